@@ -2,25 +2,19 @@
 
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q
 
 from brier_cup.arena.models import Survey
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Forecast, ModelCall
 
 
-def pending_locks(now: datetime) -> QuerySet[Lock]:
-    """The lock in force of each question that is still open."""
-    moved = Lock.objects.filter(question=OuterRef("question"), pk__gt=OuterRef("pk"))
-    return Lock.objects.filter(~Exists(moved), final=False, locks_at__gt=now)
-
-
 def hidden(competition: Competition, now: datetime) -> dict[str, set[int]]:
     """Ids by kind: the forecasts of open questions, and every call that tried to make one."""
     still_open = Question.objects.filter(
-        competition=competition, pk__in=pending_locks(now).values("question")
+        competition=competition, pk__in=Lock.pending(now).values("question")
     )
-    forecasts = Forecast.objects.filter(question__in=still_open)
+    forecasts = Forecast.everything.filter(question__in=still_open)
     calls = Q(question__in=still_open) | Q(pk__in=forecasts.values("call"))
     # A survey's calls name no question, and even a malformed reply may show its numbers.
     surveys = Survey.objects.filter(questions__question__in=still_open)

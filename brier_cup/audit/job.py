@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from brier_cup.audit import chains, kinds, timestamps
-from brier_cup.audit.hiding import pending_locks
 from brier_cup.audit.models import Seal, Timestamp
 from brier_cup.audit.sealing import newest, seal_new
 from brier_cup.core.db import database_now
@@ -12,7 +11,7 @@ from brier_cup.core.errors import Refused
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
-from brier_cup.fixtures_app.models import Competition
+from brier_cup.fixtures_app.models import Competition, Lock
 
 LAST_CALL = timedelta(seconds=75)
 
@@ -26,7 +25,7 @@ def _awaiting_timestamp(competition: Competition) -> Seal | None:
 def is_urgent() -> bool:
     """A question is about to lock, and some fact about it may not have been witnessed."""
     now = database_now()
-    closing = pending_locks(now).filter(locks_at__lte=now + LAST_CALL).values("question")
+    closing = Lock.pending(now).filter(locks_at__lte=now + LAST_CALL).values("question")
     return any(
         _awaiting_timestamp(competition)
         or any(

@@ -51,7 +51,7 @@ MODELS: dict[str, type[Fact]] = {
 
 
 def table(kind: str) -> QuerySet[Any]:
-    return Note.objects.filter(kind=kind) if kind in NOTES else MODELS[kind]._default_manager.all()
+    return Note.objects.filter(kind=kind) if kind in NOTES else MODELS[kind]._base_manager.all()
 
 
 def belonging(kind: str, competition: Competition) -> QuerySet[Any]:

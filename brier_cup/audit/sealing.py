@@ -39,9 +39,13 @@ def statement(seal: Seal, facts: Iterable[tuple[str, int, str]] | None = None) -
 def _append(competition: Competition) -> tuple[Seal, int]:
     note_changes(competition)
     facts = []
+    # A bot's receipt has already named its forecast's hash, so that salt is kept.
+    promised = dict(
+        kinds.unsealed("forecast", competition).exclude(salt="").values_list("pk", "salt")
+    )
     for kind in KINDS:
         for pk, body in kinds.bodies(kind, kinds.unsealed(kind, competition)):
-            salt = secrets.token_hex(16)
+            salt = (kind == "forecast" and promised.get(pk)) or secrets.token_hex(16)
             digest = fact_hash(kind, pk, salt, body)
             facts.append(
                 SealedFact(competition=competition, kind=kind, fact_id=pk, salt=salt, hash=digest)

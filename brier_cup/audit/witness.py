@@ -16,7 +16,7 @@ def witnessed(forecast_ids: Iterable[int]) -> dict[int, datetime]:
 
     A late forecast is never witnessed, nor one with a supplied time. It takes three queries.
     """
-    forecasts = Forecast.objects.filter(pk__in=list(forecast_ids), supplied_at=None)
+    forecasts = Forecast.everything.filter(pk__in=list(forecast_ids), supplied_at=None)
     covering = Timestamp.objects.filter(
         seal__competition=OuterRef("competition"), seal__number__gte=OuterRef("seal__number")
     )

@@ -5,6 +5,7 @@ from functools import partial
 
 from django.conf import settings
 from django.db.models import Q, QuerySet
+from django.dispatch import Signal
 
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Progress, Report, logged, quietly
@@ -17,6 +18,9 @@ from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 from brier_cup.forecasts.runner import NO_KEY, closed_errands, resting_errands, run_errands
 
 NO_REST_WITHIN = timedelta(hours=2)
+
+predicting = Signal()
+"""Sent with `fixtures` and `report`, before the models are asked and again afterwards."""
 
 
 def open_fixtures() -> QuerySet[Fixture]:
@@ -58,13 +62,18 @@ def errand_for(
     )
 
 
-def due(fixture_id: int | None = None, *, scheduled: bool = False) -> list[Errand]:
-    """Soonest lock first. A match asked for by id need not be inside its window."""
+def due_fixtures(fixture_id: int | None = None) -> QuerySet[Fixture]:
+    """A match asked for by id need not be inside its window."""
     now, asked = database_now(), Q(pk=fixture_id)
     if fixture_id is None:
         for competition in sync.followed():
             asked |= Q(competition=competition, kickoff__lte=now + competition.window)
-    chosen = open_fixtures().filter(asked).select_related("competition", "home", "away", "question")
+    return open_fixtures().filter(asked).select_related("competition", "home", "away", "question")
+
+
+def due(fixture_id: int | None = None, *, scheduled: bool = False) -> list[Errand]:
+    """Soonest lock first."""
+    now, chosen = database_now(), due_fixtures(fixture_id)
     calls = ModelCall.objects.filter(question__current_for__in=chosen)
     closed = closed_errands(calls)
     if scheduled:  # near the lock, every run tries
@@ -86,8 +95,10 @@ def predict(
 ) -> Report:
     """A `scheduled` run lets failing errands rest. One that a person asked for tries them all."""
     with logged("predict", progress=progress) as report:
+        predicting.send(Fixture, fixtures=due_fixtures(fixture_id), report=report)
         if settings.OPENROUTER_API_KEY:
             run_errands(due(fixture_id, scheduled=scheduled), report)
         else:
             report.summary = NO_KEY
+        predicting.send(Fixture, fixtures=due_fixtures(fixture_id), report=report)
     return report

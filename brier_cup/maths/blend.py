@@ -7,7 +7,7 @@ from datetime import timedelta
 from math import fsum
 from statistics import fmean
 
-from brier_cup.maths.probabilities import BINARY
+from brier_cup.maths.probabilities import MATCH_MARKETS
 from brier_cup.maths.scoring import Score, brier
 from brier_cup.maths.verdict import ALPHA, Comparison, Pair, compare
 
@@ -38,7 +38,7 @@ def walk_forward(scores: Iterable[Score], alpha: float = ALPHA) -> Blend:
     priced = [
         (score.question, Pair(score.probabilities, theirs, score.outcome, score.event))
         for score in scores
-        if (theirs := score.line_probabilities) and score.market != BINARY
+        if (theirs := score.line_probabilities) and score.market in MATCH_MARKETS
     ]
     priced.sort(key=lambda each: each[0].kickoff)
     ends = [question.kickoff + RESULT_KNOWN_AFTER for question, _ in priced]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from brier_cup.maths.odds import Odds, payouts
-from brier_cup.maths.probabilities import AWAY, BINARY, DRAW, HOME, Probabilities
+from brier_cup.maths.probabilities import AWAY, DRAW, HOME, MATCH_MARKETS, Probabilities
 from brier_cup.maths.record import Quote
 from brier_cup.maths.scoring import Score
 
@@ -70,7 +70,7 @@ def wager(
     bankroll: Decimal, probabilities: Probabilities, market: str, line: Quote | None, outcome: str
 ) -> Bet:
     """What a forecast bets against the locked line, if that line prices its market."""
-    if market == BINARY:
+    if market not in MATCH_MARKETS:
         return Bet(bankroll, reason=NOT_A_MATCH)
     if line is None:
         return Bet(bankroll, reason=NO_LINE)

@@ -9,13 +9,25 @@ Chances = Mapping[str, Decimal | float]
 
 HOME, DRAW, AWAY = "home", "draw", "away"
 REGULATION, ADVANCE = "regulation", "advance"
-# A prediction market's two outcomes go by position, since their labels can be anything.
+# Outside football, outcomes go by position, since their labels can be anything.
 BINARY, FIRST, SECOND = "binary", "first", "second"
-OUTCOMES = {REGULATION: (HOME, DRAW, AWAY), ADVANCE: (HOME, AWAY), BINARY: (FIRST, SECOND)}
-EVERY_OUTCOME = (*OUTCOMES[REGULATION], *OUTCOMES[BINARY])
+PLACES = (FIRST, SECOND, "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+MATCH_MARKETS = {REGULATION: (HOME, DRAW, AWAY), ADVANCE: (HOME, AWAY)}
+OUTCOMES: Mapping[str, tuple[str, ...]] = {
+    **MATCH_MARKETS,
+    BINARY: PLACES[:2],
+    **{f"one_of_{count}": PLACES[:count] for count in range(3, len(PLACES) + 1)},
+}
+EVERY_OUTCOME = (*OUTCOMES[REGULATION], *PLACES)
+_MARKETS = {outcomes: market for market, outcomes in OUTCOMES.items()}
 
 SUM_TOLERANCE = Decimal("0.02")
 NEGLIGIBLE = Decimal("1e-30")  # a database cannot sum 1e-20000
+
+
+def market_of(outcomes: Sequence[str]) -> str:
+    """The market that a question's outcomes make up."""
+    return _MARKETS[tuple(outcomes)]
 
 
 def normalise(stated: Probabilities, outcomes: Sequence[str]) -> dict[str, Decimal]:

@@ -10,6 +10,9 @@ from brier_cup.maths.probabilities import ADVANCE, REGULATION, Probabilities
 MARKET = "market"
 """The Market's name as an entrant."""
 
+ARENA, ZERO = "arena", "brier-zero"
+"""The competitions that are not football: stated probabilities, and the operator's questions."""
+
 OUTDATED_AFTER = timedelta(hours=6)
 
 
@@ -92,6 +95,11 @@ class QuestionRecord:
     @property
     def locks_at(self) -> datetime:
         return self.moves[-1].locks_at
+
+    def open_during(self, start: datetime, end: datetime | None) -> bool:
+        """Could someone seated for that time have forecast it, and was still seated at its lock?"""
+        known_from = max(start, self.moves[0].recorded_at)
+        return known_from < self.locks_at and (end is None or self.locks_at <= end)
 
     def in_time(self, fact: Quote | Entry) -> bool:
         return beats_lock(fact.made_at, self.moves)

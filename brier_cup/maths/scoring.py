@@ -54,9 +54,9 @@ def skill(score: float, outcomes: int) -> float:
     return (baseline - score) / baseline
 
 
-def shrunken_skill(skills: Sequence[float]) -> float:
+def shrunken_skill(skills: Sequence[float], skipped: int = 0) -> float:
     """Σ skill / (n + 10): everyone starts with ten coin flips, so a lucky start cannot lead."""
-    return fsum(skills) / (len(skills) + PRIOR_MATCHES)
+    return fsum(skills) / (len(skills) + skipped + PRIOR_MATCHES)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,12 @@
 """Ranking entrants, one by one or folded into labs."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from statistics import fmean
 
-from brier_cup.maths.record import MARKET
+from brier_cup.maths.field import BOT, MODEL, SEES, Stint
+from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score, shrunken_skill
 from brier_cup.maths.verdict import Comparison, compare_with_market
 
@@ -18,6 +19,12 @@ class Member:
     name: str
     lab: str
     seated: Sequence[datetime] = ()
+    kind: str = MODEL
+    stints: Sequence[Stint] = ()
+
+    @property
+    def sees(self) -> str:
+        return SEES[self.kind]
 
     def seniority(self, at: datetime | None = None) -> tuple[float, str]:
         """Sorts highest for whoever had most recently taken the seat by then."""
@@ -25,7 +32,7 @@ class Member:
         return max(times, default=0), self.slug
 
 
-THE_MARKET = Member(MARKET, "The Market", "The Market")
+THE_MARKET = Member(MARKET, "The Market", "The Market", kind=MARKET)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +44,7 @@ class Standing:
     brier: float | None
     skill: float | None
     vs_market: Comparison | None
+    skipped: int = 0
 
     @property
     def entrant(self) -> Member:
@@ -60,8 +68,24 @@ def lab_record(members: Sequence[Member], scores: Mapping[str, Sequence[Score]])
     return sorted(kept, key=lambda score: (score.question.kickoff, score.question.title))
 
 
+def skips(member: Member, record: Sequence[Score], questions: Iterable[QuestionRecord]) -> int:
+    """A bot chooses its questions, so each settled one that it passed over counts as zero skill."""
+    if member.kind != BOT:
+        return 0
+    scored = {score.question.id for score in record}
+    return sum(
+        any(question.open_during(*stint) for stint in member.stints)
+        for question in questions
+        if question.ruling and question.id not in scored
+    )
+
+
 def rank(
-    members: Iterable[Member], scores: Mapping[str, Sequence[Score]], *, by_lab: bool
+    members: Iterable[Member],
+    scores: Mapping[str, Sequence[Score]],
+    *,
+    by_lab: bool,
+    questions: Collection[QuestionRecord] = (),
 ) -> list[Standing]:
     """Best shrunken skill first. Entrants with nothing scored come last."""
     groups: dict[tuple[bool, str], list[Member]] = {}
@@ -72,7 +96,9 @@ def rank(
     rows = []
     for group in groups.values():
         record = lab_record(group, scores)
-        rows.append((group, record, shrunken_skill([score.skill for score in record])))
+        skipped = skips(group[-1], record, questions)
+        skill = shrunken_skill([score.skill for score in record], skipped)
+        rows.append((group, record, skill, skipped))
     rows.sort(key=lambda row: (not row[1], -row[2], row[0][-1].slug))
     return [
         Standing(
@@ -82,6 +108,7 @@ def rank(
             brier=fmean(score.brier for score in record) if record else None,
             skill=skill if record else None,
             vs_market=None if group[-1].slug == MARKET else compare_with_market(record),
+            skipped=skipped,
         )
-        for place, (group, record, skill) in enumerate(rows, start=1)
+        for place, (group, record, skill, skipped) in enumerate(rows, start=1)
     ]

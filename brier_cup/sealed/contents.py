@@ -87,6 +87,8 @@ class Contents:
                 before = self.notes["entrant"][subject].body
                 if (slug, fact.body["lab"]) != (before["slug"], before["lab"]):
                     raise Failed(fact.place, "an entrant with forecasts keeps its slug and its lab")
+                if fact.body["kind"] != before["kind"]:
+                    raise Failed(fact.place, "an entrant with forecasts keeps its kind")
         self.notes[fact.kind][subject] = fact
 
     def _forecast(self, fact: Fact) -> None:

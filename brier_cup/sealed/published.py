@@ -1,6 +1,7 @@
 """The published figures, worked out again and compared."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from math import isclose
 from pathlib import Path
 from typing import Any
@@ -34,10 +35,8 @@ def recompute(
         if (version := note.body["version"]) != format.RULES_VERSION:
             cause = f"the rules' version is {version!r}, not {format.RULES_VERSION}"
             raise Failed(note.place, cause)
-    by_lab, by_model = (
-        [standing_row(each) for each in rank(record.members.values(), scores, by_lab=by_lab)]
-        for by_lab in (True, False)
-    )
+    ranked = partial(rank, record.members.values(), scores, questions=record.questions.values())
+    by_lab, by_model = (list(map(standing_row, ranked(by_lab=each))) for each in (True, False))
     bankrolls = [
         _bankroll(slug, scores.get(slug, ())) for slug in sorted(record.members.keys() - {MARKET})
     ]

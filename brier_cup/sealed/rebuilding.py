@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from brier_cup.maths import field
 from brier_cup.maths.portfolio import Holding, Portfolio
-from brier_cup.maths.probabilities import BINARY, FIRST, REGULATION
+from brier_cup.maths.probabilities import market_of
 from brier_cup.maths.record import MARKET, QuestionRecord, Ruling
 from brier_cup.maths.standings import THE_MARKET, Member
 from brier_cup.sealed.contents import Contents, decimal, made_at
@@ -43,7 +44,7 @@ def rebuild(contents: Contents, *, archived: bool) -> Rebuilt:
                 moves=moves[fact.id],
                 quotes=sorted(contents.quotes[fact.id], key=lambda each: each.id),
                 entries=sorted(contents.entries[fact.id], key=lambda each: each.id),
-                market=BINARY if FIRST in fact.body["outcomes"] else REGULATION,
+                market=market_of(fact.body["outcomes"]),
                 event=fact.body["event"],
             )
 
@@ -56,31 +57,37 @@ def rebuild(contents: Contents, *, archived: bool) -> Rebuilt:
             elif body["outcome"]:
                 questions[id].ruling = Ruling(body["outcome"], body["advanced"] or None)
 
-    members = _members(contents, questions.values())
-    if not archived or any(each.quotes for each in questions.values()):
+    slugs = [str(slug) for slug in contents.notes["competition"]]
+    members = _members(contents, questions.values(), slugs)
+    quoted = any(each.quotes for each in questions.values())
+    if field.has_market(slugs, archived=archived, quoted=quoted):
         members[MARKET] = THE_MARKET
     return Rebuilt(questions, final, conflicts, members, _portfolios(contents))
 
 
-def _members(contents: Contents, questions: Iterable[QuestionRecord]) -> dict[str, Member]:
+def _members(
+    contents: Contents, questions: Iterable[QuestionRecord], competitions: list[str]
+) -> dict[str, Member]:
     """Whoever has forecast here, and the active roster."""
     first: dict[str, datetime] = {}
     for question in questions:
         for entry in question.entries:
             first[entry.entrant] = min(first.get(entry.entrant, entry.made_at), entry.made_at)
-    seated: defaultdict[object, list[datetime]] = defaultdict(list)
+    changes: defaultdict[object, list[tuple[str, datetime]]] = defaultdict(list)
     for change in contents.in_order("roster_change"):
         with blaming(change.place):
-            if change.body["action"] == "joined":
-                seated[change.body["entrant"]].append(made_at(change.body))
+            changes[change.body["entrant"]].append((change.body["action"], made_at(change.body)))
 
     members: dict[str, Member] = {}
     for id, note in contents.notes["entrant"].items():
-        slug, name, lab, active = (note.body[each] for each in ("slug", "name", "lab", "active"))
-        if id in contents.forecasters or (active and id in seated):
+        slug, name, lab, kind = (note.body[each] for each in ("slug", "name", "lab", "kind"))
+        stints = field.stints(changes[id])
+        expected = note.body["active"] and stints and field.is_expected(kind, competitions)
+        if id in contents.forecasters or expected:
             if slug in members:
                 raise Failed(note.place, f"two entrants have the slug {slug}")
-            members[slug] = Member(slug, name, lab, seated.get(id) or [first[slug]])
+            seated = [start for start, _ in stints] or [first[slug]]
+            members[slug] = Member(slug, name, lab, seated, kind, stints)
     return members
 
 

@@ -3,7 +3,7 @@ from django.db import models
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models import Question
 from brier_cup.markets.models import TxFixture
-from brier_cup.maths.probabilities import BINARY, OUTCOMES
+from brier_cup.maths.probabilities import PLACES
 from brier_cup.maths.proved import Goals, Scoreline
 
 
@@ -56,7 +56,7 @@ class Result(Fact):
     def __str__(self) -> str:
         if self.void:
             return "void"
-        if self.outcome in OUTCOMES[BINARY]:
+        if self.outcome in PLACES:
             return f"the {self.outcome} outcome"
         through = f", {self.advanced} advanced" if self.advanced else ""
         return f"{self.outcome} after 90 minutes{through}"

@@ -13,8 +13,8 @@ from brier_cup.core.facts import decimals
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, Forecast, RosterChange
 from brier_cup.markets.models import Line
-from brier_cup.maths import kelly, standings
-from brier_cup.maths.probabilities import BINARY, FIRST, OUTCOMES, REGULATION
+from brier_cup.maths import field, kelly, standings
+from brier_cup.maths.probabilities import OUTCOMES, market_of
 from brier_cup.maths.record import MARKET, Entry, LockMove, QuestionRecord, Quote, Ruling
 from brier_cup.maths.scoring import Score, score_all
 from brier_cup.maths.standings import THE_MARKET, Member, Standing
@@ -30,7 +30,7 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
             pk,
             title,
             archived=kind == Competition.Kind.ARCHIVE,
-            market=BINARY if FIRST in outcomes else REGULATION,
+            market=market_of(outcomes),
             event=event,
         )
         for pk, title, kind, outcomes, event in questions.values_list(
@@ -105,24 +105,23 @@ class Record:
                 earliest = first_forecast.get(entry.entrant, entry.made_at)
                 first_forecast[entry.entrant] = min(earliest, entry.made_at)
 
-        seated: dict[int, list[datetime]] = {}
-        joins = RosterChange.objects.filter(action=RosterChange.Action.JOINED)
-        for entrant_id, time in joins.values_list("entrant", MADE_AT):
-            seated.setdefault(entrant_id, []).append(time)
+        changes: dict[int, list[tuple[str, datetime]]] = {}
+        stored = RosterChange.objects.order_by("id").values_list("entrant", "action", MADE_AT)
+        for entrant_id, action, time in stored:
+            changes.setdefault(entrant_id, []).append((action, time))
 
-        field = Q(archive__in=self.competitions) if self.archived else Q(archive=None)
-        members = {
-            # An archive has no seats, so an entrant takes its lab's with its first forecast.
-            each.slug: Member(
-                each.slug,
-                each.name,
-                each.lab.name,
-                seated.get(each.pk) or [first_forecast[each.slug]],
-            )
-            for each in Entrant.objects.filter(field).select_related("lab")
-            if each.slug in first_forecast or (each.active and each.pk in seated)
-        }
-        if not self.archived or any(question.quotes for question in self.questions.values()):
+        slugs, members = [each.slug for each in self.competitions], {}
+        here = Q(archive__in=self.competitions) if self.archived else Q(archive=None)
+        for each in Entrant.objects.filter(here).select_related("lab"):
+            stints = field.stints(changes.get(each.pk, ()))
+            expected = each.active and stints and field.is_expected(each.kind, slugs)
+            if expected or each.slug in first_forecast:
+                # An archive has no seats, so an entrant takes its lab's with its first forecast.
+                seated = [start for start, _ in stints] or [first_forecast[each.slug]]
+                about = each.slug, each.name, each.lab.name
+                members[each.slug] = Member(*about, seated, each.kind, stints)
+        quoted = any(question.quotes for question in self.questions.values())
+        if field.has_market(slugs, archived=self.archived, quoted=quoted):
             members[MARKET] = THE_MARKET
         return members
 
@@ -130,11 +129,14 @@ class Record:
         """List these too, even if they have played no part here."""
         self._ranked.clear()
         for each in entrants.select_related("lab"):
-            self.members.setdefault(each.slug, Member(each.slug, each.name, each.lab.name))
+            member = Member(each.slug, each.name, each.lab.name, kind=each.kind)
+            self.members.setdefault(each.slug, member)
 
     def standings(self, *, by_lab: bool = True) -> list[Standing]:
         if by_lab not in self._ranked:
-            self._ranked[by_lab] = standings.rank(self.members.values(), self.scores, by_lab=by_lab)
+            self._ranked[by_lab] = standings.rank(
+                self.members.values(), self.scores, by_lab=by_lab, questions=self.questions.values()
+            )
         return self._ranked[by_lab]
 
     @cached_property

@@ -5,19 +5,20 @@ from django.db import models
 from django.utils import timezone
 
 from brier_cup.core.facts import Guard
+from brier_cup.maths import record
 
 STALE_AFTER = timedelta(minutes=15)
 
 
 class CupManager(models.Manager["Competition"]):
-    """The Arena's questions have a competition too, which must never mix with football."""
+    """The Arena's questions and the operator's have competitions, which never mix with football."""
 
     def get_queryset(self) -> models.QuerySet["Competition"]:
-        return super().get_queryset().exclude(slug=Competition.ARENA)
+        return super().get_queryset().exclude(slug__in=[Competition.ARENA, Competition.ZERO])
 
 
 class Competition(models.Model):
-    ARENA = "arena"
+    ARENA, ZERO = record.ARENA, record.ZERO
 
     class Kind(models.TextChoices):
         LIVE = "live"
@@ -45,8 +46,9 @@ class Competition(models.Model):
         help_text="For a live competition, ESPN's name for the league, such as eng.1.",
         validators=[
             RegexValidator(
-                r"\A(?!(all|arena)\Z)[A-Za-z0-9][A-Za-z0-9._-]*\Z",
-                "Use letters, digits, dots, hyphens and underscores, and not 'all' or 'arena'.",
+                r"\A(?!(all|arena|brier-zero)\Z)[A-Za-z0-9][A-Za-z0-9._-]*\Z",
+                "Use letters, digits, dots, hyphens and underscores, and not 'all' or 'arena' "
+                "or 'brier-zero'.",
             )
         ],
     )

@@ -1,3 +1,5 @@
+from datetime import datetime
+
 from django.db import models
 
 from brier_cup.core.facts import Fact, Guard
@@ -98,3 +100,10 @@ class Lock(Fact):
 
     def __str__(self) -> str:
         return f"{self.locks_at:%Y-%m-%d %H:%M:%S} UTC ({self.reason})"
+
+    @classmethod
+    def pending(cls, now: datetime | models.Func) -> models.QuerySet["Lock"]:
+        """The lock in force of each question that is still open."""
+        later = {"question": models.OuterRef("question"), "pk__gt": models.OuterRef("pk")}
+        moved = models.Exists(cls.objects.filter(**later))
+        return cls.objects.filter(~moved, final=False, locks_at__gt=now)

@@ -2,6 +2,7 @@ from django.db import models
 
 from brier_cup.core.facts import Guard, TimedFact
 from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_BESIDE_LIVE, Competition
+from brier_cup.maths import field
 from brier_cup.maths.record import MARKET
 
 _HAS_FORECASTS = "EXISTS (SELECT 1 FROM forecasts_forecast WHERE entrant_id = OLD.id)"
@@ -16,9 +17,13 @@ class Lab(models.Model):
 
 class Entrant(models.Model):
     class Kind(models.TextChoices):
-        MODEL = "model", "Roster model"
-        IMPORTED = "imported"
-        REFERENCE = "reference", "Reference agent"
+        MODEL = field.MODEL, "Roster model"
+        TWIN = field.TWIN, "Price-shown twin"
+        BOT = field.BOT, "Outside bot"
+        BASELINE = field.BASELINE
+        IMPORTED = field.IMPORTED
+        REFERENCE = field.REFERENCE, "Reference agent"
+        CLAIM = field.CLAIM, "Official claim"
 
     guards = (
         Guard(
@@ -44,6 +49,18 @@ class Entrant(models.Model):
         help_text="An imported entrant exists only in its archive, whatever it calls itself.",
     )
     active = models.BooleanField(default=False, help_text="Holds its lab's seat now.")
+    twin_of = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="twins", editable=False
+    )
+    base_url = models.CharField(
+        max_length=500, blank=True, help_text="An OpenAI-compatible endpoint. Empty is OpenRouter."
+    )
+    endpoint_model = models.CharField(
+        max_length=200, blank=True, help_text="The model's name at that endpoint."
+    )
+    key_variable = models.CharField(
+        max_length=100, blank=True, help_text="The environment variable that holds its key."
+    )
 
     class Meta:
         constraints = [
@@ -61,6 +78,10 @@ class Entrant(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def sees(self) -> str:
+        return field.SEES[self.kind]
 
 
 class RosterChange(TimedFact):

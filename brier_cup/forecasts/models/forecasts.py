@@ -1,12 +1,23 @@
 from decimal import Decimal
 
 from django.db import models
+from django.db.models.functions import Now
 
 from brier_cup.core.facts import Fact, Guard, TimedFact, decimals
-from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_WHEN_LIVE, Market, Phase, Question
+from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_WHEN_LIVE, Lock, Market, Phase, Question
 from brier_cup.forecasts.models.calls import ModelCall
 from brier_cup.forecasts.models.entrants import Entrant
-from brier_cup.maths.probabilities import ADVANCE, AWAY, BINARY, DRAW, HOME, OUTCOMES, REGULATION
+from brier_cup.maths.probabilities import (
+    ADVANCE,
+    AWAY,
+    DRAW,
+    HOME,
+    MATCH_MARKETS,
+    OUTCOMES,
+    REGULATION,
+)
+
+_BY_POSITION = {name: places for name, places in OUTCOMES.items() if name not in MATCH_MARKETS}
 
 _SOUND = "min({p}) >= 0 AND abs(sum({p}) - 1) < 0.000001"
 PROBABILITIES_ADD_UP = Guard(
@@ -27,12 +38,17 @@ def _prices_its_market(name: str) -> models.CheckConstraint:
     sides = models.Q(probabilities__has_keys=[HOME, AWAY])
     draw = models.Q(probabilities__has_key=DRAW)
     markets = (models.Q(market=REGULATION) & draw) | (models.Q(market=ADVANCE) & ~draw)
-    binary = models.Q(market=BINARY, probabilities__has_keys=list(OUTCOMES[BINARY]))
-    return models.CheckConstraint(name=name, condition=(sides & markets) | binary)
+    priced = sides & markets
+    for market, places in _BY_POSITION.items():
+        priced |= models.Q(market=market, probabilities__has_keys=list(places))
+    return models.CheckConstraint(name=name, condition=priced)
 
 
 class Answer(models.Model):
-    market = models.CharField(max_length=12, choices=[*Market.choices, (BINARY, "One of two")])
+    market = models.CharField(
+        max_length=12,
+        choices=Market.choices + [(name, f"One of {len(of)}") for name, of in _BY_POSITION.items()],
+    )
     probabilities = models.JSONField()
     rationale = models.TextField(blank=True)
 
@@ -42,6 +58,15 @@ class Answer(models.Model):
     @property
     def chances(self) -> dict[str, Decimal]:
         return decimals(self.probabilities, OUTCOMES[self.market])
+
+
+class Unhidden(models.Manager["Forecast"]):
+    """A bot's forecasts are hidden until their lock. As the default, no reader can forget that."""
+
+    def get_queryset(self) -> models.QuerySet["Forecast"]:
+        bots = Entrant.objects.filter(kind=Entrant.Kind.BOT)
+        is_open = models.Exists(Lock.pending(Now()).filter(question=models.OuterRef("question")))
+        return super().get_queryset().filter(~models.Q(entrant__in=bots) | ~is_open)
 
 
 class Forecast(TimedFact, Answer):
@@ -57,6 +82,17 @@ class Forecast(TimedFact, Answer):
         help_text="For a roster model, the postponements so far: it answers once for each. "
         "Empty for entrants that may revise.",
     )
+    salt = models.CharField(
+        max_length=32,
+        blank=True,
+        db_default="",
+        default="",
+        editable=False,
+        help_text="For a bot, so that its receipt can name the hash that will be sealed.",
+    )
+
+    objects = Unhidden()
+    everything = models.Manager["Forecast"]()
 
     class Meta:
         constraints = [

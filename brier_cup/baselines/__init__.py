@@ -1,0 +1,1 @@
+"""Entrants that need no key, and the backtests that they walk through."""

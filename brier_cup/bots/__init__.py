@@ -1,0 +1,1 @@
+"""Outside bots: their tokens, and the forecasts that they post."""

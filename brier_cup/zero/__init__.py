@@ -1,0 +1,1 @@
+"""Brier Zero: the operator's own questions."""

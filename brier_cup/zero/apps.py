@@ -1,0 +1,5 @@
+from django.apps import AppConfig
+
+
+class ZeroConfig(AppConfig):
+    name = "brier_cup.zero"
