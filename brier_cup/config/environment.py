@@ -11,13 +11,27 @@ from filelock import FileLock
 
 env = environ.Env()
 
-if Path(".env").is_file():  # in the working folder; the real environment wins
-    environ.Env.read_env(".env", parse_comments=True, encoding="utf-8-sig")
+
+def _read_dotenv(reader: type[environ.Env]) -> None:
+    if Path(".env").is_file():  # in the working folder; the real environment wins
+        reader.read_env(".env", parse_comments=True, encoding="utf-8-sig")
+
+
+_read_dotenv(environ.Env)
 
 
 def text(name: str, default: str = "") -> str:
     """A blank value means unset, so that `NAME=` in `.env` keeps the default."""
     return os.environ.get(name, "").strip() or default
+
+
+def secret(name: str) -> str:
+    """Like `text`, but one that was added to `.env` since the start is found too."""
+    if value := text(name):
+        return value
+    written: dict[str, str] = {}
+    _read_dotenv(type("Written", (environ.Env,), {"ENVIRON": written}))
+    return written.get(name, "").strip()
 
 
 def words(name: str, default: str = "") -> list[str]:

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from brier_cup.core.db import is_migrated, take_turn
 from brier_cup.core.errors import Refused
+from brier_cup.forecasts import keys
 from brier_cup.forecasts.models import Entrant, Lab, RosterChange
 
 DEFAULT_ROSTER = [
@@ -28,14 +29,41 @@ DEFAULT_ROSTER = [
 LONGEST_NAME = 200
 
 
-def models() -> QuerySet[Entrant]:
+def models(*, twins: bool = False) -> QuerySet[Entrant]:
     """Every model that has ever been on the roster."""
-    on_roster = Entrant.objects.filter(kind=Entrant.Kind.MODEL)
-    return on_roster.select_related("lab").order_by("lab__name", "id")
+    kinds = [Entrant.Kind.MODEL, Entrant.Kind.TWIN] if twins else [Entrant.Kind.MODEL]
+    on_roster = Entrant.objects.filter(kind__in=kinds)
+    return on_roster.select_related("lab", "twin_of").order_by("lab__name", "id")
 
 
-def active() -> list[Entrant]:
-    return list(models().filter(active=True))
+def active(*, twins: bool = False) -> list[Entrant]:
+    return list(models(twins=twins).filter(active=True))
+
+
+def obstacle(entrant: Entrant) -> str:
+    """Why this model cannot be asked, as a clause, or nothing if it can."""
+    if entrant.on_openrouter:
+        return _openrouter_obstacle()
+    try:
+        keys.read(entrant.called.key_variable)
+    except Refused as refusal:
+        return str(refusal)
+    return ""
+
+
+def _openrouter_obstacle() -> str:
+    return "" if settings.OPENROUTER_API_KEY else "OPENROUTER_API_KEY is not set"
+
+
+def askable(*, twins: bool = False) -> list[Entrant]:
+    """The active models that have their key, or need none. Twins play only scored Cup matches."""
+    return [each for each in active(twins=twins) if not obstacle(each)]
+
+
+def why_idle() -> str:
+    """Why no model at all can be asked, as a clause, or nothing if one can."""
+    obstacles = dict.fromkeys(map(obstacle, active())) or [_openrouter_obstacle()]
+    return " and ".join(obstacles) if all(obstacles) else ""
 
 
 def check_slug(slug: str) -> None:

@@ -83,6 +83,15 @@ class Entrant(models.Model):
     def sees(self) -> str:
         return field.SEES[self.kind]
 
+    @property
+    def called(self) -> "Entrant":
+        """Whose slug, endpoint and key a call uses. A twin has none of its own."""
+        return self.twin_of or self
+
+    @property
+    def on_openrouter(self) -> bool:
+        return self.kind in (field.MODEL, field.TWIN) and not self.called.base_url
+
 
 class RosterChange(TimedFact):
     """An entrant took its lab's seat, or left it."""
