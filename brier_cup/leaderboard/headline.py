@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from brier_cup.core.text import counted
-from brier_cup.maths.standings import Standing
+from brier_cup.maths.field import BASELINE, BOT
+from brier_cup.maths.standings import Member, Standing
 from brier_cup.maths.verdict import (
     AHEAD,
     ALPHA,
@@ -24,13 +25,21 @@ class Headline:
 Rival = tuple[str, Comparison]
 
 
+def _name(member: Member, *, by_lab: bool) -> str:
+    """A twin's name already says that it saw the price."""
+    name = member.lab if by_lab else member.name
+    return f"{name} (outside bot)" if member.kind == BOT else name
+
+
 def rivals(standings: Sequence[Standing], *, by_lab: bool) -> list[Rival]:
     """Everyone who can be compared with The Market, best first."""
     field = [each for each in standings if each.vs_market and each.vs_market.n]
+    # Baselines are yardsticks, and are the story only where nobody else has played.
+    field = [each for each in field if each.entrant.kind != BASELINE] or field
     # With many entrants one is bound to look good by luck, so they share the 5% between them.
     compared = [
         (
-            each.entrant.lab if by_lab else each.entrant.name,
+            _name(each.entrant, by_lab=by_lab),
             compare_with_market(each.scores, ALPHA / len(field)),
         )
         for each in field

@@ -49,6 +49,8 @@ def forecast_rows(forecasts: Sequence[Forecast], records: dict[int, QuestionReco
                 "question": question.pk,
                 "entrant": forecast.entrant.slug,
                 "name": forecast.entrant.name,
+                "kind": forecast.entrant.kind,
+                "sees": forecast.entrant.sees,
                 "market": forecast.market,
                 "probabilities": floats(forecast.chances),
                 "rationale": forecast.rationale,

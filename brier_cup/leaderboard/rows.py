@@ -27,6 +27,7 @@ STANDINGS_COLUMNS = [
     *("rank", "entrant", "lab", "n", "brier", "skill"),
     *("shared", "gap", "se", "low", "high", "verdict", "coverage", "cost_usd"),
     *("log_score", "rps", "matches_needed", *(f"then_{name}" for name in COMPARISON_COLUMNS)),
+    *("kind", "sees", "skipped"),
 ]
 BANKROLL_COLUMNS = ["entrant", "bets", "wins", "bankroll"]
 LUCK_COLUMNS = ["luck_low", "luck_median", "luck_high", "luck_percentile"]
@@ -66,8 +67,11 @@ def brief_standings(record: Record, *, by_lab: bool) -> list[Row]:
                 "entrant": each.entrant.slug,
                 "name": each.entrant.name,
                 "lab": each.entrant.lab,
+                "kind": each.entrant.kind,
+                "sees": each.entrant.sees,
                 "members": [member.slug for member in each.members],
                 "n": each.n,
+                "skipped": each.skipped,
                 "brier": each.brier,
                 "skill": each.skill,
                 "vs_market": comparison(each.vs_market) if each.vs_market else None,
@@ -148,6 +152,7 @@ def bankrolls(record: Record) -> list[Row]:
         {
             "entrant": slug,
             "name": record.members[slug].name,
+            "sees": record.members[slug].sees,
             "bets": sum(bet.pick is not None for _, bet in ledger),
             "wins": sum(bet.pnl > 0 for _, bet in ledger),
             "bankroll": _rounded(ledger[-1][1].bankroll_after if ledger else STARTING_BANKROLL, 2),

@@ -35,7 +35,8 @@ def row(record: Record, a: str, b: str) -> Row:
 
     def side(slug: str) -> Row:
         shared = [each for each in scores[slug] if (each.question.id, each.market) in both]
-        return {"entrant": slug, "name": record.members[slug].name, **rows.means(shared)}
+        member = record.members[slug]
+        return {"entrant": slug, "name": member.name, "sees": member.sees, **rows.means(shared)}
 
     return {
         "a": side(a),

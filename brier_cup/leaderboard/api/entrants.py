@@ -81,6 +81,7 @@ def performance(who: Entrant | Member, scope: Scope) -> Row:
     return {
         "entrant": who.slug,
         "name": who.name,
+        "sees": who.sees,
         **scoping.about(scope),
         "standing": own and rows.standing(record, own, by_lab=False),
         "lab_standing": lab and rows.standing(record, lab, by_lab=True),

@@ -1,7 +1,7 @@
 """What the API answers, for the schema. The rows are built elsewhere, and tests hold them to it."""
 
 from datetime import date, datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,6 +10,11 @@ from brier_cup.forecasts.models import Purpose
 
 Market = Literal["regulation", "advance"]
 Outcome = Literal["home", "draw", "away"]
+Sees = Annotated[
+    Literal["blind", "price", "unrestricted"],
+    Field(description="What it could see: no odds, the line, or whatever it liked."),
+]
+Kind = Literal["model", "twin", "bot", "baseline", "imported", "reference", "claim", "market"]
 
 
 class Shape(BaseModel):
@@ -81,7 +86,7 @@ class Head(Shape):
 
 class Chain(Sourced):
     competition: str
-    """A slug, or `arena`."""
+    """A slug, `arena` or `brier-zero`."""
     name: str
     kind: Literal["live", "archive", "demo"]
     head: Head | None
@@ -109,6 +114,8 @@ class MatchForecast(Shape):
     question: int
     entrant: str
     name: str
+    kind: Kind
+    sees: Sees
     market: Market
     probabilities: dict[str, float]
     rationale: str
@@ -232,12 +239,16 @@ class Standing(Sourced):
     entrant: str
     name: str
     lab: str
+    kind: Kind
+    sees: Sees
     members: list[str]
     n: int
+    skipped: int
+    """Settled matches that an outside bot passed over after joining. Each is zero skill."""
     brier: float | None
     """The mean: 0 is perfect and 2 the worst."""
     skill: float | None
-    """Σ skill / (n + 10), which sets the rank."""
+    """Σ skill / (n + skipped + 10), which sets the rank."""
     log_score: float | None
     """The mean of −ln p of what happened. Lower is better."""
     rps: float | None
@@ -261,6 +272,7 @@ class Side(Shape):
 
     entrant: str
     name: str
+    sees: Sees
     brier: float | None
     log_score: float | None
     rps: float | None
@@ -342,8 +354,8 @@ class CupModel(Scoped):
     entrant: str
     name: str
     lab: str
-    kind: str
-    """`model`, `imported`, `reference` or `market`."""
+    kind: Kind
+    sees: Sees
     active: bool
     """Holds its lab's seat now."""
     lineage: list[Stint]

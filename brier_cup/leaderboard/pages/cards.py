@@ -9,6 +9,7 @@ from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
+from brier_cup.maths.field import BASELINE
 
 AHEAD = (Status.SCHEDULED, Status.POSTPONED)
 
@@ -36,8 +37,8 @@ def cards(fixtures: Iterable[Fixture]) -> list[Row]:
 
 
 def _consensus(match: Row) -> Row:
-    """The mean of the forecasts that stand, in the match's own market if anyone priced it."""
-    counted = [each for each in match["forecasts"] if each["counted"]]
+    """The mean of what stands, baselines aside, in the match's own market if anyone priced it."""
+    counted = [each for each in match["forecasts"] if each["counted"] and each["kind"] != BASELINE]
     priced = [each for each in counted if each["market"] == match["market"]] or counted
     priced.sort(key=lambda each: each["made_at"])
     standing = {each["entrant"]: each["probabilities"] for each in priced}

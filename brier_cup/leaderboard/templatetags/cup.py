@@ -13,11 +13,17 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from brier_cup.core.tables import iso
+from brier_cup.maths.field import SIGHTS
 
 register = template.Library()
 
 Number = float | Decimal | None
 NOTHING = "–"
+
+
+@register.filter
+def sight(sees: str) -> str:
+    return SIGHTS[sees]
 
 
 @register.filter
