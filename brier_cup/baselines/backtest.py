@@ -1,0 +1,67 @@
+"""Walking the baselines forward through an archive."""
+
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+
+from brier_cup.baselines import entrants, history
+from brier_cup.baselines.forecasters import LONGEST_MATCH, Learner, Pairing
+from brier_cup.core.db import take_turn
+from brier_cup.core.errors import Refused
+from brier_cup.core.jobs import Progress, quietly
+from brier_cup.core.text import counted
+from brier_cup.fixtures_app.models import Competition
+from brier_cup.forecasts.models import Entrant, Forecast
+from brier_cup.settlement.archive.bulk import append_all
+
+WALKERS = entrants.COIN_FLIP, entrants.ELO, entrants.DIXON_COLES
+UK = ZoneInfo("Europe/London")
+MADE_BEFORE = timedelta(minutes=1)
+PROGRESS_EVERY = 1000
+
+
+@transaction.atomic
+def walk_forward(archive: Competition, progress: Progress = quietly) -> int:
+    """Forecast every match from those of earlier days, and count the forecasts stored.
+
+    Only what differs from the standing forecast is stored. A revision has the same supplied time
+    as the forecast that it replaces, and stands because it was stored later.
+    """
+    if archive.kind != Competition.Kind.ARCHIVE:
+        raise Refused(f"{archive.slug!r} is a {archive.kind} competition, not an archive.")
+    take_turn(f"archive {archive.slug}")
+    walkers = [entrants.enter(slug, archive) for slug in WALKERS]
+    stored = Forecast.objects.filter(entrant__in=walkers).order_by("id")
+    standing = {
+        (question, entrant): said
+        for question, entrant, *said in stored.values_list(
+            "question", "entrant", "probabilities", "rationale"
+        )
+    }
+    new = [
+        each
+        for each in _forecasts(archive, walkers, progress)
+        if standing.get((each.question_id, each.entrant_id)) != [each.probabilities, each.rationale]
+    ]
+    append_all(Forecast, iter(new))
+    return len(new)
+
+
+def _forecasts(
+    archive: Competition, walkers: Sequence[Entrant], progress: Progress
+) -> Iterator[Forecast]:
+    learner = Learner(history.finished(archive).values())
+    fixtures = archive.fixtures.filter(question__isnull=False).order_by("kickoff", "id")
+    rows = fixtures.values_list("question", "kickoff", "home", "away")
+    for done, (question, kickoff, home, away) in enumerate(rows, start=1):
+        made_at = kickoff - MADE_BEFORE
+        midnight = datetime.combine(kickoff.astimezone(UK), time(), UK).astimezone(UTC)
+        # In the Americas, a match from before the UK's midnight may still be in play.
+        learner.move_to(midnight, before=min(midnight, made_at - LONGEST_MATCH))
+        for entrant in walkers:
+            opinion = learner.opinion(entrant.slug, Pairing(home, away))
+            yield opinion.forecast(entrant, question, made_at)
+        if done % PROGRESS_EVERY == 0:
+            progress(f"Baselines: {done:,} of {counted(len(rows), 'match', 'matches')}")

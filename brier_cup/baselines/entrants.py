@@ -1,0 +1,84 @@
+"""The baselines as entrants: seated beside the roster, or belonging to one archive."""
+
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import QuerySet
+
+from brier_cup.core.db import is_migrated, take_turn
+from brier_cup.core.errors import Refused
+from brier_cup.fixtures_app.models import Competition
+from brier_cup.forecasts.models import Entrant, RosterChange
+from brier_cup.forecasts.roster import lab_named
+
+COIN_FLIP, ELO = "baseline/coin-flip", "baseline/elo"
+DIXON_COLES, ROSTER_AVERAGE = "baseline/dixon-coles", "baseline/roster-average"
+NAMES = {
+    COIN_FLIP: "Coin flip",
+    ELO: "Elo",
+    DIXON_COLES: "Dixon-Coles",
+    ROSTER_AVERAGE: "Roster average",
+}
+
+
+def live() -> QuerySet[Entrant]:
+    """Every baseline that has ever been seated."""
+    return Entrant.objects.filter(kind=Entrant.Kind.BASELINE, archive=None).order_by("id")
+
+
+def enter(slug: str, archive: Competition | None = None) -> Entrant:
+    """Find or add a baseline's entrant. Call it in a transaction."""
+    if slug not in NAMES:
+        raise Refused(f"{slug!r} is not a baseline. They are {', '.join(NAMES)}.")
+    same = Entrant.objects.filter(slug=slug, archive=archive)
+    if not same.exists():
+        take_turn("roster")  # labs are shared with the roster and with archives
+    entrant = same.first() or Entrant.objects.create(
+        slug=slug,
+        name=NAMES[slug],
+        # Plain "Elo" would fold into one record with an imported entrant of that name.
+        lab=lab_named(f"{NAMES[slug]} (baseline)"),
+        kind=Entrant.Kind.BASELINE,
+        archive=archive,
+    )
+    if entrant.kind != Entrant.Kind.BASELINE:
+        raise Refused(f"{slug!r} is taken by an entrant that is not a baseline.")
+    return entrant
+
+
+@transaction.atomic
+def seat(slug: str, *, at: datetime | None = None) -> Entrant:
+    """A retired baseline comes back to its own record. Only the demo passes `at`."""
+    take_turn("roster")
+    entrant = enter(slug)
+    if entrant.active:
+        raise Refused(f"{slug!r} is already seated.")
+    return _change(entrant, RosterChange.Action.JOINED, at)
+
+
+@transaction.atomic
+def retire(slug: str) -> Entrant:
+    take_turn("roster")
+    entrant = live().filter(slug=slug, active=True).first()
+    if entrant is None:
+        raise Refused(f"{slug!r} is not a seated baseline. See `brier-cup baselines list`.")
+    return _change(entrant, RosterChange.Action.RETIRED, None)
+
+
+def _change(entrant: Entrant, action: str, at: datetime | None) -> Entrant:
+    entrant.active = action == RosterChange.Action.JOINED
+    entrant.save(update_fields=["active"])
+    RosterChange.objects.create(entrant=entrant, action=action, supplied_at=at)
+    return entrant
+
+
+def seat_defaults(**_: Any) -> None:
+    """Give a live install, new or upgraded, each baseline that it has never had."""
+    if settings.SEED_DEFAULTS and is_migrated(connection):
+        with transaction.atomic():
+            take_turn("roster")
+            for slug in NAMES:
+                if not Entrant.objects.filter(slug=slug, archive=None).exists():
+                    seat(slug)
