@@ -352,7 +352,7 @@ LATER = "2025-04-20T19:00Z"
         ("forecasts", forecast(who="the  market,Aviary"), "reserved"),
         ("forecasts", forecast(who="Wren,The Market"), "reserved"),
         ("forecasts", forecast(who="Owl,Barn"), "An entrant has one lab"),
-        ("forecasts", forecast(at="2025-03-13"), "no time of day"),
+        ("forecasts", forecast(at="2025-03-14"), "no time of day.*--assume-in-time"),
         ("forecasts", forecast(at=""), "created_at is empty"),
         ("forecasts", forecast(sides="Brigadoon,Avalon"), "reversed"),
         ("forecasts", forecast(sides="Avalonn,Brigadoon"), "did you mean 'Avalon'.*--aliases"),
@@ -409,6 +409,19 @@ def test_it_needs_a_file_and_takes_one_of_each_kind(load):
         load()
     with pytest.raises(CommandError, match="--odds takes one file"):
         load("--odds", "more.csv", odds=[line()])
+
+
+def test_queries_do_not_grow_with_the_matches(load):
+    def queries(slug, count):
+        with CaptureQueriesContext(connection) as captured:
+            load(slug=slug, results=[result(kickoff=f"{2000 + n}-03-14") for n in range(count)])
+        return len(captured)
+
+    assert queries("many", 20) == queries("few", 2)
+    assert [each["locks_at"] for each in rows("matches", "few")] == [
+        "2000-03-14T00:00:00Z",
+        "2001-03-14T00:00:00Z",
+    ]
 
 
 def test_queries_do_not_grow_with_the_forecasts(load):

@@ -1,8 +1,14 @@
 """Posing a match's question and moving its lock."""
 
+from collections.abc import Sequence
+
+from django.db.models import OuterRef, Subquery
+
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition, Fixture, Lock, Question
 from brier_cup.maths.probabilities import OUTCOMES, REGULATION
+
+_AS_IMPORTED = "kickoff, as imported"
 
 
 def pose(fixture: Fixture) -> Question | None:
@@ -10,14 +16,7 @@ def pose(fixture: Fixture) -> Question | None:
     question = None
     if not (fixture.home.placeholder or fixture.away.placeholder):
         question, _ = Question.objects.get_or_create(
-            fixture=fixture,
-            home=fixture.home,
-            away=fixture.away,
-            defaults={
-                "competition": fixture.competition,
-                "title": str(fixture),
-                "outcomes": OUTCOMES[REGULATION],
-            },
+            fixture=fixture, home=fixture.home, away=fixture.away, defaults=_wording(fixture)
         )
         _move_lock(question, fixture)
     if fixture.question_id != (question and question.pk):
@@ -26,13 +25,37 @@ def pose(fixture: Fixture) -> Question | None:
     return question
 
 
+def pose_imported(archive: Competition, fixtures: Sequence[Fixture]) -> None:
+    """`pose` in bulk, for an archive's newly saved fixtures."""
+    questions = Question.objects.bulk_create(
+        (Question(fixture=f, home=f.home, away=f.away, **_wording(f)) for f in fixtures),
+        batch_size=1000,
+    )
+    locks = []
+    for fixture, question in zip(fixtures, questions, strict=True):
+        fixture.question = question
+        times = {"scheduled_at": fixture.kickoff, "locks_at": fixture.kickoff}
+        locks.append(Lock(question=question, final=True, reason=_AS_IMPORTED, **times))
+    Lock.objects.bulk_create(locks, batch_size=1000)
+    its_question = Question.objects.filter(fixture=OuterRef("pk")).values("pk")
+    archive.fixtures.filter(question=None).update(question=Subquery(its_question))
+
+
+def _wording(fixture: Fixture) -> dict[str, object]:
+    return {
+        "competition": fixture.competition,
+        "title": str(fixture),
+        "outcomes": OUTCOMES[REGULATION],
+    }
+
+
 def _move_lock(question: Question, fixture: Fixture) -> None:
     lock = question.locks.order_by("id").last()
     if lock and lock.final:
         return
     kickoff = fixture.kickoff
     if fixture.competition.kind == Competition.Kind.ARCHIVE:
-        locks_at, final, reason = kickoff, True, "kickoff, as imported"
+        locks_at, final, reason = kickoff, True, _AS_IMPORTED
     elif fixture.started:
         locks_at, final = min(kickoff, database_now()), True
         reason = "kickoff" if locks_at == kickoff else "seen under way before its kickoff time"

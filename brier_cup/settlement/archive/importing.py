@@ -18,6 +18,7 @@ from brier_cup.settlement.archive.outcomes import standing_results, store_result
 from brier_cup.settlement.archive.prices import store_forecasts, store_odds
 from brier_cup.settlement.archive.schedule import Schedule
 from brier_cup.settlement.archive.summary import Summary
+from brier_cup.settlement.models import Result
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,27 @@ class Contents:
 
 
 @transaction.atomic
-def import_archive(slug: str, contents: Contents, *, name: str = "") -> Summary:
+def import_archive(
+    slug: str, contents: Contents, *, name: str = "", assume_in_time: bool = False
+) -> Summary:
+    schedule, summary = begin(slug, name, contents.aliases)
+    if contents.results is not None:
+        summary.results = store_results(schedule, contents.results)
+
+    # Beside results, an unknown match is a misspelling that would silently never score.
+    settled = Result.objects.filter(question__competition=schedule.competition)
+    may_add = not (contents.results or settled.exists())
+    if contents.odds is not None:
+        summary.odds = store_odds(schedule, contents.odds, may_add_matches=may_add)
+    if contents.forecasts is not None:
+        summary.forecasts = store_forecasts(
+            schedule, contents.forecasts, may_add_matches=may_add, assume_in_time=assume_in_time
+        )
+    return conclude(schedule, summary)
+
+
+def begin(slug: str, name: str, aliases: Sequence[Alias] | None) -> tuple[Schedule, Summary]:
+    """Open or create the archive, and hold it until the transaction ends."""
     # Arguments can hold bytes that no database can store.
     slug, name = printable(slug), printable(tidy(name))
     take_turn(f"archive {slug}")
@@ -39,20 +60,13 @@ def import_archive(slug: str, contents: Contents, *, name: str = "") -> Summary:
     summary = Summary(slug, created)
 
     teams = TeamNames(archive)
-    if contents.aliases is not None:
-        summary.aliases = teams.join(contents.aliases)
-    schedule = Schedule(archive, teams)
-    if contents.results is not None:
-        summary.results = store_results(schedule, contents.results)
+    if aliases is not None:
+        summary.aliases = teams.join(aliases)
+    return Schedule(archive, teams), summary
 
-    standing = standing_results(schedule)
-    # Beside results, an unknown match is a misspelling that would silently never score.
-    may_add = not (standing or contents.results)
-    if contents.odds is not None:
-        summary.odds = store_odds(schedule, contents.odds, may_add_matches=may_add)
-    if contents.forecasts is not None:
-        summary.forecasts = store_forecasts(schedule, contents.forecasts, may_add_matches=may_add)
 
+def conclude(schedule: Schedule, summary: Summary) -> Summary:
+    archive, standing = schedule.competition, standing_results(schedule)
     summary.matches_known = schedule.stored_before
     summary.matches_added = len(schedule.fixtures) - schedule.stored_before
     on_advance = Forecast.objects.filter(question__competition=archive, market=ADVANCE)

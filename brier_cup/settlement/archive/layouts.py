@@ -20,7 +20,13 @@ GOALS_90 = ("home_goals_90", "away_goals_90")
 GOALS_AET = ("home_goals_aet", "away_goals_aet")
 PENS = ("home_pens", "away_pens")
 
+OR_ASSUME = "If these forecasts were all made before kickoff, pass --assume-in-time."
+
 _RESERVED = {name_key(THE_MARKET.slug), name_key(THE_MARKET.name)}
+
+# Kept free even in an archive with no baselines, which may walk through it later.
+_BASELINE_SLUGS = "baseline/"
+_BASELINE_LABS = {f"{name} (baseline)" for name in ("coin flip", "elo", "dixon-coles")}
 
 Goals = tuple[int, int]
 
@@ -36,6 +42,7 @@ class ResultRow:
     """As written: home, away, a side's name, or nothing."""
     columns: frozenset[str]
     """A column that the file lacks says nothing, where an empty cell says "none"."""
+    season: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +60,9 @@ class ForecastRow:
     lab: str
     market: str
     probabilities: dict[str, Decimal]
-    made_at: datetime
+    made_at: datetime | None
+    time_known: bool
+    """Whether `made_at` has a time of day."""
 
 
 def read_aliases(path: Path) -> Iterator[Alias]:
@@ -93,9 +102,13 @@ def read_odds(path: Path, date_order: str | None) -> Iterator[OddsRow]:
         yield OddsRow(match, source, odds, times.moment(row, "observed_at"))
 
 
-def read_forecasts(path: Path, date_order: str | None) -> Iterator[ForecastRow]:
-    required = [*MATCH, "entrant", "p_home", "p_away", "created_at"]
-    sheet = Sheet(path, required, ["lab", "market", "p_draw"])
+def read_forecasts(
+    path: Path, date_order: str | None, *, assume_in_time: bool = False
+) -> Iterator[ForecastRow]:
+    required = [*MATCH, "entrant", "p_home", "p_away"]
+    sheet = Sheet(path, required, ["lab", "market", "p_draw", "created_at"])
+    if "created_at" not in sheet.columns and not assume_in_time:
+        raise sheet.header_place.refusal(f"the header lacks created_at. {OR_ASSUME}")
     times = Times(sheet, ["kickoff", "created_at"], date_order)
     for row in sheet:
         match = _listing(row, times)
@@ -104,13 +117,15 @@ def read_forecasts(path: Path, date_order: str | None) -> Iterator[ForecastRow]:
         for column, name in (("entrant", entrant), ("lab", lab)):
             if name_key(name) in _RESERVED:
                 raise cells.bad_cell(row, column, "is reserved for the line. Import that as --odds")
+            if name_key(name) in _BASELINE_LABS or name_key(name).startswith(_BASELINE_SLUGS):
+                raise cells.bad_cell(row, column, "is reserved for the baselines. Rename it")
         market = cells.optional_text(row, "market").lower() or REGULATION
         if market not in OUTCOMES:
             raise cells.bad_cell(row, "market", f"is neither {REGULATION} nor {ADVANCE}")
         probabilities = _probabilities(row, market)
-        yield ForecastRow(
-            match, entrant, lab, market, probabilities, times.moment(row, "created_at")
-        )
+        undated = cells.is_blank(row, "created_at")
+        made_at, time_known = (None, False) if undated else times.day_or_moment(row, "created_at")
+        yield ForecastRow(match, entrant, lab, market, probabilities, made_at, time_known)
 
 
 def _listing(row: Row, times: Times) -> Listing:

@@ -8,14 +8,22 @@ from brier_cup.core.text import storable
 from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.fixtures_app.names import TeamNames
 from brier_cup.maths.probabilities import AWAY, HOME, outcome_of
+from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.layouts import GOALS_AET, PENS, ResultRow
 from brier_cup.settlement.archive.schedule import Schedule, described
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.results import Reading, append_result
 
 _PLAYED = [
-    *("stage", "status", "started", "outcome_90", "advanced", "home_score_90", "away_score_90"),
-    *("home_score", "away_score", "home_shootout", "away_shootout"),
+    *("season", "stage", "status", "started", "outcome_90", "advanced"),
+    *(
+        "home_score_90",
+        "away_score_90",
+        "home_score",
+        "away_score",
+        "home_shootout",
+        "away_shootout",
+    ),
 ]
 
 
@@ -63,7 +71,8 @@ def store_results(schedule: Schedule, rows: Sequence[ResultRow]) -> ResultsTally
             reason = f"Corrected by an import ({place}). It was: {_told(was)}."
             append_result(fixture.question, reading, source=Result.Source.ARCHIVE, reason=reason)
             tally.corrected.append(f"{described(fixture)} is {_told(reading)}, not {_told(was)}")
-    tally.added = len(Result.objects.bulk_create(first, batch_size=1000))
+    append_all(Result, iter(first))
+    tally.added = len(first)
     return tally
 
 
@@ -112,7 +121,7 @@ def _advanced(row: ResultRow, fixture: Fixture, teams: TeamNames) -> str:
 
 
 def _describe(fixture: Fixture, row: ResultRow, reading: Reading) -> None:
-    fixture.stage = row.stage or fixture.stage
+    fixture.season, fixture.stage = row.season or fixture.season, row.stage or fixture.stage
     if not row.score_90:
         return
     same_score = row.score_90 == (fixture.home_score_90, fixture.away_score_90)

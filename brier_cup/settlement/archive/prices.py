@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -13,11 +14,14 @@ from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.entrants import enter
-from brier_cup.settlement.archive.layouts import ForecastRow, OddsRow
+from brier_cup.settlement.archive.layouts import OR_ASSUME, ForecastRow, OddsRow
 from brier_cup.settlement.archive.schedule import Schedule
 
 # A spreadsheet keeps 15 digits, so saving a file again can change the 16th.
 SAME_WITHIN = Decimal("1e-9")
+
+JUST_BEFORE = timedelta(minutes=1)
+"""How long before kickoff a nominal time is."""
 
 
 @dataclass
@@ -27,6 +31,8 @@ class Tally:
     repeated: int = 0
     late: int = 0
     other_kickoff: int = 0
+    late_by_nominal_kickoff: int = 0
+    assumed_in_time: int = 0
 
 
 class _Sieve:
@@ -43,41 +49,51 @@ class _Sieve:
         numbers: Mapping[str, Decimal],
         row: OddsRow | ForecastRow,
         fixture: Fixture,
+        made_at: datetime,
     ) -> bool:
         if key in self._read:
             number, earlier = self._read[key]
-            _check_same(numbers, earlier, row, f"in row {number}")
+            _check_same(numbers, earlier, row, made_at, f"in row {number}")
             self.tally.repeated += 1
             return False
-        if row.match.time_known and row.match.kickoff <= row.made_at < fixture.kickoff:
+        if row.match.time_known and row.match.kickoff <= made_at < fixture.kickoff:
             raise row.match.place.refusal(
                 f"it is dated after its own kickoff but before the archive's, "
                 f"{iso(fixture.kickoff)}, so it would score. Make the two kickoffs agree."
             )
         self._read[key] = row.match.place.row, numbers
-        self.tally.late += row.made_at >= fixture.kickoff
+        if made_at >= fixture.kickoff:
+            self.tally.late += 1
+            same_day = made_at.date() == fixture.kickoff.date()
+            self.tally.late_by_nominal_kickoff += same_day and not fixture.time_known
         self.tally.other_kickoff += row.match.kickoff != fixture.kickoff
         if key in self._stored:
-            _check_same(numbers, self._stored[key], row, "in the archive, which never changes")
+            where = "in the archive, which never changes"
+            _check_same(numbers, self._stored[key], row, made_at, where)
             self.tally.known += 1
             return False
         self.tally.added += 1
         return True
 
 
+def differ(numbers: Mapping[str, Decimal], earlier: Mapping[str, Any]) -> bool:
+    return any(abs(value - Decimal(earlier[name])) > SAME_WITHIN for name, value in numbers.items())
+
+
 def _check_same(
     numbers: Mapping[str, Decimal],
     earlier: Mapping[str, Any],
     row: OddsRow | ForecastRow,
+    made_at: datetime,
     where: str,
 ) -> None:
-    if any(abs(value - Decimal(earlier[name])) > SAME_WITHIN for name, value in numbers.items()):
+    if differ(numbers, earlier):
         who, what = (
             (row.source, "odds") if isinstance(row, OddsRow) else (row.entrant, "probabilities")
         )
         raise row.match.place.refusal(
             f"{who!r} has other {what} for {row.match.home} v {row.match.away} at the same time, "
-            f"{iso(row.made_at)}, {where}. A revision needs its own time."
+            f"{iso(made_at)}, {where}. A revision needs its own time, or another name."
         )
 
 
@@ -91,21 +107,30 @@ def store_odds(schedule: Schedule, rows: Sequence[OddsRow], *, may_add_matches: 
     def lines() -> Iterator[Line]:
         for row, fixture in zip(rows, fixtures, strict=True):
             question = _question_id(fixture)
-            if sieve.is_new((question, name_key(row.source), row.made_at), row.odds, row, fixture):
-                yield Line(
-                    question_id=question,
-                    feed=Line.Feed.ARCHIVE,
-                    source=row.source,
-                    odds=exact(row.odds),
-                    supplied_at=row.made_at,
-                )
+            key = question, name_key(row.source), row.made_at
+            if sieve.is_new(key, row.odds, row, fixture, row.made_at):
+                yield line_of(row, fixture)
 
     append_all(Line, lines())
     return sieve.tally
 
 
+def line_of(row: OddsRow, fixture: Fixture) -> Line:
+    return Line(
+        question_id=_question_id(fixture),
+        feed=Line.Feed.ARCHIVE,
+        source=row.source,
+        odds=exact(row.odds),
+        supplied_at=row.made_at,
+    )
+
+
 def store_forecasts(
-    schedule: Schedule, rows: Sequence[ForecastRow], *, may_add_matches: bool
+    schedule: Schedule,
+    rows: Sequence[ForecastRow],
+    *,
+    may_add_matches: bool,
+    assume_in_time: bool = False,
 ) -> Tally:
     fixtures = _matches(schedule, rows, may_add_matches)
     entrants = enter(schedule.competition, rows)
@@ -117,18 +142,39 @@ def store_forecasts(
     def forecasts() -> Iterator[Forecast]:
         for row, fixture in zip(rows, fixtures, strict=True):
             question, entrant = _question_id(fixture), entrants[row.entrant].pk
-            key = question, entrant, row.market, row.made_at
-            if sieve.is_new(key, row.probabilities, row, fixture):
+            made_at = _stated_time(row, fixture)
+            if made_at is None:
+                made_at = _assumed_time(row, fixture, allowed=assume_in_time)
+                sieve.tally.assumed_in_time += 1
+            key = question, entrant, row.market, made_at
+            if sieve.is_new(key, row.probabilities, row, fixture, made_at):
                 yield Forecast(
                     question_id=question,
                     entrant_id=entrant,
                     market=row.market,
                     probabilities=exact(row.probabilities),
-                    supplied_at=row.made_at,
+                    supplied_at=made_at,
                 )
 
     append_all(Forecast, forecasts())
     return sieve.tally
+
+
+def _stated_time(row: ForecastRow, fixture: Fixture) -> datetime | None:
+    """None if the row does not show whether it beat the kickoff."""
+    if row.made_at is None or row.time_known:
+        return row.made_at
+    if row.made_at.date() in (row.match.kickoff.date(), fixture.kickoff.date()):
+        return None
+    return row.made_at + timedelta(days=1, seconds=-1)
+
+
+def _assumed_time(row: ForecastRow, fixture: Fixture, *, allowed: bool) -> datetime:
+    if not allowed:
+        problem = "is the match's day, with no time of day" if row.made_at else "is empty"
+        raise row.match.place.refusal(f"created_at {problem}. {OR_ASSUME}")
+    own = row.match.kickoff if row.match.time_known else fixture.kickoff
+    return min(own, fixture.kickoff) - JUST_BEFORE
 
 
 def _matches(

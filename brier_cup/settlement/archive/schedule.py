@@ -11,7 +11,7 @@ from django.utils.text import slugify
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Competition, Fixture, Market, Team
 from brier_cup.fixtures_app.names import TeamNames, name_key
-from brier_cup.fixtures_app.questions import pose
+from brier_cup.fixtures_app.questions import pose_imported
 from brier_cup.settlement.archive.spreadsheet import Place
 
 NEARBY_HOURS = 24
@@ -51,11 +51,16 @@ class Schedule:
             self._index(fixture)
         self.stored_before = len(self.fixtures)
 
-    def declare(self, listings: Sequence[Listing]) -> Iterator[Fixture]:
-        """The match for each row of a results file. A new one is not saved until `save_new`."""
-        listed = {each.pk for each in map(self._exact, listings) if each}
+    def declare(self, listings: Sequence[Listing], *, may_drift: bool = False) -> Iterator[Fixture]:
+        """The match for each row of a results file. A new one is not saved until `save_new`.
+
+        With `may_drift`, a row whose kickoff is a little off a known match's means that match.
+        """
+        unlisted = {each.external_id for each in self.fixtures}
+        unlisted -= {each.external_id for each in map(self._exact, listings) if each}
         for listing in listings:
-            yield self._exact(listing) or self._unmoved(listing, listed) or self._add(listing)
+            known = self._exact(listing) or self._unmoved(listing, unlisted, may_drift)
+            yield known or self._add(listing)
 
     def join(self, listing: Listing, *, may_add: bool) -> Fixture:
         """The match that a line or a forecast is about."""
@@ -70,8 +75,8 @@ class Schedule:
 
     def save_new(self) -> None:
         new = [each for each in self.fixtures if each.pk is None]
-        for fixture in Fixture.objects.bulk_create(new, batch_size=500):
-            pose(fixture)
+        if new:
+            pose_imported(self.competition, Fixture.objects.bulk_create(new, batch_size=500))
 
     def _meetings(self, home: str, away: str) -> list[Fixture]:
         return self._by_sides.get((self.teams.find(home), self.teams.find(away)), [])
@@ -88,6 +93,9 @@ class Schedule:
 
     def _only_nearby(self, listing: Listing) -> Fixture | None:
         nearby = self._nearby(listing.kickoff, listing.home, listing.away)
+        if not (nearby or listing.time_known):
+            # An evening match in the Americas falls on the next day in UTC.
+            nearby = self._nearby(listing.kickoff + NEARBY / 2, listing.home, listing.away)
         if len(nearby) > 1:
             kickoffs = " or ".join(iso(each.kickoff) for each in nearby)
             raise listing.place.refusal(
@@ -95,10 +103,12 @@ class Schedule:
             )
         return nearby[0] if nearby else None
 
-    def _unmoved(self, listing: Listing, listed: set[int]) -> Fixture | None:
+    def _unmoved(self, listing: Listing, unlisted: set[str], may_drift: bool) -> Fixture | None:
         """A stored match close by is this one, unless the file lists that one as well."""
         nearby = self._nearby(listing.kickoff, listing.home, listing.away)
-        stored = [each for each in nearby if each.pk and each.pk not in listed]
+        stored = [each for each in nearby if each.external_id in unlisted]
+        if may_drift and len(stored) == 1:
+            return stored[0]
         same_day = [each for each in stored if each.kickoff.date() == listing.kickoff.date()]
         if len(same_day) == 1 and not listing.time_known:
             return same_day[0]

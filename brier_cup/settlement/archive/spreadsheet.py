@@ -25,6 +25,9 @@ _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _SEPARATOR_HINT = re.compile(r'\A"?sep=.*?(\r\n?|\n)', re.IGNORECASE)
 
+Column = str | tuple[str, ...]
+"""A heading, or several of which any one will do."""
+
 
 @dataclass(frozen=True, slots=True)
 class Place:
@@ -51,25 +54,52 @@ class Row:
 
 
 class Sheet:
-    """The rows under a file's header. It can be iterated more than once."""
+    """The rows under a file's header. It can be iterated more than once.
 
-    def __init__(self, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> None:
-        self.file = str(path)
+    In a `padded` file, rows may run past the header with empty cells.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        required: Sequence[Column],
+        optional: Sequence[Column] = (),
+        *,
+        padded: bool = False,
+    ) -> None:
+        self.file, self._required, self._padded = str(path), required, padded
         # A spreadsheet hides this line, so it is not row 1.
         self._text = _SEPARATOR_HINT.sub("", _decode(path, _read(path)))
-        self._delimiter, self._header_place, self._header = self._find_header(required)
-        self.columns = self._locate([*required, *optional])
+        self._delimiter, self.header_place, self._header = self._find_header(required)
+        wanted = [name for column in (*required, *optional) for name in _names(column)]
+        self.columns = self._locate(wanted)
+
+    def heading(self, column: Column) -> str:
+        """Whichever of a column's names the file uses, or else the first."""
+        names = _names(column)
+        return next((name for name in names if name in self.columns), names[0])
+
+    def check_complete(self) -> None:
+        """Refuse a download that broke off: only its last row is short, and has no line end."""
+        if not self._text.endswith(("\n", "\r")):
+            widths = [len(cells) for cells in _records(self._text, self._delimiter)]
+            *others, last = widths[self.header_place.row - 1 :]
+            if len(others) > 1 and last < len(self._header) <= min(filter(None, others)):
+                raise Place(self.file, len(widths)).refusal(
+                    f"the file ends after {last} of this row's {len(self._header)} cells. "
+                    "If it was cut short, download it again. If not, end the line."
+                )
 
     def __iter__(self) -> Iterator[Row]:
         width, number = len(self._header), 0
         try:
             for number, cells in enumerate(_records(self._text, self._delimiter, strict=True), 1):
-                # The header comes again where files were joined end to end.
-                skip = number <= self._header_place.row or cells == self._header
-                if skip or not any(map(str.strip, cells)):
+                if number <= self.header_place.row or not any(map(str.strip, cells)):
                     continue
                 place = Place(self.file, number)
-                if len(cells) > width:
+                if self._repeats_header(cells, place):
+                    continue
+                if len(cells) > width and (not self._padded or any(map(str.strip, cells[width:]))):
                     raise place.refusal(
                         f"it has {len(cells)} cells and the header has {width}. "
                         f"Put quotes round any value that contains {self._delimiter!r}."
@@ -80,7 +110,18 @@ class Sheet:
             cause = f"a quotation mark is out of place, or a cell is too long ({error})."
             raise Place(self.file, number + 1).refusal(cause) from None
 
-    def _find_header(self, required: Sequence[str]) -> tuple[str, Place, list[str]]:
+    def _repeats_header(self, cells: list[str], place: Place) -> bool:
+        """As it does where files were joined end to end."""
+        if cells[0].lstrip("\ufeff") != self._header[0] or _missing(self._required, cells):
+            return False
+        if cells[1:] != self._header[1:]:
+            raise place.refusal(
+                f"it is a header, with other columns than row {self.header_place.row}. "
+                "Keep files with different columns apart."
+            )
+        return True
+
+    def _find_header(self, required: Sequence[Column]) -> tuple[str, Place, list[str]]:
         """The first row to name the most columns. That settles the delimiter too."""
         top = self._text[:HEADER_WITHIN_CHARACTERS]
         candidates = [
@@ -88,7 +129,7 @@ class Sheet:
             for delimiter in DELIMITERS
             for number, cells in enumerate(islice(_records(top, delimiter), HEADER_WITHIN_ROWS), 1)
         ]
-        needs = f"It needs the columns {', '.join(required)}."
+        needs = f"It needs the columns {', '.join(_missing(required, []))}."
         best = min(candidates, key=lambda each: (len(each[0]), each[1]), default=None)
         if best is None:
             raise Refused(f"{self.file} is empty. {needs}")
@@ -106,7 +147,7 @@ class Sheet:
         keys = [_heading(cell) for cell in self._header]
         for name in wanted:
             if keys.count(_heading(name)) > 1:
-                raise self._header_place.refusal(f"the header has {name} more than once.")
+                raise self.header_place.refusal(f"the header has {name} more than once.")
         return {name: keys.index(_heading(name)) for name in wanted if _heading(name) in keys}
 
 
@@ -114,9 +155,14 @@ def _heading(cell: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", cell).casefold()
 
 
-def _missing(required: Sequence[str], cells: Sequence[str]) -> list[str]:
+def _names(column: Column) -> tuple[str, ...]:
+    return (column,) if isinstance(column, str) else column
+
+
+def _missing(required: Sequence[Column], cells: Sequence[str]) -> list[str]:
     present = set(map(_heading, cells))
-    return [name for name in required if _heading(name) not in present]
+    absent = (each for each in map(_names, required) if present.isdisjoint(map(_heading, each)))
+    return [" or ".join(names) for names in absent]
 
 
 def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:

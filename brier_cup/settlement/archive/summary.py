@@ -22,12 +22,14 @@ class Summary:
     results: ResultsTally | None = None
     odds: Tally | None = None
     forecasts: Tally | None = None
+    notes: list[str] = field(default_factory=list)
     unsettled: list[Fixture] = field(default_factory=list)
     undecided: list[Fixture] = field(default_factory=list)
     """Played, with `advance` forecasts, but nobody is known to have advanced."""
 
     def lines(self) -> Iterator[str]:
         yield f"{'Created' if self.created else 'Imported into'} the archive {self.slug}."
+        yield from self.notes
         if self.aliases is not None:
             yield f"Aliases: {self.aliases:,} added."
         yield _added("Matches", self.matches_added, self.matches_known)
@@ -52,6 +54,16 @@ def _tallied(label: str, tally: Tally) -> Iterator[str]:
         yield f"  Skipped {counted(tally.repeated, 'repeated row')}."
     if tally.late:
         yield f"  {counted(tally.late, 'late row')}, at or after kickoff: kept, and never scored."
+    if tally.late_by_nominal_kickoff:
+        yield (
+            f"  {tally.late_by_nominal_kickoff:,} of them fell on the day of a match whose time "
+            "is not known, after its nominal kickoff. `brier-cup matches` shows the kickoffs."
+        )
+    if tally.assumed_in_time:
+        yield (
+            f"  Assumed {counted(tally.assumed_in_time, 'row')} with no time to be in time, "
+            "a minute before kickoff."
+        )
     if tally.other_kickoff:
         yield (
             f"  Joined {counted(tally.other_kickoff, 'row')} with another kickoff to the match "

@@ -7,7 +7,7 @@ month row by row, and reads UTC+2 as two hours behind.
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from functools import cached_property
 
 from brier_cup.fixtures_app.names import tidy
@@ -20,7 +20,7 @@ FIRST_YEAR, LAST_YEAR = 1850, 2100
 _LONGEST = 80
 _CLOCK = re.compile(
     r"(?:T|,? )(?P<clock>\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[AP]M)?"
-    r" ?(?:Z|UTC|GMT)? ?(?:(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?\Z"
+    r" ?(?P<utc>Z|UTC|GMT)? ?(?:(?P<sign>[+-])(?P<hours>[01]?\d)(?::?(?P<minutes>[0-5]\d))?)?\Z"
 )
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
 _UNAMBIGUOUS = [
@@ -30,10 +30,15 @@ _UNAMBIGUOUS = [
 
 
 class Times:
-    """Reads one sheet's time columns, which must agree on whether day or month comes first."""
+    """Reads one sheet's time columns, which must agree on whether day or month comes first.
 
-    def __init__(self, sheet: Sheet, columns: Sequence[str], order: str | None = None) -> None:
-        self._sheet, self._columns, self._given_order = sheet, columns, order
+    A time that names no offset is in `zone`. If its clocks show it twice, it is the first.
+    """
+
+    def __init__(
+        self, sheet: Sheet, columns: Sequence[str], order: str | None = None, zone: tzinfo = UTC
+    ) -> None:
+        self._sheet, self._columns, self._given_order, self._zone = sheet, columns, order, zone
         self._seen: dict[str, tuple[datetime, bool]] = {}
 
     def moment(self, row: Row, column: str) -> datetime:
@@ -56,6 +61,14 @@ class Times:
             self._seen[cell] = when, has_time
         return self._seen[cell]
 
+    def on_day(self, day: date, row: Row, column: str) -> datetime:
+        """For a column that holds only the time of day."""
+        clock = _CLOCK.fullmatch(f" {tidy(row[column]).upper()}")
+        with suppress(ValueError):
+            if clock:
+                return self._at(day, clock)
+        raise bad_cell(row, column, "is not a time of day such as 19:45")
+
     def _parse(self, row: Row, column: str) -> tuple[datetime, bool]:
         cell = tidy(row[column]).upper()
         if len(cell) > _LONGEST:
@@ -63,15 +76,19 @@ class Times:
         clock = _CLOCK.search(cell)
         day = self._day(cell[: clock.start()] if clock else cell, row, column)
         if not clock:
-            return datetime.combine(day, time(), UTC), False
-        return datetime.combine(day, _time_of_day(clock), UTC) - _offset(clock), True
+            return datetime.combine(day, time(), self._zone).astimezone(UTC), False
+        return self._at(day, clock), True
+
+    def _at(self, day: date, clock: re.Match[str]) -> datetime:
+        zone = timezone(_offset(clock)) if clock["utc"] or clock["sign"] else self._zone
+        return datetime.combine(day, _time_of_day(clock), zone).astimezone(UTC)
 
     def _day(self, text: str, row: Row, column: str) -> date:
         with suppress(ValueError):
             return date.fromisoformat(text)
         if found := _YEAR_LAST.fullmatch(text):
             first, second, year = found.groups()
-            order = self._proven_order or self._given_order
+            order = self.proven_order or self._given_order
             if not order and int(first) != int(second) and max(int(first), int(second)) <= 12:
                 problem = "could have the day or the month first. Pass --date-order dmy or mdy"
                 raise bad_cell(row, column, problem)
@@ -80,7 +97,7 @@ class Times:
         return _read_date(re.sub(r"[-/., ]+", " ", text), _UNAMBIGUOUS)
 
     @cached_property
-    def _proven_order(self) -> str | None:
+    def proven_order(self) -> str | None:
         proofs: dict[str, str] = {}
         for row in self._sheet:
             for column in self._columns:
@@ -92,6 +109,11 @@ class Times:
                         "Write every date one way."
                     )
         return next(iter(proofs), None)
+
+
+def has_year_last(cell: str) -> bool:
+    """Is it all digits, like 14/03/2025?"""
+    return bool(_YEAR_LAST.match(cell))
 
 
 def _order_shown_by(cell: str) -> str | None:

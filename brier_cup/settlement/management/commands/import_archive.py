@@ -32,18 +32,26 @@ class Command(CupCommand):
         parser.add_argument(
             "--date-order", choices=[DMY, MDY], help="for 01/02/2026, where a file does not show it"
         )
+        parser.add_argument(
+            "--assume-in-time",
+            action="store_true",
+            help="count forecasts whose created_at is missing, or is only the day of the match",
+        )
 
     def handle(self, *_: Any, slug: str, name: str, date_order: str | None, **options: Any) -> None:
         results, odds, forecasts, aliases = files = [_one(kind, options[kind]) for kind in FILES]
         if not any(files):
             raise Refused("Give at least one of --results, --odds, --forecasts and --aliases.")
+        assume = options["assume_in_time"]
         contents = Contents(
             aliases=list(layouts.read_aliases(aliases)) if aliases else None,
             results=list(layouts.read_results(results, date_order)) if results else None,
             odds=list(layouts.read_odds(odds, date_order)) if odds else None,
-            forecasts=list(layouts.read_forecasts(forecasts, date_order)) if forecasts else None,
+            forecasts=list(layouts.read_forecasts(forecasts, date_order, assume_in_time=assume))
+            if forecasts
+            else None,
         )
-        for line in import_archive(slug, contents, name=name).lines():
+        for line in import_archive(slug, contents, name=name, assume_in_time=assume).lines():
             self.say(line)
 
 

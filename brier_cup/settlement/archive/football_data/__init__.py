@@ -1,0 +1,1 @@
+"""The CSV files of football-data.co.uk."""

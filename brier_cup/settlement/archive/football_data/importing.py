@@ -1,0 +1,116 @@
+"""Storing downloads: all of them or none, and safe to repeat. A later one has the last word."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+
+from brier_cup.core.text import counted
+from brier_cup.fixtures_app.models import Competition, Fixture
+from brier_cup.fixtures_app.names import Alias
+from brier_cup.markets.models import Line
+from brier_cup.settlement.archive.bulk import append_all
+from brier_cup.settlement.archive.football_data.calendar import NOMINAL_KICKOFF
+from brier_cup.settlement.archive.football_data.reading import Download
+from brier_cup.settlement.archive.importing import begin, conclude
+from brier_cup.settlement.archive.layouts import OddsRow, ResultRow
+from brier_cup.settlement.archive.outcomes import store_results
+from brier_cup.settlement.archive.prices import JUST_BEFORE, Tally, differ, line_of
+from brier_cup.settlement.archive.schedule import Schedule, described
+from brier_cup.settlement.archive.summary import MOST_LISTED, Summary
+
+Placed = tuple[Download, list[Fixture]]
+"""A download, and the match that each of its rows means."""
+
+
+@transaction.atomic
+def import_downloads(
+    slug: str,
+    downloads: Sequence[Download],
+    *,
+    name: str = "",
+    aliases: Sequence[Alias] | None = None,
+) -> tuple[Competition, Summary]:
+    schedule, summary = begin(slug, name, aliases)
+    archive = schedule.competition
+    if any(each.split_season for each in downloads):
+        archive.split_season = True
+        archive.save(update_fields=["split_season"])
+
+    placed = [
+        (each, list(schedule.declare([row.match for row in each.matches], may_drift=True)))
+        for each in downloads
+    ]
+    summary.results = store_results(schedule, _last_words(placed))
+    summary.odds = _store_lines(schedule, placed)
+    summary.notes = [note for each in placed for note in _notes(*each)]
+    return archive, conclude(schedule, summary)
+
+
+def _last_words(placed: Sequence[Placed]) -> list[ResultRow]:
+    """Each match's rows from the last file to score it, or a rerun would correct it to and fro."""
+    last: dict[str, list[ResultRow]] = {}
+    for download, fixtures in placed:
+        own = defaultdict(list)
+        for row, fixture in zip(download.matches, fixtures, strict=True):
+            match = replace(row.match, kickoff=fixture.kickoff)
+            own[fixture.external_id].append(replace(row, match=match))
+        for key, rows in own.items():
+            if rows[0].score_90 or key not in last or not last[key][0].score_90:
+                last[key] = rows
+    return [row for rows in last.values() for row in rows]
+
+
+def _store_lines(schedule: Schedule, placed: Sequence[Placed]) -> Tally:
+    """Revised prices share their nominal time with the old ones, and win by being stored later."""
+    known: dict[tuple[int | None, str], list[Mapping[str, Any]]] = defaultdict(list)
+    stored = Line.objects.filter(question__competition=schedule.competition)
+    for question, source, odds in stored.values_list("question", "source", "odds"):
+        known[question, source].append(odds)
+
+    tally, new = Tally(), []
+    for download, fixtures in placed:
+        for row, fixture in _lines(download, fixtures):
+            earlier = known[fixture.question_id, row.source]
+            if all(differ(row.odds, each) for each in earlier):
+                earlier.append(row.odds)
+                new.append(line_of(row, fixture))
+            else:
+                tally.known += 1
+    append_all(Line, iter(new))
+    tally.added = len(new)
+    return tally
+
+
+def _lines(download: Download, fixtures: Sequence[Fixture]) -> Iterator[tuple[OddsRow, Fixture]]:
+    if download.quoter is None:
+        return
+    # An earlier price gives way to a closing one, whichever file comes first.
+    lead = JUST_BEFORE if download.quoter.closing else 2 * JUST_BEFORE
+    source, seen = str(download.quoter), dict[str, OddsRow]()
+    for row, odds, fixture in zip(download.matches, download.odds, fixtures, strict=True):
+        if odds:
+            line = OddsRow(row.match, source, odds, fixture.kickoff - lead)
+            first = seen.setdefault(fixture.external_id, line)
+            if differ(odds, first.odds):
+                raise row.match.place.refusal(
+                    f"{described(fixture)} has other odds in row {first.match.place.row}."
+                )
+            yield line, fixture
+
+
+def _notes(download: Download, fixtures: Sequence[Fixture]) -> Iterator[str]:
+    rows = download.matches
+    played = sum(row.score_90 is not None for row in rows)
+    line = f"Line: {download.quoter}" if download.quoter else "It has no odds"
+    yield f"{download.file}: {counted(len(rows), 'match', 'matches')}, {played:,} played. {line}."
+    if download.quoter and (bare := download.odds.count(None)):
+        yield f"  No line for {bare:,} of them."
+    yield from (f"  Left out the line in {each}." for each in download.broken_lines[:MOST_LISTED])
+    if untimed := sum(not each.time_known for each in fixtures):
+        yield f"  No time for {untimed:,} of them: they lock at {NOMINAL_KICKOFF:%H:%M}, UK time."
+    listings = zip((row.match for row in rows), fixtures, strict=True)
+    if moved := sum(each.time_known and each.kickoff != its.kickoff for each, its in listings):
+        yield f"  Another kickoff for {moved:,} of them: the archive keeps its own."

@@ -1,0 +1,84 @@
+"""One file, read into plain values. Nothing here touches the database."""
+
+from dataclasses import dataclass, field
+from decimal import Decimal
+from pathlib import Path
+
+from brier_cup.core.errors import Refused
+from brier_cup.maths.odds import check_odds
+from brier_cup.maths.probabilities import outcome_of
+from brier_cup.settlement.archive import cells
+from brier_cup.settlement.archive.football_data import quotes
+from brier_cup.settlement.archive.football_data.calendar import Kickoffs, season_of
+from brier_cup.settlement.archive.layouts import Goals, ResultRow
+from brier_cup.settlement.archive.schedule import Listing
+from brier_cup.settlement.archive.spreadsheet import Row, Sheet
+
+# The main leagues' heading, then the extra leagues'.
+SIDES = ("HomeTeam", "Home"), ("AwayTeam", "Away")
+SCORE = ("FTHG", "HG"), ("FTAG", "AG"), ("FTR", "Res")
+DIVISION = "Div", "League"
+
+
+@dataclass
+class Download:
+    file: str
+    quoter: quotes.Quoter | None
+    matches: list[ResultRow] = field(default_factory=list)
+    odds: list[dict[str, Decimal] | None] = field(default_factory=list)
+    """One for each of the matches."""
+    broken_lines: list[str] = field(default_factory=list)
+    split_season: bool = False
+
+
+def read_download(path: Path, date_order: str | None = None) -> Download:
+    optional = ["Time", "Season", DIVISION, *SCORE, *quotes.COLUMNS]
+    sheet = Sheet(path, ["Date", *SIDES], optional, padded=True)
+    rows = list(sheet)
+    if not rows:
+        raise Refused(f"{path} has a header and no matches.")
+    sheet.check_complete()
+    home, away, division = map(sheet.heading, (*SIDES, DIVISION))
+    home_goals, away_goals, result = map(sheet.heading, SCORE)
+    kickoffs = Kickoffs(sheet, rows, date_order)
+
+    scored = [(row, _score(row, home_goals, away_goals, result)) for row in rows]
+    quoter = quotes.choose(
+        [row for row, score in scored if score],
+        [row for row, score in scored if not score],
+        extra=(home, home_goals) == ("Home", "HG"),
+    )
+    download = Download(sheet.file, quoter)
+    for row, score in scored:
+        kickoff, time_known = kickoffs.of(row)
+        season, split = season_of(row, kickoff)
+        match = Listing(
+            row.place, kickoff, time_known, cells.text(row, home), cells.text(row, away)
+        )
+        stage = cells.optional_text(row, division)
+        download.matches.append(ResultRow(match, stage, score, None, None, "", frozenset(), season))
+        download.odds.append(_odds(row, download))
+        download.split_season |= split
+    return download
+
+
+def _score(row: Row, home_goals: str, away_goals: str, result: str) -> Goals | None:
+    score = cells.score(row, home_goals, away_goals)
+    if not cells.is_blank(row, result):
+        if score is None:
+            raise row.place.refusal(f"it has a {result}, but no {home_goals} and {away_goals}.")
+        if row[result][0].lower() != outcome_of(*score)[0]:
+            raise cells.bad_cell(row, result, f"does not fit the score, {score[0]}-{score[1]}")
+    return score
+
+
+def _odds(row: Row, download: Download) -> dict[str, Decimal] | None:
+    """A slip in the site's prices costs one line, and not the file."""
+    odds = download.quoter.odds(row) if download.quoter else None
+    try:
+        if odds:
+            check_odds(odds)
+    except ValueError as error:
+        download.broken_lines.append(f"row {row.place.row}: {error}")
+        return None
+    return odds
