@@ -18,11 +18,14 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from brier_cup.bots import registry
+from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall
 from brier_cup.leaderboard.api import queueing
 from tests.arena_scene import ONE, RANDOM
-from tests.helpers import run
+from tests.helpers import in_hours, run
 from tests.test_api import OWL, both, public_paths  # noqa: F401
+from tests.test_bots import Player, pose
 
 LONGER = int(os.environ.get("API_FUZZ_EXAMPLES", 0))
 CHECKS = [
@@ -66,12 +69,15 @@ def test_real_rows_have_the_fields_that_the_schema_lists(schema, client):
     paths = [path for name, path in public_paths().items() if name != "schema"]
     paths += [f"/api/markets/{id}" for id in (103, 105)]
     paths.append(f"/api/calls/{ModelCall.objects.filter(purpose='decision').first().pk}")
-    for path in [*paths, *(f"/api/models/{slug}" for slug in (OWL, "market", ONE, RANDOM))]:
+    paths += [f"/api/models/{slug}" for slug in (OWL, "market", ONE, RANDOM)]
+    bot, own = Player(), pose(Competition.ZERO, in_hours(1))
+    posted = bot.send([{"question": own.pk, "probabilities": [1, 0, 0]}, {}])
+    for response in [*map(client.get, paths), posted, bot.get("/api/questions")]:
+        path = response.wsgi_request.path
         operation = (
-            schema.find_operation_by_path("GET", path.partition("?")[0])
+            schema.find_operation_by_path(response.wsgi_request.method, path)
             or schema["/api/models/{slug}"]["GET"]
         )
-        response = client.get(path)
         shape = operation.definition.raw["responses"]["200"]["content"]["application/json"]
         assert not unlisted(response.json(), shape["schema"]), path
         operation.validate_response(
@@ -88,7 +94,7 @@ def test_real_rows_have_the_fields_that_the_schema_lists(schema, client):
 
 @pytest.mark.parametrize("staff", [False, True], ids=["anonymous", "staff"])
 def test_generated_requests_get_described_answers(schema, client, admin_user, settings, staff):
-    token, statuses = "t" * 32, set()
+    token, statuses, (_, bot_token) = "t" * 32, set(), registry.add("fuzz")
 
     def send(case):
         cookies = {}
@@ -101,7 +107,8 @@ def test_generated_requests_get_described_answers(schema, client, admin_user, se
         # The in-process transport asks for gzip, and then does not unpack it.
         headers = {"X-CSRFToken": token, "Accept-Encoding": "identity"}
         if staff:
-            headers["Authorization"] = f"Bearer {settings.CRON_SECRET}"
+            for_bots = "bots" in case.operation.tags
+            headers["Authorization"] = f"Bearer {bot_token if for_bots else settings.CRON_SECRET}"
         response = case.call(cookies=cookies, headers=headers)
         statuses.add(response.status_code)
         case.validate_response(response, checks=CHECKS)

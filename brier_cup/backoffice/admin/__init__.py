@@ -3,6 +3,7 @@
 from brier_cup.backoffice.admin import (
     accounts,
     arena,
+    bots,
     competitions,
     entrants,
     facts,
@@ -11,11 +12,13 @@ from brier_cup.backoffice.admin import (
     seals,
     teams,
     txline,
+    zero,
 )
 
 __all__ = [
     "accounts",
     "arena",
+    "bots",
     "competitions",
     "entrants",
     "facts",
@@ -24,4 +27,5 @@ __all__ = [
     "seals",
     "teams",
     "txline",
+    "zero",
 ]

@@ -15,7 +15,8 @@ from brier_cup.settlement.models import Proof, Result
 class FactAdmin(ReadOnlyAdmin):
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
         """Django would leave out the stamps, as they are not editable."""
-        return [field.name for field in self.opts.fields]
+        # Given its salt, a hidden forecast could be guessed from its hash.
+        return [field.name for field in self.opts.fields if field.name != "salt"]
 
     def get_list_select_related(self, request: HttpRequest) -> list[str]:
         """Django would leave out the relations that can be empty."""

@@ -9,7 +9,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
 from brier_cup.leaderboard.api import shapes
-from brier_cup.leaderboard.api.authentication import CronSecret, Session
+from brier_cup.leaderboard.api.authentication import BotToken, CronSecret, Session
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -24,6 +24,14 @@ class CronBearer(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-cal
 
     def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
         return {"type": "http", "scheme": "bearer", "description": "The setting `CRON_SECRET`."}
+
+
+class BotBearer(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BotToken
+    name = "botToken"
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer", "description": "From `brier-cup bot add`."}
 
 
 def without_trailing_slashes(endpoints: list[tuple[Any, ...]]) -> list[tuple[Any, ...]]:

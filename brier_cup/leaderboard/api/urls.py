@@ -4,6 +4,7 @@ from rest_framework.views import APIView
 from brier_cup.leaderboard.api import (
     arena,
     bets,
+    bots,
     calls,
     competitions,
     cron,
@@ -40,7 +41,8 @@ urlpatterns = [
     route(f"competitions/(?P<slug>{SEGMENT})", competitions.CompetitionDetail, "competition"),
     route("matches", matches.MatchList, "matches"),
     route(f"matches/(?P<competition>{SEGMENT})/(?P<id>{REST})", matches.MatchDetail, "match"),
-    route("forecasts", forecasts.ForecastList, "forecasts"),
+    route("questions", bots.QuestionList, "questions"),
+    route("forecasts", bots.Forecasts, "forecasts"),
     route(f"forecasts/(?P<id>{NUMBER})", forecasts.ForecastDetail, "forecast"),
     route("bets", bets.BetList, "bets"),
     route(f"calls/(?P<id>{NUMBER})", calls.CallDetail, "call"),
