@@ -21,6 +21,7 @@ from brier_cup.arena import survey
 from brier_cup.audit.models import Timestamp
 from brier_cup.audit.sealing import seal_new
 from brier_cup.backoffice import dashboard, health
+from brier_cup.bots import registry
 from brier_cup.config.tasks import SCHEDULE
 from brier_cup.core import jobs
 from brier_cup.core.db import database_now
@@ -42,7 +43,8 @@ from brier_cup.forecasts.models import (
 from brier_cup.markets.models import Line, PolyMarket, Resolution, Terms, TxFixture
 from brier_cup.settlement import results
 from brier_cup.settlement.models import Proof, Result
-from tests import cup
+from brier_cup.zero.models import Brief
+from tests import cup, zero_scene
 from tests.helpers import in_hours
 
 pytestmark = pytest.mark.django_db
@@ -175,6 +177,9 @@ def populate(n):
     Group.objects.create(name=f"{n}{MARKUP}")
     Client().post(reverse("admin:login"), {"username": f"{n}{MARKUP}", "password": "wrong"})
     staff()
+    registry.add(f"bot{n}")
+    brief = zero_scene.pose(f"{n}{MARKUP}", [MARKUP, "No"], [1], criteria=MARKUP, claimant=MARKUP)
+    zero_scene.answer(brief, 0.5, 0.5, by=entrant, text=MARKUP)
     trade_and_state(n, entrant)
     seal_new(match.competition)
     Timestamp.objects.create(seal=match.competition.seals.get(), authority=MARKUP, time=in_hours(0))
@@ -532,6 +537,7 @@ def test_every_page_opens_escaped_and_says_that_it_is_a_demo(admin_client, setti
     pages += [url(model, "add") for model in (Entrant, Competition, TeamAlias, User, Group)]
     pages += [url(entrant, "substitute"), url(entrant, "retire"), url(match.competition, "stop")]
     pages += [url(match, "correct"), url(match, "void")]
+    pages += [url(Brief.objects.get(), step) for step in ("close", "resolve", "void")]
     for model in REGISTERED:
         row = model.objects.latest("pk")
         pages += [url(model, "changelist"), url(row, "change"), url(row, "history")]
@@ -564,7 +570,8 @@ def test_facts_are_read_only_even_for_a_superuser(admin_client):
     populate(1)
     for model in FACTS:
         row = model.objects.latest("pk")
-        for page in (url(model, "add"), url(row, "change"), url(row, "delete")):
+        adding = [] if model is Brief else [url(model, "add")]  # which poses a question
+        for page in (*adding, url(row, "change"), url(row, "delete")):
             assert admin_client.post(page, {"post": "yes"}).status_code == 403, page
         bulk = {"action": "delete_selected", "_selected_action": row.pk, "post": "yes"}
         assert "delete_selected" not in text(admin_client.post(url(model, "changelist"), bulk))

@@ -18,7 +18,7 @@ from brier_cup.forecasts.in_play import note_moments, predict_in_play
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import PolyMarket
 from brier_cup.settlement.models import Proof
-from tests import arena_scene
+from tests import arena_scene, zero_scene
 from tests.authority import authority  # noqa: F401
 from tests.cup import forecast, model, see
 from tests.helpers import in_hours, run
@@ -101,6 +101,7 @@ def test_no_fact_can_be_updated_deleted_or_replaced(openrouter, authority):  # n
     Completion.objects.get_or_create(cohort=scene.first)
     PolyMarket.objects.update(ends_at=in_hours(48))
     survey.pose(scene.rounds[-1])
+    zero_scene.answer(zero_scene.pose(), 0.5, 0.5, by="solo/one")
     run("seal")
 
     for table in FACTS:  # an empty table would refuse nothing, and fail this test

@@ -31,7 +31,7 @@ from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.markets.models import TxFixture
 from brier_cup.sealed import format
-from tests import arena_scene
+from tests import arena_scene, zero_scene
 from tests.authority import authority  # noqa: F401
 from tests.cup import KICKOFF, forecast, see
 from tests.helpers import in_hours, run
@@ -101,11 +101,12 @@ def test_every_fact_is_in_some_chain_and_the_roster_in_each(authority):
     mine, _ = see(KICKOFF), see(KICKOFF, league="test.2")
     competitions.follow("empty.1")
     forecast(mine, *EVEN)
+    zero_scene.answer(zero_scene.pose(claim=[0.9]), 0.5, 0.5)
     run("seal")
     chains = sorted(Seal.objects.values_list("competition__slug", flat=True))
-    assert chains == ["arena", "test.1", "test.2"]
+    assert chains == ["arena", "brier-zero", "test.1", "test.2"]
     for kind, model in kinds.MODELS.items():
-        copies = 3 if kind == "roster_change" else 1
+        copies = 4 if kind == "roster_change" else 1
         assert SealedFact.objects.filter(kind=kind).count() == copies * model.objects.count(), kind
 
 

@@ -310,7 +310,7 @@ def test_bad_files_fail_with_their_place(live):
     assert "no result is ever hidden" in live.edited("result", withhold).verdict()
     assert "version is 2" in live.edited("seals", lambda rows: rows[0].update(format=2)).verdict()
     assert "cannot be read" in Export(live.folder / "absent").verdict()
-    for name in DATA:
+    for name in set(DATA) - {"brief.jsonl", "restatement.jsonl"}:
         (copy := live.copy()).folder.joinpath(name).unlink()
         assert copy.verdict() == f"FAILED: {name}: the file is missing"
 
@@ -327,6 +327,15 @@ def test_bad_files_fail_with_their_place(live):
     ):
         (copy := live.copy()).folder.joinpath(name).write_bytes(content)
         assert cause in copy.verdict()
+
+
+def test_an_export_from_before_the_operators_questions_verifies(db, tmp_path):
+    forecast(see(KICKOFF), 0.6, 0.25, 0.15)
+    old = exported(LEAGUE, tmp_path)
+    for name in ("brief.jsonl", "restatement.jsonl"):
+        (old.folder / name).unlink()
+    assert old.verdict() == "VERIFIED"
+    assert exported(LEAGUE, tmp_path).verdict() == "VERIFIED"  # written over the old one
 
 
 def test_a_settled_forecast_cannot_pass_for_a_hidden_one(db, tmp_path):

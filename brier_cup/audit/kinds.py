@@ -20,6 +20,7 @@ from brier_cup.forecasts.models import (
 from brier_cup.markets.models import Line, Resolution, Terms
 from brier_cup.sealed.format import FACTS, NOTES, body_of
 from brier_cup.settlement.models import Proof, Result
+from brier_cup.zero.models import Brief, Restatement
 
 Body = dict[str, Any]
 
@@ -47,6 +48,8 @@ MODELS: dict[str, type[Fact]] = {
     "trade": arena.Trade,
     "survey": arena.Survey,
     "survey_question": arena.SurveyQuestion,
+    "brief": Brief,
+    "restatement": Restatement,
 }
 
 
@@ -59,8 +62,10 @@ def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
     if kind == "question" or kind in NOTES:
         return rows.filter(competition=competition)
     match kind:
-        case "lock" | "line" | "forecast" | "moment" | "result" | "proof":
+        case "lock" | "line" | "forecast" | "moment" | "result" | "proof" | "brief":
             return rows.filter(question__competition=competition)
+        case "restatement":
+            return rows.filter(forecast__question__competition=competition)
         case "in_play_forecast":
             return rows.filter(moment__question__competition=competition)
         case "call":

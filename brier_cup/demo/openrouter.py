@@ -54,6 +54,16 @@ SUBSTITUTE = Persona(
 )  # fmt: skip
 PERSONAS = {p.slug: p for p in (SHARP, OVERCONFIDENT, TIMID, ERRATIC, REPLACED, SUBSTITUTE)}
 
+OPENINGS = ("Going by the criteria alone:", "Read strictly:", "As the operator will judge it:")
+ASSUMPTIONS = (
+    "The criteria are applied to the letter, with no credit for a near miss.",
+    "Dates are in UTC, and a deadline includes its last day.",
+    "The people and the budget stay as they are today.",
+    "Plans like this one slip about as often here as elsewhere.",
+    "Nothing has been decided yet that the question leaves out.",
+    "The way of measuring does not change before the question resolves.",
+)
+
 
 def _canonical(slug: str) -> str:
     return f"{slug}-20260101"
@@ -90,7 +100,24 @@ def _answer(persona: Persona, prompt: str) -> dict[str, Any]:
     return {name: round(p, 2) for name, p in stated.items()} | {"rationale": rationale}
 
 
+def _consider(persona: Persona, prompt: str) -> dict[str, Any]:
+    """An operator can ask anything, so the "truth" is drawn from the question's wording."""
+    asked = json.loads(prompt.split("\n\n")[1])
+    title, labels = asked["question"], asked["outcomes"]
+    truth = cup.blurred(dict.fromkeys(labels, 1.0), Random(title), 0.6)
+    rng = Random(f"{persona.slug}:{title}")
+    stated = cup.blurred(truth, rng, persona.noise + 0.1, persona.confidence)
+    return {
+        "restatement": f"{rng.choice(OPENINGS)} {title[0].lower()}{title[1:]}",
+        "assumptions": rng.sample(ASSUMPTIONS, rng.randint(2, 3)),
+        "probabilities": {label: round(p, 3) for label, p in stated.items()},
+        "rationale": f"Similar cases point to “{max(stated, key=stated.__getitem__)}”.",
+    }
+
+
 def _reply(persona: Persona, prompt: str, truth: traders.Belief) -> dict[str, Any]:
+    if '{"restatement"' in prompt:
+        return _consider(persona, prompt)
     if "prediction market" not in prompt:
         return _answer(persona, prompt)
     believed = traders.belief(truth, persona.slug, persona.noise + 0.15, persona.confidence)

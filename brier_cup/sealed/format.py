@@ -83,7 +83,11 @@ FACTS: Mapping[str, tuple[str, ...]] = {
     ),
     "survey": _fields("recorded_at week prompt"),
     "survey_question": _fields("recorded_at survey question terms"),
+    "brief": _fields("recorded_at question labels criteria"),
+    "restatement": _fields("recorded_at forecast text assumptions"),
 }
+LATER_KINDS = ("brief", "restatement")
+"""Added since the version began, so an export may lack their files if no seal lists one."""
 
 # Context that can change. A note's first field is its subject, and of the notes of one kind
 # about one subject, the last stands. Its `id` is the note's own, never the subject's.
@@ -105,7 +109,7 @@ LARGEST_INTEGER = 2**53 - 1
 
 
 def file_of(kind: str) -> str:
-    """Every kind has a file in every export, even an empty one."""
+    """Every kind has a file in every new export, even an empty one."""
     return f"{kind}.jsonl"
 
 

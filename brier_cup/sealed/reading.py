@@ -25,8 +25,9 @@ def check_listing(folder: Path) -> None:
         for place, seal in rows(folder, format.SEALS):
             check_version(place, seal)
             break
+    optional = {format.README, *map(format.file_of, format.LATER_KINDS)}
     for name in (format.SEALS, *format.FILES):
-        if name != format.README and not present.get(name):
+        if name not in optional and not present.get(name):
             raise Failed(Place(name), "the file is missing")
     for name in sorted(present.keys() - set(format.FILES)):
         if name.lower().endswith(DATA_SUFFIXES):

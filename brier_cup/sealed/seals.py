@@ -51,14 +51,18 @@ def walk(folder: Path, take: Callable[[Fact], None]) -> list[Seal]:
         files = {
             kind: stack.enter_context(closing(reading.rows(folder, format.file_of(kind))))
             for kind in format.KINDS
+            if kind not in format.LATER_KINDS or (folder / format.file_of(kind)).is_file()
         }
         for place, row in stack.enter_context(closing(reading.rows(folder, format.SEALS))):
             with blaming(place):
                 chain.append(seal := _next_seal(place, row, chain, latest))
                 before = ("", -1)
                 for kind, id, hash in row["facts"]:
-                    if kind not in files:
+                    if kind not in format.KINDS:
                         raise Failed(place, f"the format has no kind {kind!r}")
+                    if kind not in files:
+                        cause = f"the file is missing, and seal {seal.number} lists {kind} {id}"
+                        raise Failed(Place(format.file_of(kind)), cause)
                     if reading.integer(id) in seen[kind]:
                         raise Failed(place, f"{kind} {id} is sealed twice")
                     if (kind, id) < before:

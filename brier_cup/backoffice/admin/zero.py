@@ -1,1 +1,82 @@
-"""The operator's own questions."""
+"""The operator's own questions. Each step appends facts, and nothing is edited."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html_join
+
+from brier_cup.backoffice.admin.base import ReadOnlyAdmin
+from brier_cup.backoffice.admin.facts import FactAdmin
+from brier_cup.backoffice.admin.operations import OperationsAdmin
+from brier_cup.backoffice.forms import zero as forms
+from brier_cup.backoffice.forms.operation import Done
+from brier_cup.backoffice.wording import utc
+from brier_cup.core.db import database_now
+from brier_cup.fixtures_app.models import Lock
+from brier_cup.forecasts.models import Entrant
+from brier_cup.settlement.models import Result
+from brier_cup.zero.models import Brief, Restatement
+
+
+@admin.register(Brief)
+class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
+    add_operation = forms.Pose
+    operations = (forms.Close, forms.Resolve, forms.Void)
+
+    list_display = ("question", "state", "closing_time")
+    search_fields = ("question__title", "criteria")
+    ordering = ("-id",)
+    fields = ("question", "outcomes", "criteria", "claim", "closing_time", "state", "rulings")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Brief]:
+        own = {"question": OuterRef("question")}
+        return Brief.objects.select_related("question").annotate(
+            is_open=Exists(Lock.pending(database_now()).filter(**own)),
+            locks_at=Subquery(Lock.objects.filter(**own).order_by("-id").values("locks_at")[:1]),
+            outcome=Subquery(Result.objects.filter(**own).order_by("-id").values("outcome")[:1]),
+        )
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("zero.add_brief")
+
+    def get_view_on_site_url(self, obj: Any = None) -> str | None:
+        return reverse("zero-question", args=[obj.question_id]) if obj else None
+
+    def url_after(self, done: Done) -> str:
+        return self._url("change", done.subject.pk)
+
+    def outcomes(self, brief: Brief) -> str:
+        return "\n".join(brief.labels)
+
+    def claim(self, brief: Brief) -> str:
+        claim = brief.question.forecasts.filter(entrant__kind=Entrant.Kind.CLAIM).first()
+        if claim is None:
+            return "None"
+        chances = (f"{brief.named[place]} {p:.1%}" for place, p in claim.chances.items())
+        return f"{claim.entrant}: {', '.join(chances)}"
+
+    @admin.display(ordering="locks_at")
+    def closing_time(self, brief: Any) -> str:
+        return utc(brief.locks_at)
+
+    def state(self, brief: Any) -> str:
+        if brief.outcome is None:
+            return "Open" if brief.is_open else "Closed, awaiting your ruling"
+        return f"Resolved: {brief.named[brief.outcome]}" if brief.outcome else "Void"
+
+    def rulings(self, brief: Brief) -> str:
+        rows = (
+            (utc(each.recorded_at), brief.named.get(each.outcome, "Void"), each.reason)
+            for each in brief.question.results.order_by("-id")
+        )
+        return format_html_join("", "<div>{}: <b>{}</b>. {}</div>", rows) or "None yet"
+
+
+@admin.register(Restatement)
+class RestatementAdmin(FactAdmin):
+    list_display = ("forecast__question__title", "forecast__entrant__name", "recorded_at")
+    list_select_related = ("forecast__question", "forecast__entrant")
+    search_fields = ("forecast__question__title", "forecast__entrant__slug", "text")

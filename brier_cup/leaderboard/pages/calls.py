@@ -7,6 +7,7 @@ from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.leaderboard.pages.page import page, paged, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
@@ -44,14 +45,28 @@ def arena_call_list(request: HttpRequest) -> HttpResponse:
 
 
 @page
+def zero_call_list(request: HttpRequest) -> HttpResponse:
+    calls = ModelCall.objects.filter(question__brief__isnull=False).order_by("-id")
+    listed: Any = calls.values(
+        *STORED, model=F("entrant__slug"), name=F("entrant__name"), title=F("question__title")
+    )
+    context = {"page": paged(request, listed), "zero": True}
+    return respond(
+        request, "calls", None, context, {"calls": (["model", "title", *STORED], listed)}
+    )
+
+
+@page
 def call(request: HttpRequest, call_id: int) -> HttpResponse:
     related = "entrant", "prompt", "question__competition", "question__fixture"
     found = get_object_or_404(ModelCall.objects.select_related(*related), pk=call_id)
     competition = found.question.competition if found.question else None
-    scope = Scope([competition], competition) if competition else None
+    zero = competition is not None and competition.slug == Competition.ZERO
+    scope = Scope([competition], competition) if competition and not zero else None
     context = {
         "call": found,
         "arena": found.purpose in ARENA,
+        "zero": zero,
         "parameters": json.dumps(found.parameters, sort_keys=True),
         "attempts": ModelCall.objects.filter(errand=found.errand)
         .order_by("id")

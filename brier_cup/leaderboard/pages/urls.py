@@ -13,6 +13,7 @@ from brier_cup.leaderboard.pages import (
     reading,
     receipt,
     record,
+    zero,
 )
 
 urlpatterns = [
@@ -33,6 +34,9 @@ urlpatterns = [
     path("arena/markets/<path:external_id>/", arena_markets.market, name="arena-market"),
     path("arena/decisions/", arena.decision_list, name="arena-decisions"),
     path("arena/calls/", calls.arena_call_list, name="arena-calls"),
+    path("zero/", zero.question_list, name="zero"),
+    path("zero/<int:question_id>/", zero.question, name="zero-question"),
+    path("zero/calls/", calls.zero_call_list, name="zero-calls"),
     path("calls/", calls.call_list, name="calls"),
     path("calls/<int:call_id>/", calls.call, name="call"),
     path("record/", record.record, name="record"),

@@ -1,0 +1,159 @@
+"""Posing, closing and resolving. These are ordinary questions, with the Cup's lock and scorer."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from decimal import Decimal
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
+
+from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.errors import Refused
+from brier_cup.core.facts import exact
+from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.forecasts import roster
+from brier_cup.forecasts.models import Entrant
+from brier_cup.maths.probabilities import PLACES, market_of, normalise
+from brier_cup.settlement.models import Result
+from brier_cup.settlement.record import Record
+from brier_cup.settlement.results import Reading, append_result, standing_result
+from brier_cup.zero.models import Brief
+
+LONGEST_TITLE, LONGEST_LABEL, LONGEST_CRITERIA, LONGEST_CLAIMANT = 300, 100, 5000, 80
+MOST_YEARS = 50
+NAMELESS_CLAIMANT = "The official claim"
+
+
+def competition() -> Competition:
+    kind = Competition.Kind.DEMO if settings.DEMO_MODE else Competition.Kind.LIVE
+    defaults = {"name": "Brier Zero", "kind": kind}
+    return Competition.everything.get_or_create(slug=Competition.ZERO, defaults=defaults)[0]
+
+
+def record() -> Record:
+    return Record(list(Competition.everything.filter(slug=Competition.ZERO)))
+
+
+def still_open() -> QuerySet[Brief]:
+    return Brief.objects.filter(question__in=Lock.pending(database_now()).values("question"))
+
+
+def _line(text: str, what: str, longest: int) -> str:
+    if not 0 < len(line := " ".join(text.split())) <= longest:
+        raise Refused(f"{what} needs 1 to {longest} characters.")
+    return line
+
+
+def _labels(given: Sequence[str]) -> list[str]:
+    if not 2 <= len(given) <= len(PLACES):
+        raise Refused(f"A question has 2 to {len(PLACES)} outcomes, not {len(given)}.")
+    labels = [_line(label, "An outcome", LONGEST_LABEL) for label in given]
+    if len({label.casefold() for label in labels}) < len(labels):
+        raise Refused("Two outcomes have the same name.")
+    return labels
+
+
+def _claimed(claim: Sequence[Decimal], labels: Sequence[str]) -> dict[str, Decimal]:
+    if len(claim) == 1 and len(labels) == 2:
+        claim = claim[0], 1 - claim[0]
+    if len(claim) != len(labels):
+        raise Refused(f"The claim needs a probability for each of the {len(labels)} outcomes.")
+    try:
+        stated = normalise(dict(zip(labels, claim, strict=True)), labels)
+    except ValueError as error:
+        raise Refused(f"In the claim, {error}.") from None
+    return dict(zip(PLACES, stated.values(), strict=False))
+
+
+def _claimant(name: str) -> Entrant:
+    """One record for each name. Its lab is its own, even if a lab on the roster made the claim."""
+    name = _line(name, "A claimant's name", LONGEST_CLAIMANT)
+    return Entrant.objects.get_or_create(
+        slug=f"claim/{name.lower()}",
+        kind=Entrant.Kind.CLAIM,
+        defaults={"name": name, "lab": lambda: roster.lab_named(f"{name} (claim)")},
+    )[0]
+
+
+@transaction.atomic
+def pose(
+    title: str,
+    labels: Sequence[str],
+    criteria: str,
+    closes_at: datetime,
+    *,
+    claim: Sequence[Decimal] = (),
+    claimant: str = "",
+    at: datetime | None = None,
+) -> Brief:
+    """With two outcomes, the claim can be the first's alone. Only the demo passes `at`."""
+    take_turn("zero")
+    title, labels = _line(title, "A question", LONGEST_TITLE), _labels(labels)
+    if not 0 < len(criteria := "\n".join(criteria.strip().splitlines())) <= LONGEST_CRITERIA:
+        raise Refused(f"The resolution criteria need 1 to {LONGEST_CRITERIA:,} characters.")
+    now = at or database_now()
+    if closes_at <= now:
+        raise Refused(f"The closing time must be in the future. It is {now:%Y-%m-%d %H:%M} UTC.")
+    if closes_at > now + timedelta(days=365.25 * MOST_YEARS):
+        raise Refused(f"The closing time must be within {MOST_YEARS} years.")
+    if claimant and not claim:
+        raise Refused("Give the claim's probability, or leave out whose claim it is.")
+    if still_open().filter(question__title=title).exists():  # a double click would pay twice
+        raise Refused("That question is already open. Close it first, or word this one otherwise.")
+
+    places = PLACES[: len(labels)]
+    question = Question.objects.create(competition=competition(), title=title, outcomes=places)
+    question.locks.create(scheduled_at=closes_at, locks_at=closes_at, reason="its closing time")
+    if claim:
+        question.forecasts.create(
+            probabilities=exact(_claimed(claim, labels)),
+            entrant=_claimant(claimant or NAMELESS_CLAIMANT),
+            market=market_of(places),
+            supplied_at=at,
+        )
+    return Brief.objects.create(question=question, labels=labels, criteria=criteria)
+
+
+def _lock_for_good(question: Question, if_early: str) -> None:
+    lock, now = question.locks.latest("id"), database_now()
+    if not lock.final:
+        question.locks.create(
+            scheduled_at=lock.scheduled_at,
+            locks_at=min(now, lock.locks_at),
+            final=True,
+            reason=if_early if now < lock.locks_at else lock.reason,
+        )
+
+
+@transaction.atomic
+def close(brief: Brief) -> None:
+    take_turn("zero")
+    if not still_open().filter(pk=brief.pk).exists():
+        raise Refused("This question is already closed.")
+    _lock_for_good(brief.question, "closed early by the operator")
+
+
+def resolve(brief: Brief, outcome: str, *, reason: str = "") -> Result:
+    """`outcome` is a place, such as "first"."""
+    if outcome not in brief.named:
+        raise Refused(f"The outcome is one of {', '.join(brief.named)}, not {outcome!r}.")
+    return _rule(brief.question, outcome, reason.strip())
+
+
+def void(brief: Brief, *, reason: str) -> Result:
+    if not reason.strip():
+        raise Refused("Voiding needs a reason. It is shown with the question.")
+    return _rule(brief.question, "", reason.strip())
+
+
+@transaction.atomic
+def _rule(question: Question, outcome: str, reason: str) -> Result:
+    take_turn("zero")
+    before = standing_result(question)
+    if before and before.outcome == outcome:
+        raise Refused("That is already this question's result.")
+    if before and not reason:
+        raise Refused("A correction needs a reason. It is shown with the question.")
+    _lock_for_good(question, "ruled on before its closing time")
+    return append_result(question, Reading(outcome), source=Result.Source.OPERATOR, reason=reason)

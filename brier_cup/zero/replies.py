@@ -1,0 +1,77 @@
+"""The prompt, and what counts as an answer to it."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from brier_cup.core.text import storable
+from brier_cup.forecasts.answers import LONGEST_RATIONALE, Malformed, Stated, objects_in
+from brier_cup.maths.probabilities import market_of, normalise
+from brier_cup.zero.models import Brief
+
+MOST_ASSUMPTIONS, LONGEST_ASSUMPTION = 20, 1000
+
+
+def write_prompt(brief: Brief, today: datetime) -> str:
+    """It is made from the brief alone, which does not hold the claim."""
+    about = {"question": brief.question.title, "outcomes": brief.labels, "criteria": brief.criteria}
+    blanks = (f"{json.dumps(label, ensure_ascii=False)}: <probability>" for label in brief.labels)
+    return (
+        f"Today is {today:%Y-%m-%d}. Forecast the question below, which is quoted as JSON with its "
+        "outcomes and the criteria by which it will be resolved. You are scored by the Brier "
+        "score, so state what you really believe.\n\n"
+        f"{json.dumps(about, ensure_ascii=False)}\n\n"
+        "First restate the question in your own words. Then list what you are assuming where it "
+        "is silent or unclear: at least one thing. Only then give your probabilities.\n\n"
+        "Answer with one JSON object and nothing else. The probabilities are numbers from 0 to 1 "
+        "that sum to 1.\n"
+        '{"restatement": "<the question in your own words>", "assumptions": ["<an assumption>"], '
+        f'"probabilities": {{{", ".join(blanks)}}}, "rationale": "<one or two sentences>"}}'
+    )
+
+
+@dataclass(frozen=True)
+class Considered:
+    restatement: str
+    assumptions: list[str]
+    stated: Stated
+
+
+def _text(value: object, longest: int = LONGEST_RATIONALE) -> str:
+    return storable(value.strip())[:longest] if isinstance(value, str) else ""
+
+
+def _considered(answer: dict[str, Any], named: Mapping[str, str]) -> Considered:
+    if not (restatement := _text(answer.get("restatement"))):
+        raise ValueError("the reply does not restate the question")
+    listed = answer.get("assumptions")
+    listed = listed if isinstance(listed, list) else [listed]
+    assumptions = [text for each in listed if (text := _text(each, LONGEST_ASSUMPTION))]
+    if not assumptions:
+        raise ValueError("the reply lists no assumptions")
+
+    given = answer.get("probabilities", answer)
+    labels = {label.casefold(): label for label in named.values()}
+    numbers = {
+        labels[key]: p
+        for name, p in (given.items() if isinstance(given, dict) else ())
+        if (key := name.strip().casefold()) in labels and isinstance(p, Decimal)
+    }
+    by_label = normalise(numbers, list(named.values()))
+    chances = {place: by_label[label] for place, label in named.items()}
+    stated = Stated(chances, _text(answer.get("rationale")), market_of(list(named)))
+    return Considered(restatement, assumptions[:MOST_ASSUMPTIONS], stated)
+
+
+def read_reply(content: str, named: Mapping[str, str]) -> Considered:
+    """The last object that is a whole answer. `named` is each outcome's label, by its place."""
+    causes = []
+    for candidate in objects_in(content):
+        try:
+            return _considered(candidate, named)
+        except ValueError as error:
+            causes.append(str(error)[:200])
+    raise Malformed(causes[0] if causes else "the reply holds no JSON object")
