@@ -72,7 +72,7 @@ def _claimant(name: str) -> Entrant:
     return Entrant.objects.get_or_create(
         slug=f"claim/{name.lower()}",
         kind=Entrant.Kind.CLAIM,
-        defaults={"name": name, "lab": lambda: roster.lab_named(f"{name} (claim)")},
+        defaults={"name": name, "lab": roster.lab_named(f"{name} (claim)")},
     )[0]
 
 

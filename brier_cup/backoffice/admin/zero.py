@@ -26,7 +26,7 @@ class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
     add_operation = forms.Pose
     operations = (forms.Close, forms.Resolve, forms.Void)
 
-    list_display = ("question", "state", "closing_time")
+    list_display = ("question__title", "state", "closing_time")
     search_fields = ("question__title", "criteria")
     ordering = ("-id",)
     fields = ("question", "outcomes", "criteria", "claim", "closing_time", "state", "rulings")
