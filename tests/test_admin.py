@@ -561,6 +561,7 @@ def test_queries_do_not_grow_with_the_rows(admin_client):
         return found
 
     populate(1)
+    admin_client.get(url(TeamAlias, "add"))  # its first visit also looks up a content type
     few = counts()
     populate(2), populate(3)
     assert counts() == few
