@@ -144,3 +144,25 @@ class FakeOpenRouter(LoopbackServer):
         self.calls.append(request.json)
         step = self.script.pop(0) if self.script else self.usual
         return step(request.json) if callable(step) else step
+
+
+class FakeEndpoint(FakeOpenRouter):
+    """Someone's own OpenAI-compatible server. It wants `key`, if that is set."""
+
+    def __init__(self, key=""):
+        super().__init__()
+        self.key, self.requests, self.base_url = key, [], f"{self.url}/v1"
+
+    def answer(self, request):
+        self.requests.append(request)
+        if request.path == "/v1/models":
+            return Response({"data": self.catalogue})
+        if request.path != "/v1/chat/completions":
+            return Response(b"404 page not found", 404)
+        sent = request.headers.get("Authorization", "")
+        if self.key and sent != f"Bearer {self.key}":
+            return Response({"error": {"message": f"Incorrect key {sent[:-3]}***"}}, 401)
+        if not request.json["messages"]:
+            return Response({"error": {"message": "[] is too short"}}, 400)
+        self.calls.append(request.json)
+        return self.usual(request.json) if callable(self.usual) else self.usual

@@ -4,8 +4,6 @@ from dataclasses import asdict
 from datetime import datetime
 from decimal import Decimal
 
-from django.conf import settings
-
 from brier_cup.arena import portfolios, prompts, reference, rounds, survey
 from brier_cup.arena.cohorts import deciding
 from brier_cup.arena.execution import execute_pending
@@ -15,10 +13,10 @@ from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
 from brier_cup.core.weeks import week_of
-from brier_cup.forecasts import budget
+from brier_cup.forecasts import budget, roster
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
-from brier_cup.forecasts.runner import NO_KEY, closed_errands, resting_errands, run_errands
+from brier_cup.forecasts.runner import closed_errands, resting_errands, run_errands
 from brier_cup.markets.models import PolyMarket
 from brier_cup.maths.portfolio import Portfolio
 from brier_cup.maths.trading import Rules
@@ -48,9 +46,6 @@ def _decide(round: Round, report: Report, at: datetime | None, scheduled: bool) 
             _follow_rule(agent, held[agent.pk], round, at)
         else:
             asked.append(agent)
-    if not settings.OPENROUTER_API_KEY:
-        report.summary = NO_KEY
-        return
     surveyed = _survey_errands(round, report, at)  # first, since they lock in an hour
     errands = [*surveyed, *(_errand(agent, held[agent.pk], round, at) for agent in asked)]
     run_errands(_due(errands, report, scheduled), report, noun="answer")
@@ -60,8 +55,11 @@ def _decide(round: Round, report: Report, at: datetime | None, scheduled: bool) 
 
 def _survey_errands(round: Round, report: Report, at: datetime | None) -> list[Errand]:
     if not Survey.objects.filter(week=round.week).exists():
-        if halt := budget.spent_this_week().halts():
-            report.fail(halt)  # its one hour should not start while nobody can be asked
+        # Its one hour should not start while nobody can be asked.
+        if roster.why_idle():
+            return []
+        if not roster.any_endpoint() and (halt := budget.spent_this_week().halts()):
+            report.fail(halt)
             return []
         rounds.freshen(round, report, at)
     return [each for each in survey.errands(survey.pose(round, at), at) if each.wanted()]

@@ -142,7 +142,7 @@ def read_probabilities(content: str, asked: Mapping[str, int]) -> dict[int, dict
 
 
 def errands(survey: Survey, at: datetime | None = None) -> list[Errand]:
-    """One for each active model. Only the demo's history passes `at`."""
+    """One for each model that can be asked. Only the demo's history passes `at`."""
     asked = dict(survey.questions.values_list("terms__market__external_id", "question"))
 
     def keep(entrant: Entrant, call: ModelCall, stated: dict[int, dict[str, Decimal]]) -> None:
@@ -170,7 +170,7 @@ def errands(survey: Survey, at: datetime | None = None) -> list[Errand]:
             read=partial(read_probabilities, asked=asked),
             keep=partial(keep, entrant),
         )
-        for entrant in roster.active()
+        for entrant in roster.askable()
         if asked
     ]
 

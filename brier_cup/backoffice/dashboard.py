@@ -5,7 +5,6 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import HttpRequest, HttpResponse
@@ -118,11 +117,12 @@ def _job_alerts(jobs: list[health.JobHealth]) -> Iterator[Alert]:
 
 
 def _spending_alerts(spent: budget.Spend, arena: budget.ArenaSpend) -> Iterator[Alert]:
-    if not settings.OPENROUTER_API_KEY:
-        yield "OPENROUTER_API_KEY is not set, so no model is asked. Set it and restart.", ""
+    if idle := roster.why_idle():
+        yield f"{idle}, so no model is asked. Set it and restart.", ""
         return
-    for halt in filter(None, (spent.halts(Purpose.IN_PLAY), arena.halts())):
-        yield halt, ""
+    for halt in (spent.halts(Purpose.IN_PLAY), arena.halts()):
+        if notice := roster.budget_notice(halt):
+            yield notice, ""
 
 
 def _feed_alerts() -> Iterator[Alert]:
@@ -145,6 +145,9 @@ def _conflict_alerts() -> Iterator[Alert]:
 def _roster_alerts() -> Iterator[Alert]:
     catalogue = Catalogue()
     for entrant in roster.active():
-        if catalogue.lists(entrant.slug) is False:
-            where = reverse("admin:forecasts_entrant_change", args=[entrant.pk])
-            yield f"OpenRouter does not list {entrant.slug}.", where
+        where = reverse("admin:forecasts_entrant_change", args=[entrant.pk])
+        if entrant.on_openrouter:
+            if catalogue.lists(entrant.slug) is False:
+                yield f"OpenRouter does not list {entrant.slug}.", where
+        elif obstacle := roster.obstacle(entrant):
+            yield f"{entrant.slug} is not asked, because {obstacle}.", where

@@ -69,7 +69,7 @@ def sync_fixtures(competition_id: int | None = None) -> None:
         in_play.note_moments(competition)
     if results.unsettled().exists():
         wake("settle")
-    if settings.OPENROUTER_API_KEY and in_play.due():
+    if in_play.due():
         wake("predict_in_play")
 
 
@@ -157,7 +157,7 @@ def backup() -> None:
 
 @app.task(name="check_roster")
 def check_roster() -> None:
-    catalogue.check_roster()
+    catalogue.check_roster(scheduled=True)
 
 
 @app.task(name="tidy")

@@ -6,6 +6,8 @@ class ForecastsConfig(AppConfig):
     name = "brier_cup.forecasts"
 
     def ready(self) -> None:
-        from brier_cup.forecasts.roster import seat_defaults
+        from brier_cup.core.management.commands.serve import serving_soon
+        from brier_cup.forecasts.roster import remark_on_keys, seat_defaults
 
         post_migrate.connect(seat_defaults, sender=self)
+        serving_soon.connect(remark_on_keys)

@@ -47,12 +47,16 @@ def store_attempt(
     *,
     latency_ms: int,
     estimate: Decimal,
+    parameters: dict[str, Any] | None = None,
 ) -> ModelCall:
-    slug, served = errand.entrant.slug, completion.about.get("model", "")
-    if completion.fault is None and catalogue.is_another_model(slug, served):
+    """Without `parameters`, the request is taken to have been the catalogue's."""
+    model, served = errand.entrant.called, completion.about.get("model", "")
+    slug, listed = model.slug, model.on_openrouter
+    if listed and completion.fault is None and catalogue.is_another_model(slug, served):
         completion.fault = Fault(f"another model answered: {served}")
 
-    if not Entrant.objects.filter(pk=errand.entrant.pk, slug=slug).exists():
+    unchanged = Entrant.objects.filter(pk=model.pk, slug=slug, endpoint_model=model.endpoint_model)
+    if not unchanged.exists():
         completion.fault = Fault(f"the slug was edited while {slug} was being asked")
 
     stated, outcome, error = None, ModelCall.Outcome.MALFORMED, completion.unusable
@@ -72,12 +76,12 @@ def store_attempt(
         purpose=errand.purpose,
         errand=errand.key,
         prompt=Prompt.of(errand.prompt, errand.preamble),
-        parameters=catalogue.parameters(errand.entrant),
+        parameters=parameters or catalogue.parameters(errand.entrant),
         http_status=completion.status,
         reply=completion.content,
         response=completion.response,
         served_model=served,
-        served_unexpected=not catalogue.is_expected(slug, served),
+        served_unexpected=listed and not catalogue.is_expected(slug, served),
         provider=completion.about.get("provider", ""),
         generation_id=completion.about.get("id", ""),
         latency_ms=latency_ms,

@@ -14,10 +14,9 @@ from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
 from brier_cup.forecasts import openrouter, roster
 from brier_cup.forecasts.models import Entrant, ListedModel
+from brier_cup.forecasts.openrouter import MAX_TOKENS
 
 FRESH_FOR = timedelta(hours=1)
-# This covers reasoning as well as the answer. Too little is billed, and comes back empty.
-MAX_TOKENS = 16_000
 
 
 class _Provider(BaseModel):
@@ -80,16 +79,17 @@ class Catalogue:
         return slug in self._listed if self._listed else None
 
     def parameters(self, entrant: Entrant) -> dict[str, Any]:
-        listing = self._listed.get(entrant.slug)
+        slug = entrant.called.slug
+        listing = self._listed.get(slug)
         most = listing.most_tokens if listing and listing.most_tokens else MAX_TOKENS
-        parameters = {"model": entrant.slug, "max_tokens": min(MAX_TOKENS, most)}
+        parameters = {"model": slug, "max_tokens": min(MAX_TOKENS, most)}
         if listing is None or listing.takes_temperature:
             parameters["temperature"] = 0
         return parameters
 
     def dearest_call(self, entrant: Entrant) -> Decimal | None:
         """What a reply that used every token would cost at the listed price."""
-        listing = self._listed.get(entrant.slug)
+        listing = self._listed.get(entrant.called.slug)
         if listing is None or not listing.token_price or listing.token_price < 0:
             return None
         return round(Decimal(listing.token_price * self.parameters(entrant)["max_tokens"]), 6)
@@ -108,15 +108,21 @@ class Catalogue:
         )
 
 
-def check_roster(progress: Progress = quietly) -> Report:
+def check_roster(progress: Progress = quietly, *, scheduled: bool = False) -> Report:
     """Say which active slugs OpenRouter no longer lists. Nothing is ever substituted silently."""
     with logged("check_roster", progress=progress) as report:
+        # A person may want the slugs checked before buying a key. The schedule has no such need.
+        seated = roster.askable() if scheduled else roster.active()
+        active = [each for each in seated if each.on_openrouter]
+        if not active:
+            report.summary = "No model is asked through OpenRouter, so no slug was checked."
+            return report
         try:
             refresh()
         except ServiceError as error:
             report.fail(f"OpenRouter's catalogue could not be read: {error}.")
             return report
-        catalogue, active = Catalogue(), roster.active()
+        catalogue = Catalogue()
         for entrant in active:
             if not catalogue.lists(entrant.slug):
                 report.fail(

@@ -17,7 +17,7 @@ from brier_cup.forecasts import prompts, roster
 from brier_cup.forecasts.answers import Stated, read_forecast
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import InPlayForecast, ModelCall, Moment, Purpose
-from brier_cup.forecasts.runner import NO_KEY, run_errands
+from brier_cup.forecasts.runner import run_errands
 from brier_cup.maths.probabilities import AWAY, HOME
 
 _PHASES = {
@@ -85,7 +85,7 @@ def _latest_moments() -> QuerySet[Moment]:
 
 def due() -> list[Errand]:
     """Only the latest moment of each match, and only once: a stale one is not worth paying for."""
-    errands, active = [], roster.active()
+    errands, active = [], roster.askable()
     for moment in _latest_moments().select_related("question__current_for"):
         fixture = moment.question.current_for
         # Past 90 minutes the regulation result is known, and only the winner is open.
@@ -123,8 +123,8 @@ def _is_latest(moment: Moment) -> bool:
 
 
 def predict_in_play(progress: Progress = quietly) -> Report:
-    if not settings.OPENROUTER_API_KEY:
-        return Report(summary=NO_KEY)
+    if idle := roster.why_idle():
+        return Report(summary=f"{idle}, so no model was asked.")
     if not (errands := due()):
         return Report(summary="No in-play forecast is due.")
     with logged("predict_in_play", progress=progress) as report:

@@ -10,6 +10,8 @@ from brier_cup.core.errors import Refused
 ADMIN_PREFIX = "MODEL_KEY_"
 """The admin can name only these, since it has no right to the rest of the environment."""
 
+SHORTEST_SECRET = 8
+
 _OWN_SECRETS = (
     *("SECRET_KEY", "CRON_SECRET", "OPENROUTER_API_KEY", "TXODDS_API_TOKEN"),
     *("DATABASE_URL", "REDIS_URL", "SOLANA_RPC_URL", "PGPASSWORD"),

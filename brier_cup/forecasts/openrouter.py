@@ -12,6 +12,8 @@ from brier_cup.core.http import Reply, ServiceError, Unreachable, fetch
 from brier_cup.core.text import storable
 
 FREE = Decimal(0)
+# This covers reasoning as well as the answer. Too little is billed, and comes back empty.
+MAX_TOKENS = 16_000
 DEAREST_CALL = 100_000
 LONGEST_STORED = 1_000_000
 _ACCOUNT_ID = re.compile(r'("user_id"\s*:\s*)"[^"]*"')
@@ -25,6 +27,8 @@ class Fault:
     halts: bool = False
     """The key or the account is at fault, so every other call would fail too."""
     retry_after: float | None = None
+    amendable: bool = False
+    """The endpoint objects to a parameter that the next attempt will do without."""
 
 
 @dataclass

@@ -1,9 +1,8 @@
-"""The scored forecasts: each roster model, once, before the lock."""
+"""The scored forecasts: each roster model and twin, once, before the lock."""
 
 from datetime import datetime, timedelta
 from functools import partial
 
-from django.conf import settings
 from django.db.models import Q, QuerySet
 from django.dispatch import Signal
 
@@ -11,11 +10,11 @@ from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Fixture, Question, Status
-from brier_cup.forecasts import prompts, roster
+from brier_cup.forecasts import prompts, roster, twins
 from brier_cup.forecasts.answers import read_forecast
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
-from brier_cup.forecasts.runner import NO_KEY, closed_errands, resting_errands, run_errands
+from brier_cup.forecasts.runner import closed_errands, resting_errands, run_errands
 
 NO_REST_WITHIN = timedelta(hours=2)
 
@@ -38,12 +37,13 @@ def open_fixtures() -> QuerySet[Fixture]:
 def errand_for(
     fixture: Fixture, question: Question, entrant: Entrant, at: datetime | None = None
 ) -> Errand:
-    """Only the demo's history passes `at`."""
+    """A twin's needs a line. Only the demo's history passes `at`."""
     asking = fixture.postponements
+    is_twin = entrant.kind == Entrant.Kind.TWIN
 
     def wanted() -> bool:
         still_open = open_fixtures().filter(question=question, postponements=asking).exists()
-        seated = roster.models().filter(pk=entrant.pk, active=True).exists()
+        seated = roster.models(twins=True).filter(pk=entrant.pk, active=True).exists()
         answered = question.forecasts.filter(entrant=entrant, asking=asking).exists()
         return still_open and seated and not answered
 
@@ -53,7 +53,7 @@ def errand_for(
         entrant=entrant,
         question=question,
         purpose=Purpose.FORECAST,
-        prompt=prompts.before_kickoff(fixture),
+        prompt=twins.prompt(fixture) if is_twin else prompts.before_kickoff(fixture),
         wanted=wanted,
         read=partial(read_forecast, market=fixture.market),
         keep=lambda call, stated: question.forecasts.create(
@@ -80,11 +80,11 @@ def due(fixture_id: int | None = None, *, scheduled: bool = False) -> list[Erran
         closed |= resting_errands(
             calls.filter(question__current_for__kickoff__gt=now + NO_REST_WITHIN)
         )
-    active = roster.active()
+    blind, everyone = roster.active(), roster.active(twins=True)
     errands = (
         errand_for(fixture, fixture.question, entrant)
         for fixture in chosen.order_by("kickoff", "id")
-        for entrant in active
+        for entrant in (everyone if everyone != blind and twins.current_line(fixture) else blind)
         if fixture.question
     )
     return [errand for errand in errands if errand.key not in closed]
@@ -96,9 +96,6 @@ def predict(
     """A `scheduled` run lets failing errands rest. One that a person asked for tries them all."""
     with logged("predict", progress=progress) as report:
         predicting.send(Fixture, fixtures=due_fixtures(fixture_id), report=report)
-        if settings.OPENROUTER_API_KEY:
-            run_errands(due(fixture_id, scheduled=scheduled), report)
-        else:
-            report.summary = NO_KEY
+        run_errands(due(fixture_id, scheduled=scheduled), report)
         predicting.send(Fixture, fixtures=due_fixtures(fixture_id), report=report)
     return report

@@ -1,9 +1,11 @@
-"""The prompts. Every model gets the same words, and no odds."""
+"""The prompts. Every model gets the same words, and only a twin gets the odds."""
 
 from datetime import UTC
 
 from brier_cup.fixtures_app.models import Fixture, Market, Phase
 from brier_cup.forecasts.models import Moment
+from brier_cup.maths.odds import devig
+from brier_cup.maths.record import Quote
 
 _TASKS = {
     Market.REGULATION: (
@@ -49,6 +51,19 @@ def _write(opening: str, about: dict[str, str], market: str) -> str:
 
 def before_kickoff(fixture: Fixture) -> str:
     return _write("Forecast this football match.", _about(fixture), fixture.market)
+
+
+def with_price(fixture: Fixture, line: Quote) -> str:
+    chances = devig(line.odds, fixture.market)
+    of = "of winning the tie" if fixture.market == Market.ADVANCE else "after 90 minutes"
+    price = {
+        "Odds from": line.source,
+        "Decimal odds after 90 minutes": ", ".join(f"{k} {d:.3f}" for k, d in line.odds.items()),
+        f"The market's probabilities {of}, with the margin removed": ", ".join(
+            f"{outcome} {chance:.3f}" for outcome, chance in chances.items()
+        ),
+    }
+    return _write("Forecast this football match.", _about(fixture) | price, fixture.market)
 
 
 def in_play(fixture: Fixture, moment: Moment, market: str) -> str:

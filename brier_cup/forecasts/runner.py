@@ -3,28 +3,35 @@
 import threading
 import time
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
 from datetime import timedelta
+from decimal import Decimal
+from functools import partial
+from hashlib import sha256
 
 import stamina
 from django.conf import settings
 from django.db import connection
 from django.db.models import Count, Max, Q, QuerySet
 
+from brier_cup.config import environment
 from brier_cup.core.claims import Claimant
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Report
 from brier_cup.core.models import Claim
 from brier_cup.core.text import counted
-from brier_cup.forecasts import budget, openrouter
+from brier_cup.forecasts import budget, endpoints, openrouter, roster
 from brier_cup.forecasts.attempts import Errand, store_attempt
 from brier_cup.forecasts.catalogue import Catalogue
-from brier_cup.forecasts.models import ModelCall, Purpose
+from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 
-NO_KEY = "OPENROUTER_API_KEY is not set, so no model was asked."
+ENDPOINT_CONCURRENCY = int(environment.number("ENDPOINT_CONCURRENCY", "2", least="1"))
 
 MALFORMED_ALLOWED = 2
 TRIES_PER_RUN = 3
+MOST_AMENDED = 6
+"""Attempts at one errand in a run, after which a refused parameter is just an error."""
 LONGEST_WAIT_SECONDS = 180
 # Later runs try an error again, but one that costs money cannot be bought without end.
 BILLED_ERRORS_ALLOWED, UNPRICED_ERRORS_ALLOWED = 2, 6
@@ -70,29 +77,70 @@ def _backoff(error: BaseException) -> bool | float:
     return max(error.after, 0.01) if error.after <= LONGEST_WAIT_SECONDS else False
 
 
-class _Run:
-    def __init__(self, claimant: Claimant, report: Report) -> None:
-        self.claimant, self.report = claimant, report
-        self.catalogue = Catalogue.current(report)
-        self.halted = threading.Event()
+def _provider(entrant: Entrant) -> tuple[str, str]:
+    """Calls to one address with one key fail together. OpenRouter's are both empty."""
+    return entrant.called.base_url, entrant.called.key_variable
 
-    def halt(self, reason: str) -> None:
+
+class _Run:
+    def __init__(self, errands: Sequence[Errand], claimant: Claimant, report: Report) -> None:
+        self.claimant, self.report = claimant, report
+        self.halted = {_provider(each.entrant): threading.Event() for each in errands}
+        self.catalogue = Catalogue()
+
+    def halt(self, errand: Errand, reason: str) -> None:
         self.report.fail(reason)
-        self.halted.set()
+        self._halted(errand).set()
+
+    def stop(self) -> None:
+        for halted in self.halted.values():
+            halted.set()
+
+    def _halted(self, errand: Errand) -> threading.Event:
+        return self.halted[_provider(errand.entrant)]
+
+    def run_at(self, address: str, errands: Sequence[Errand]) -> int:
+        """Run one address's errands at its own pace, and count the answers."""
+        with ExitStack() as stack:
+            stack.callback(lambda: connection.close())  # this thread's, looked up at the end
+            if not address:
+                self.catalogue, at_once = Catalogue.current(self.report), settings.MODEL_CONCURRENCY
+            else:
+                # Runs that queued behind a slow server would swamp it, and take every worker.
+                turn = f"endpoint:{errands[0].purpose}:{sha256(address.encode()).hexdigest()[:32]}"
+                if not stack.enter_context(self.claimant.claim(turn)):
+                    self.report.progress(f"Another run is asking {errands[0].entrant.slug}.")
+                    return 0
+                at_once = ENDPOINT_CONCURRENCY
+            pool = stack.enter_context(ThreadPoolExecutor(at_once))
+            pending = {pool.submit(self.run, errand): errand for errand in errands}
+            return sum(self._note(pending[each].label, each) for each in as_completed(pending))
+
+    def _note(self, label: str, ended: Future[ModelCall | None]) -> bool:
+        """Report how an errand ended, and say whether it was answered."""
+        if error := ended.exception():
+            self.report.fail(f"{label}: stopped by {type(error).__name__}: {error}")
+        elif call := ended.result():
+            self.report.progress(f"{label}: {call.error or 'answered'}")
+            if call.error:
+                self.report.fail(f"{label}: {call.error}")
+            return not call.error
+        return False
 
     def run(self, errand: Errand) -> ModelCall | None:
         """The last attempt, or None if the errand was not ours to run after all."""
-        if self.halted.is_set():
+        if self._halted(errand).is_set():
             return None
         calls: list[ModelCall] = []
         try:
             with self.claimant.claim(errand.key) as claim:
                 if claim:
                     self._persist(errand, claim, calls)
-        except _TryAgain:
-            pass  # out of tries for this run; the last call says why
+        except _TryAgain:  # out of tries for this run; the last call says why
+            if not errand.entrant.on_openrouter and calls[-1].http_status is None:
+                self.halt(errand, _refusal(errand.entrant, calls[-1].error))
         except budget.BudgetSpent as spent:
-            self.halt(str(spent))
+            self.halt(errand, str(spent))
         finally:
             connection.close()
         return calls[-1] if calls else None
@@ -108,61 +156,82 @@ class _Run:
                     fault = self._attempt(errand, claim, calls)
                     if fault and fault.passing:
                         raise _TryAgain(fault.retry_after)
-                    if fault:
+                    if fault and not (fault.amendable and len(calls) < MOST_AMENDED):
                         return
 
     def _is_open(self, errand: Errand) -> bool:
         history = ModelCall.objects.filter(errand=errand.key)
-        return not (self.halted.is_set() or closed_errands(history)) and errand.wanted()
+        return not (self._halted(errand).is_set() or closed_errands(history)) and errand.wanted()
 
     def _attempt(
         self, errand: Errand, claim: Claim, calls: list[ModelCall]
     ) -> openrouter.Fault | None:
-        estimate = budget.estimate(
-            errand.entrant, errand.purpose, self.catalogue.dearest_call(errand.entrant)
-        )
-        if budget.reserve(claim, errand.purpose, estimate) is budget.Grant.WAIT:
-            self.halted.wait(settings.BACKOFF_SECONDS)
-            return None
+        entrant = errand.entrant
+        if entrant.on_openrouter:
+            parameters, complete = self.catalogue.parameters(entrant), openrouter.complete
+            estimate = budget.estimate(
+                entrant, errand.purpose, self.catalogue.dearest_call(entrant)
+            )
+            if budget.reserve(claim, errand.purpose, estimate) is budget.Grant.WAIT:
+                self._halted(errand).wait(settings.BACKOFF_SECONDS)
+                return None
+        else:  # nobody knows its price, so it is outside the budget
+            parameters, estimate = endpoints.parameters(entrant.called), Decimal(0)
+            complete = partial(endpoints.complete, entrant.called)
         connection.close()  # fifty waiting calls should not hold fifty connections
         deadline = settings.MODEL_DEADLINE_SECONDS
         if errand.purpose == Purpose.IN_PLAY:  # play moves on, and a hung call holds a worker
             deadline = min(deadline, IN_PLAY_DEADLINE_SECONDS)
-        parameters, started = self.catalogue.parameters(errand.entrant), time.monotonic()
-        completion = openrouter.complete(parameters, errand.full_prompt, deadline)
+        started = time.monotonic()
+        completion = complete(parameters, errand.full_prompt, deadline)
         latency_ms = round((time.monotonic() - started) * 1000)
         calls.append(
             store_attempt(
-                errand, completion, self.catalogue, latency_ms=latency_ms, estimate=estimate
+                errand,
+                completion,
+                self.catalogue,
+                latency_ms=latency_ms,
+                estimate=estimate,
+                parameters=parameters,
             )
         )
         budget.release(claim)
         if completion.fault and completion.fault.halts:
-            self.halt(
-                f"OpenRouter refused the key or its credit ({completion.fault.message}). "
-                "No more calls were made in this run."
-            )
+            self.halt(errand, _refusal(entrant, completion.fault.message, completion.status))
         return completion.fault
 
 
+def _refusal(entrant: Entrant, error: str, status: int | None = None) -> str:
+    who = "OpenRouter" if entrant.on_openrouter else f"The endpoint of {entrant.called.slug}"
+    what = "refused the key or its credit" if status else "does not answer"
+    return f"{who} {what} ({error}). No more calls were made to it in this run."
+
+
 def run_errands(errands: Sequence[Errand], report: Report, noun: str = "forecast") -> None:
-    if not errands:
+    """Those of a model that cannot be asked are skipped, and the summary says why."""
+    obstacles = {each: roster.obstacle(each) for each in {errand.entrant for errand in errands}}
+    skipped = " and ".join(sorted(set(filter(None, obstacles.values()))))
+    runnable = [errand for errand in errands if not obstacles[errand.entrant]]
+    if not runnable:
+        if idle := roster.why_idle():
+            report.summary = f"{idle}, so no model was asked."
+            return
         report.summary = f"No {noun} is due."
-        return
-    answered = 0
-    with Claimant() as claimant, ThreadPoolExecutor(settings.MODEL_CONCURRENCY) as pool:
-        run = _Run(claimant, report)
-        pending = {pool.submit(run.run, errand): errand for errand in errands}
+    else:
+        answered = _run_all(runnable, report)
+        report.summary = f"Stored {answered} of {counted(len(runnable), noun)} due."
+    if skipped:
+        left_out = counted(sum(map(bool, obstacles.values())), "model")
+        report.summary += f" Skipped {left_out}, because {skipped}."
+
+
+def _run_all(errands: Sequence[Errand], report: Report) -> int:
+    by_address: dict[str, list[Errand]] = {}
+    for errand in errands:
+        by_address.setdefault(errand.entrant.called.base_url, []).append(errand)
+    with Claimant() as claimant, ThreadPoolExecutor(len(by_address)) as pool:
+        run = _Run(errands, claimant, report)
         try:
-            for future in as_completed(pending):
-                label = pending[future].label
-                if error := future.exception():
-                    report.fail(f"{label}: stopped by {type(error).__name__}: {error}")
-                elif call := future.result():
-                    report.progress(f"{label}: {call.error or 'answered'}")
-                    answered += not call.error
-                    if call.error:
-                        report.fail(f"{label}: {call.error}")
+            return sum(pool.map(run.run_at, by_address, by_address.values()))
         finally:
-            run.halted.set()  # on Ctrl-C, calls in flight are stored and no more start
-    report.summary = f"Stored {answered} of {counted(len(errands), noun)} due."
+            run.stop()  # on Ctrl-C, calls in flight are stored and no more start

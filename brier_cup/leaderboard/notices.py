@@ -2,11 +2,9 @@
 
 from collections.abc import Collection
 
-from django.conf import settings
-
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition, Question
-from brier_cup.forecasts import budget
+from brier_cup.forecasts import budget, roster
 from brier_cup.forecasts.models import Purpose
 from brier_cup.settlement.verification import conflicts
 
@@ -44,8 +42,8 @@ def warnings(competitions: Collection[Competition]) -> list[str]:
             f"Waiting for the first sync of {', '.join(unread)}. It takes seconds once "
             "`brier-cup serve` is running with its workers."
         )
-    if followed and not settings.OPENROUTER_API_KEY:
-        found.append("No model is being asked, because OPENROUTER_API_KEY is not set.")
-    elif followed and (halt := budget.spent_today().halts(Purpose.IN_PLAY)):
+    if followed and (idle := roster.why_idle()):
+        found.append(f"No model is being asked, because {idle}.")
+    elif followed and (halt := roster.budget_notice(budget.spent_today().halts(Purpose.IN_PLAY))):
         found.append(halt)
     return found

@@ -12,30 +12,32 @@ from brier_cup.backoffice.waking import wake_or_warn
 from brier_cup.backoffice.wording import utc
 from brier_cup.core.db import take_turn
 from brier_cup.forecasts.models import Entrant, ListedModel
+from brier_cup.maths.field import SIGHTS
 
 
 @admin.register(Entrant)
 class EntrantAdmin(OperationsAdmin):
     add_operation = forms.AddEntrant
-    operations = (forms.Substitute, forms.Retire)
+    operations = (forms.Substitute, forms.SeatTwin, forms.Move, forms.Retire)
     form = forms.EntrantForm
 
-    list_display = ("name", "slug", "lab", "seat", "catalogue")
+    list_display = ("name", "slug", "lab", "sees", "seat", "catalogue")
     list_filter = ("active", "kind")
     search_fields = ("name", "slug", "lab__name")
     ordering = ("-active", "lab__name", "-id")
-    fields = ("name", "slug", "lab", "seat", "catalogue")
+    fields = ("name", "slug", "lab", "kind", "sees", "seat", "catalogue", "endpoint")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entrant]:
         listed = ListedModel.objects
-        return Entrant.objects.select_related("lab", "archive").annotate(
+        entrants = Entrant.objects.select_related("lab", "archive", "twin_of")
+        return entrants.prefetch_related("twins").annotate(
             listed=Exists(listed.filter(slug=OuterRef("slug"))),
             checked_at=Subquery(listed.order_by("-fetched_at").values("fetched_at")[:1]),
         )
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         fixed = ("slug",) if obj and forms.slug_is_fixed(obj) else ()
-        return ("lab", "seat", "catalogue", *fixed)
+        return ("lab", "kind", "sees", "seat", "catalogue", "endpoint", *fixed)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -62,11 +64,25 @@ class EntrantAdmin(OperationsAdmin):
             return f"Imported into {entrant.archive.slug}"
         if entrant.kind == Entrant.Kind.REFERENCE:
             return "Reference agent, with no seat"
+        if entrant.kind in (Entrant.Kind.BASELINE, Entrant.Kind.CLAIM):
+            return f"{entrant.get_kind_display()}, with no seat"
         return "Active" if entrant.active else "Retired"
+
+    @admin.display
+    def sees(self, entrant: Entrant) -> str:
+        return SIGHTS[entrant.sees].capitalize()
+
+    @admin.display
+    def endpoint(self, entrant: Entrant) -> str:
+        model = entrant.called
+        if not model.base_url:
+            return "OpenRouter" if entrant.on_openrouter else "Does not apply"
+        key = f"the key in {model.key_variable}" if model.key_variable else "no key"
+        return f"{model.endpoint_model} at {model.base_url}, with {key}"
 
     @admin.display(description="On OpenRouter")
     def catalogue(self, entrant: Any) -> str:
-        if entrant.kind != Entrant.Kind.MODEL:
+        if entrant.kind != Entrant.Kind.MODEL or entrant.base_url:
             return "Does not apply"
         if entrant.checked_at is None:
             return "Not checked yet"

@@ -1,13 +1,19 @@
+from typing import Any
+
 from django import forms
 
 from brier_cup.backoffice.forms.operation import Done, Operation
 from brier_cup.backoffice.generics import ModelForm
 from brier_cup.core.errors import Refused
-from brier_cup.forecasts import roster
+from brier_cup.forecasts import keys, roster
+from brier_cup.forecasts.endpoints import LONGEST_ADDRESS, Endpoint, same_server
 from brier_cup.forecasts.models import Entrant
 
 CHECK = ("check_roster",)
-SLUG_HELP = "As OpenRouter has it, such as x-ai/grok-4.7. A job then checks that it is listed."
+SLUG_HELP = (
+    "As OpenRouter has it, such as x-ai/grok-4.7, which a job then checks. "
+    "With a base URL, a name of your choice, such as llama3.2:3b."
+)
 
 
 def _text(label: str, help_text: str, *, required: bool = True) -> forms.CharField:
@@ -26,11 +32,50 @@ def is_seated(subject: Entrant) -> bool:
 
 
 def slug_is_fixed(entrant: Entrant) -> bool:
-    record = (entrant.forecasts, entrant.calls, entrant.agents)
+    record = (entrant.forecasts, entrant.calls, entrant.agents, entrant.twins)
     return entrant.kind != Entrant.Kind.MODEL or any(each.exists() for each in record)
 
 
-class Seating(Operation):
+class AtEndpoint(Operation):
+    field_order = ("slug", "lab", "name")
+
+    base_url = forms.CharField(
+        label="Base URL",
+        help_text="Of an OpenAI-compatible endpoint, up to /v1. Without one, OpenRouter is called.",
+        required=False,
+        max_length=LONGEST_ADDRESS,
+    )
+    model = _text("Model", "Its name at that endpoint, if that is not the slug.", required=False)
+    key_variable = _text(
+        "Key variable",
+        f"The name of the variable that holds its key, which starts with {keys.ADMIN_PREFIX}. "
+        "Never the key itself.",
+        required=False,
+    )
+
+    def endpoint(self) -> Endpoint | None:
+        data = self.cleaned_data
+        endpoint = Endpoint.given(data["base_url"], data["model"], data["key_variable"])
+        if endpoint and endpoint.key_variable:
+            _check_key_may_go(endpoint)
+        return endpoint
+
+
+def _check_key_may_go(endpoint: Endpoint) -> None:
+    variable = endpoint.key_variable
+    known = roster.models().filter(key_variable=variable).values_list("base_url", flat=True)
+    if any(same_server(endpoint.base_url, each) for each in known):
+        return
+    if known:
+        raise Refused(f"{variable} belongs to another server. Move it with `brier-cup roster`.")
+    if not variable.startswith(keys.ADMIN_PREFIX):
+        raise Refused(
+            f"Here a key variable must start with {keys.ADMIN_PREFIX}. "
+            "`brier-cup roster` can name others."
+        )
+
+
+class Seating(AtEndpoint):
     def clean_slug(self) -> str:
         slug: str = self.cleaned_data["slug"]
         if Entrant.objects.filter(slug=slug, kind=Entrant.Kind.REFERENCE).exists():
@@ -47,7 +92,10 @@ class AddEntrant(Seating):
     name = _display_name()
 
     def perform(self) -> Done:
-        entrant = roster.add(**self.cleaned_data)
+        data = self.cleaned_data
+        entrant = roster.add(
+            data["slug"], lab=data["lab"], name=data["name"], endpoint=self.endpoint()
+        )
         return Done(entrant, f"Added {entrant.slug} for {entrant.lab}.", CHECK)
 
 
@@ -55,7 +103,7 @@ class Substitute(Seating):
     path, label = "substitute", "Substitute"
     explanation = (
         "The new model takes this lab's seat, under a record of its own. "
-        "The old model is retired and keeps its record."
+        "The old model is retired and keeps its record. If it has a twin, the new model gets one."
     )
     permissions = ("forecasts.add_entrant", "forecasts.change_entrant")
     applies_to = staticmethod(is_seated)
@@ -65,15 +113,66 @@ class Substitute(Seating):
 
     def perform(self) -> Done:
         old, data = self.subject.slug, self.cleaned_data
-        new = roster.substitute(old, data["slug"], name=data["name"])
+        new = roster.substitute(old, data["slug"], name=data["name"], endpoint=self.endpoint())
         return Done(new, f"Substituted {new.slug} for {old}. Both records are kept.", CHECK)
+
+
+class Move(AtEndpoint):
+    path, label = "endpoint", "Change endpoint"
+    explanation = "For the same model at a new address. Another model needs a substitution."
+    permissions = ("forecasts.change_entrant",)
+
+    def __init__(self, data: Any, subject: Entrant) -> None:
+        super().__init__(data, subject)
+        self.fields["base_url"].help_text = "Up to /v1."
+        self.initial = {
+            "base_url": subject.base_url,
+            "model": subject.endpoint_model,
+            "key_variable": subject.key_variable,
+        }
+
+    @staticmethod
+    def applies_to(subject: Entrant) -> bool:
+        return subject.kind == Entrant.Kind.MODEL and bool(subject.base_url)
+
+    def perform(self) -> Done:
+        endpoint = self.endpoint()
+        if endpoint is None:
+            raise Refused("A base URL is needed. To go through OpenRouter, substitute the model.")
+        entrant = roster.move(self.subject.slug, endpoint)
+        return Done(entrant, f"{entrant.slug} is now called at {entrant.base_url}.")
+
+
+class SeatTwin(Operation):
+    path, label = "twin", "Seat a twin"
+    explanation = (
+        "The same model also forecasts each Cup match with the current odds in its prompt, under "
+        "a record of its own. That is one more call for each match."
+    )
+    permissions = ("forecasts.add_entrant",)
+
+    name = _text("Display name", "Optional. By default it is the model's, + price.", required=False)
+
+    @staticmethod
+    def applies_to(subject: Entrant) -> bool:
+        return is_seated(subject) and not any(twin.active for twin in subject.twins.all())
+
+    def perform(self) -> Done:
+        twin = roster.twin(self.subject.slug, name=self.cleaned_data["name"])
+        return Done(twin, f"Seated {twin.slug}, which is shown the price.")
 
 
 class Retire(Operation):
     path, label = "retire", "Retire"
-    explanation = "It is asked no more, and its lab's seat is left empty. Its record stays."
+    explanation = (
+        "It is asked no more, and its lab's seat is left empty. Its record stays. "
+        "A model's twin is retired with it."
+    )
     permissions = ("forecasts.change_entrant",)
-    applies_to = staticmethod(is_seated)
+
+    @staticmethod
+    def applies_to(subject: Entrant) -> bool:
+        return is_seated(subject) or (subject.active and subject.kind == Entrant.Kind.TWIN)
 
     def perform(self) -> Done:
         entrant = roster.retire(self.subject.slug)
@@ -84,7 +183,7 @@ class EntrantForm(ModelForm):
     def clean_slug(self) -> str:
         slug: str = self.cleaned_data["slug"]
         try:
-            roster.check_slug(slug)
+            roster.check_slug(slug, on_openrouter=self.instance.on_openrouter)
         except Refused as refusal:
             raise forms.ValidationError(str(refusal)) from None
         if Entrant.objects.filter(slug=slug, archive=None).exclude(pk=self.instance.pk).exists():

@@ -1,13 +1,12 @@
 """Asking the roster now. The request only queues: a worker makes the calls."""
 
-from django.conf import settings
 from django.http import Http404
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.fixtures_app.models import Fixture
-from brier_cup.forecasts import budget
+from brier_cup.forecasts import budget, roster
 from brier_cup.forecasts.models import Purpose
 from brier_cup.forecasts.predict import open_fixtures
 from brier_cup.leaderboard.api import shapes
@@ -41,11 +40,14 @@ def open_match(match_id: str) -> Fixture:
     )
 
 
-def queue(fixture: Fixture | None) -> None:
-    if not settings.OPENROUTER_API_KEY:
-        raise Conflict("No model can be asked, because OPENROUTER_API_KEY is not set.", "no_key")
-    if reason := budget.spent_today().halts(Purpose.FORECAST):
+def check_askable() -> None:
+    if idle := roster.why_idle():
+        raise Conflict(f"No model can be asked, because {idle}.", "no_key")
+    if (reason := budget.spent_today().halts(Purpose.FORECAST)) and not roster.any_endpoint():
         raise Conflict(reason, "budget_spent")
+
+
+def queue(fixture: Fixture | None) -> None:
     enqueue("predict", fixture.pk if fixture else None)
 
 
@@ -61,5 +63,7 @@ class Predict(StaffView):
     def post(self, request: Request) -> Response:
         """Queue forecasts for one match, or for all that are due. No model is asked twice."""
         match_id = Prediction.check(request.data)["matchId"]
-        queue(None if match_id is None else open_match(match_id))
+        fixture = None if match_id is None else open_match(match_id)
+        check_askable()
+        queue(fixture)
         return Response({"queued": "predict", "matchId": match_id}, status=202)

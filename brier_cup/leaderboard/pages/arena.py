@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from brier_cup.arena.models import Agent
+from brier_cup.forecasts import roster
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import cohorts, decisions, history, standings
 from brier_cup.leaderboard.charts import Chart, Series, bar_chart, line_chart, time_ticks
@@ -164,7 +165,7 @@ def home(request: HttpRequest) -> HttpResponse:
         **_summary(table),
         "leaderboard": table,
         "stated": stated if any(row["n"] for row in stated) else [],
-        "keyless": not settings.OPENROUTER_API_KEY,
+        "keyless": roster.why_idle(),
     }
     tables["leaderboard"] = LEADERBOARD_COLUMNS, table
     tables["stated"] = rows.STANDINGS_COLUMNS, map(rows.flat_standing, stated)

@@ -3,10 +3,14 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management import call_command
+from django.dispatch import Signal
 
 from brier_cup.core import serving
 from brier_cup.core.commands import CupCommand
 from brier_cup.core.errors import Refused
+
+serving_soon = Signal()
+"""An app above `core` may answer with a line for the operator."""
 
 
 class Command(CupCommand):
@@ -25,6 +29,7 @@ class Command(CupCommand):
             return
         serving.check_bind(bind)
         call_command("migrate", verbosity=0)
-        if not settings.OPENROUTER_API_KEY:
-            self.say("OPENROUTER_API_KEY is not set: The Market plays, but no model is asked.")
+        for _receiver, remark in serving_soon.send(type(self)):
+            if remark:
+                self.say(remark)
         serving.serve(bind, web_only=web_only, say=self.say)

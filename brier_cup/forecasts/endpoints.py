@@ -1,0 +1,153 @@
+"""Calling a model on an OpenAI-compatible endpoint of its own. See docs/models.md."""
+
+import json
+import re
+import time
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import httpx
+from django.conf import settings
+
+from brier_cup.core.errors import Refused
+from brier_cup.core.http import Reply, ServiceError, Unreachable, fetch
+from brier_cup.forecasts import keys
+from brier_cup.forecasts.models import Entrant, ModelCall
+from brier_cup.forecasts.openrouter import FREE, MAX_TOKENS, Completion, Fault, read_reply
+
+LONGEST_ADDRESS = 500
+KEY_REFUSED = (401, 402, 403)
+BAD_REQUEST = (400, 422)
+CHAT = "/chat/completions"
+
+_ABOUT_LENGTH = re.compile(r"max_\w*tokens|context (length|size|window)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    base_url: str
+    model: str = ""
+    """Its name there. Empty is the entrant's slug."""
+    key_variable: str = ""
+
+    def __post_init__(self) -> None:
+        _check_address(self.base_url)
+        if not re.fullmatch(r"[ -~]{0,200}", self.model):
+            raise Refused("A model's name at its endpoint is at most 200 ASCII characters.")
+        if self.key_variable:
+            keys.check_variable(self.key_variable)
+
+    @classmethod
+    def given(cls, base_url: str, model: str, key_variable: str) -> Self | None:
+        """From what an operator typed. None is OpenRouter."""
+        if base_url:
+            return cls(base_url.rstrip("/").removesuffix(CHAT), model, key_variable)
+        if model or key_variable:
+            raise Refused("A model name or a key variable needs the endpoint's base URL too.")
+        return None
+
+
+def _check_address(address: str) -> None:
+    # Never quoted, since it may hold a password.
+    if re.search("[@?#]", address):
+        raise Refused("A base URL holds no credentials, query or fragment. Name a key variable.")
+    try:
+        url = httpx.URL(address)
+        sound = url.scheme in ("http", "https") and url.host and 0 < (url.port or 1) < 65536
+    except (httpx.InvalidURL, ValueError):
+        sound = False
+    if not (sound and re.fullmatch(r"[!-~]+", address) and len(address) <= LONGEST_ADDRESS):
+        raise Refused(
+            f"A base URL looks like http://localhost:11434/v1, in {LONGEST_ADDRESS} characters "
+            "at most."
+        )
+
+
+def same_server(one: str, other: str) -> bool:
+    return one.split("/")[:3] == other.split("/")[:3]
+
+
+def parameters(model: Entrant) -> dict[str, Any]:
+    """What the endpoint last accepted, or last refused less the part that it objected to."""
+    telling = ModelCall.objects.filter(
+        entrant__in=[model, *model.twins.all()],
+        parameters__model=model.endpoint_model,
+        http_status__in=(200, *BAD_REQUEST),
+    )
+    last = telling.order_by("-id").values_list("parameters", "http_status", "error").first()
+    if last is None:
+        return {"model": model.endpoint_model, "max_tokens": MAX_TOKENS, "temperature": 0}
+    return _amended(*last)
+
+
+def _amended(sent: dict[str, Any], status: int | None, error: str) -> dict[str, Any]:
+    """Servers share no error codes, but each names the parameter that it will not take."""
+    amended = dict(sent)
+    if status not in BAD_REQUEST:
+        return amended
+    if "temperature" in sent and "temperature" in error.lower():
+        del amended["temperature"]
+    elif "max_tokens" in sent and "max_completion_tokens" in error:
+        amended["max_completion_tokens"] = amended.pop("max_tokens")
+    elif _ABOUT_LENGTH.search(error):  # with no limit named, a server uses what room it has
+        amended.pop("max_tokens", None)
+        amended.pop("max_completion_tokens", None)
+    return amended
+
+
+def _call(model: Entrant, path: str, deadline: float, body: Any = None) -> Reply:
+    try:
+        key = keys.read(model.key_variable)
+    except Refused as refusal:
+        raise Unreachable(str(refusal)) from None
+    headers = {"Authorization": f"Bearer {key}"} if key else {}
+    reply = fetch(model.base_url + path, json=body, headers=headers, deadline=deadline)
+    if reply.status in KEY_REFUSED:  # these quote parts of the key, which no search would find
+        return replace(reply, body=b"")
+    # A placeholder key such as "0" would cut holes in a good answer.
+    if reply.status != 200 or len(key) >= keys.SHORTEST_SECRET:
+        return replace(reply, body=keys.scrub(reply.body, key))
+    return reply
+
+
+def complete(model: Entrant, sent: dict[str, Any], prompt: str, deadline: float) -> Completion:
+    body, started = {**sent, "messages": [{"role": "user", "content": prompt}]}, time.monotonic()
+    try:
+        done = read_reply(_call(model, CHAT, deadline, body))
+    except ServiceError as error:
+        # Calls queue for an endpoint, and each would wait out the deadline in its turn.
+        hung = time.monotonic() - started >= deadline
+        cost = FREE if isinstance(error, Unreachable) else None
+        return Completion(fault=Fault(str(error), passing=not hung, halts=hung), cost=cost)
+    # No standard field holds a price, and one called `cost` need not be in dollars.
+    done.cost = None if done.status == 200 else FREE
+    if done.fault:
+        message = done.fault.message
+        if ":" not in message and done.response:  # the error is not in OpenAI's shape
+            message += f": {' '.join(done.response[:500].split())}"
+        done.fault = replace(
+            done.fault,
+            message=message,
+            halts=done.status in KEY_REFUSED,
+            amendable=_amended(sent, done.status, message) != sent,
+        )
+    return done
+
+
+def probe(model: Entrant) -> list[str]:
+    """The names that the endpoint lists. Raises `ServiceError` if it could not be asked."""
+    deadline = settings.FEED_DEADLINE_SECONDS
+    # Some servers list their models to anyone. A chat with no messages tries the key.
+    # Most then refuse it, but llama.cpp answers it, and would go on until its context was full.
+    empty = {"model": model.endpoint_model, "messages": [], "max_tokens": 1}
+    chat = _call(model, CHAT, deadline, empty)
+    if chat.status in KEY_REFUSED:
+        refused = "refuses the key" if model.key_variable else "wants a key"
+        raise ServiceError(f"it {refused} (HTTP {chat.status})")
+    if chat.status in (404, 405, 502, 503, 504) or 300 <= chat.status < 400:
+        raise ServiceError(f"it serves no such model at that address (HTTP {chat.status})")
+    try:
+        listing = json.loads(_call(model, "/models", deadline).body)
+        return [str(each["id"]) for each in listing["data"]]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return []
