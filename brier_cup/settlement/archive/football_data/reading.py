@@ -12,7 +12,7 @@ from brier_cup.settlement.archive.football_data import quotes
 from brier_cup.settlement.archive.football_data.calendar import Kickoffs, season_of
 from brier_cup.settlement.archive.layouts import Goals, ResultRow
 from brier_cup.settlement.archive.schedule import Listing
-from brier_cup.settlement.archive.spreadsheet import Row, Sheet
+from brier_cup.settlement.archive.spreadsheet import Column, Row, Sheet
 
 # The main leagues' heading, then the extra leagues'.
 SIDES = ("HomeTeam", "Home"), ("AwayTeam", "Away")
@@ -32,7 +32,7 @@ class Download:
 
 
 def read_download(path: Path, date_order: str | None = None) -> Download:
-    optional = ["Time", "Season", DIVISION, *SCORE, *quotes.COLUMNS]
+    optional: list[Column] = ["Time", "Season", DIVISION, *SCORE, *quotes.COLUMNS]
     sheet = Sheet(path, ["Date", *SIDES], optional, padded=True)
     rows = list(sheet)
     if not rows:
