@@ -7,6 +7,7 @@ from random import Random
 
 import pytest
 
+from brier_cup.baselines import backtest
 from brier_cup.baselines.backtest import walk_forward
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
@@ -120,6 +121,21 @@ def test_rulings_replace_what_the_file_said(load):
 
     assert walk_forward(archive)
     assert standing("ruled") == standing("true")
+
+
+def test_a_walk_that_another_import_overtakes_stores_nothing_stale(load, monkeypatch):
+    load("whole", season(2020) + season(2021))
+    load("overtaken", season(2021))
+    monkeypatch.setattr(backtest, "PROGRESS_EVERY", 12)
+    waiting = [season(2020)]
+
+    def overtake(_):
+        if waiting:
+            load("overtaken", waiting.pop())
+
+    assert walk_forward(Competition.objects.get(slug="overtaken"), overtake) == 0
+    assert not waiting
+    assert standing("overtaken") == standing("whole")
 
 
 def test_only_an_archive_is_walked():

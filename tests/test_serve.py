@@ -10,6 +10,8 @@ import pytest
 from django.db import connection
 
 from brier_cup.arena.models import Cohort
+from brier_cup.baselines.entrants import NAMES as BASELINES
+from brier_cup.baselines.entrants import ROSTER_AVERAGE
 from brier_cup.demo import espn as demo_espn
 from brier_cup.demo import tournament
 from brier_cup.fixtures_app.espn import reading
@@ -46,7 +48,7 @@ def test_serve_takes_a_match_from_fixture_to_leaderboard_by_itself(
         POLL_SECONDS="1",
     )
     with serving("serve", env=env) as site:
-        eventually(Forecast.objects.exists)
+        eventually(Forecast.objects.filter(entrant__slug=ROSTER_AVERAGE).exists)
         for goals, kind in enumerate(["kickoff", "goal"]):
             espn.events = [event(kickoff, "FIRST_HALF", (goals, 0))]
             eventually(InPlayForecast.objects.filter(moment__kind=kind).exists)
@@ -54,7 +56,8 @@ def test_serve_takes_a_match_from_fixture_to_leaderboard_by_itself(
         eventually(lambda: site.json("/api/state")["matches"][0]["result_90"])
 
         board = site.json("/api/state/")["leaderboard"]
-        assert [(row["entrant"], row["n"]) for row in board] == [("acme/one", 1), ("market", 1)]
+        scored = {row["entrant"]: row["n"] for row in board}
+        assert scored == dict.fromkeys(["acme/one", "market", *BASELINES], 1)
         assert "0.245" in site.get("/")
         assert site.get("/static/site.css")
         assert site.get("/?by=lab", **{"Content-Type": "text/plain; charset=hex"})
@@ -73,6 +76,7 @@ def test_the_demo_opens_in_play_and_moves_on_by_itself(tmp_path):
         live = next(each for each in opening["matches"] if each["status"] == "in_play")
         assert live["stage"] == "Quarterfinals"
         assert min(row["n"] for row in opening["leaderboard"]) > 40
+        assert {row["entrant"] for row in opening["leaderboard"]} >= set(BASELINES)
         assert "This is a demo" in site.get("/")
         cohorts = json.loads(brier_cup("cohorts", "--json", env={**env, "DEMO_MODE": "1"}).stdout)
         assert len(cohorts) >= 4
@@ -112,6 +116,7 @@ def test_the_real_client_reads_three_simulated_editions_as_they_were_played():
 def test_the_first_command_sets_up_a_new_install(tmp_path):
     done = brier_cup("roster", "list", env=environment(tmp_path))
     assert (done.returncode, done.stdout.count("active")) == (0, 10)
+    assert brier_cup("baselines", "list", env=environment(tmp_path)).stdout.count("active") == 4
     assert (tmp_path / "secret-key").stat().st_mode & 0o077 == 0
 
 

@@ -1,7 +1,9 @@
 """Walking the baselines forward through an archive."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta
+from typing import Self
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
@@ -14,6 +16,7 @@ from brier_cup.core.jobs import Progress, quietly
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant, Forecast
+from brier_cup.maths.played import Played
 from brier_cup.settlement.archive.bulk import append_all
 
 WALKERS = entrants.COIN_FLIP, entrants.ELO, entrants.DIXON_COLES
@@ -22,7 +25,21 @@ MADE_BEFORE = timedelta(minutes=1)
 PROGRESS_EVERY = 1000
 
 
-@transaction.atomic
+@dataclass(frozen=True)
+class _Course:
+    """All that a walk depends on."""
+
+    finished: list[Played]
+    matches: list[tuple[int, datetime, int, int]]
+    """Question, kickoff, home and away."""
+
+    @classmethod
+    def of(cls, archive: Competition) -> Self:
+        fixtures = archive.fixtures.filter(question__isnull=False).order_by("kickoff", "id")
+        matches = fixtures.values_list("question", "kickoff", "home", "away")
+        return cls(list(history.finished(archive).values()), list(matches))
+
+
 def walk_forward(archive: Competition, progress: Progress = quietly) -> int:
     """Forecast every match from those of earlier days, and count the forecasts stored.
 
@@ -31,8 +48,19 @@ def walk_forward(archive: Competition, progress: Progress = quietly) -> int:
     """
     if archive.kind != Competition.Kind.ARCHIVE:
         raise Refused(f"{archive.slug!r} is a {archive.kind} competition, not an archive.")
-    take_turn(f"archive {archive.slug}")
-    walkers = [entrants.enter(slug, archive) for slug in WALKERS]
+    with transaction.atomic():
+        walkers = [entrants.enter(slug, archive) for slug in WALKERS]
+    while True:
+        # The fits take seconds, which on SQLite no other writer should have to wait for.
+        course = _Course.of(archive)
+        forecasts = list(_forecasts(course, walkers, progress))
+        with transaction.atomic():
+            take_turn(f"archive {archive.slug}")
+            if _Course.of(archive) == course:  # or another import got in between
+                return _store(forecasts, walkers)
+
+
+def _store(forecasts: Sequence[Forecast], walkers: Sequence[Entrant]) -> int:
     stored = Forecast.objects.filter(entrant__in=walkers).order_by("id")
     standing = {
         (question, entrant): said
@@ -42,7 +70,7 @@ def walk_forward(archive: Competition, progress: Progress = quietly) -> int:
     }
     new = [
         each
-        for each in _forecasts(archive, walkers, progress)
+        for each in forecasts
         if standing.get((each.question_id, each.entrant_id)) != [each.probabilities, each.rationale]
     ]
     append_all(Forecast, iter(new))
@@ -50,12 +78,10 @@ def walk_forward(archive: Competition, progress: Progress = quietly) -> int:
 
 
 def _forecasts(
-    archive: Competition, walkers: Sequence[Entrant], progress: Progress
+    course: _Course, walkers: Sequence[Entrant], progress: Progress
 ) -> Iterator[Forecast]:
-    learner = Learner(history.finished(archive).values())
-    fixtures = archive.fixtures.filter(question__isnull=False).order_by("kickoff", "id")
-    rows = fixtures.values_list("question", "kickoff", "home", "away")
-    for done, (question, kickoff, home, away) in enumerate(rows, start=1):
+    learner, total = Learner(course.finished), counted(len(course.matches), "match", "matches")
+    for done, (question, kickoff, home, away) in enumerate(course.matches, start=1):
         made_at = kickoff - MADE_BEFORE
         midnight = datetime.combine(kickoff.astimezone(UK), time(), UK).astimezone(UTC)
         # In the Americas, a match from before the UK's midnight may still be in play.
@@ -64,4 +90,4 @@ def _forecasts(
             opinion = learner.opinion(entrant.slug, Pairing(home, away))
             yield opinion.forecast(entrant, question, made_at)
         if done % PROGRESS_EVERY == 0:
-            progress(f"Baselines: {done:,} of {counted(len(rows), 'match', 'matches')}")
+            progress(f"Baselines: {done:,} of {total}")

@@ -7,8 +7,10 @@ from decimal import Decimal
 import httpx
 from django.db import transaction
 
+from brier_cup.baselines import entrants as baselines
+from brier_cup.baselines import live
 from brier_cup.core.http import Reply
-from brier_cup.demo import arena_history, espn, openrouter
+from brier_cup.demo import arena_history, espn, openrouter, zero_history
 from brier_cup.demo import tournament as cup
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app.espn.wire import Event
@@ -36,12 +38,15 @@ def replay(world: World) -> None:
             roster.add(
                 persona.slug, lab=persona.lab, name=persona.name, at=began - timedelta(days=1)
             )
+    for slug in baselines.NAMES:
+        baselines.seat(slug, at=began - timedelta(days=1))
     catalogue.refresh()
     # The substitution happens within the cup, and only later cohorts should have the substitute.
     substituted = matches[SUBSTITUTION_BEFORE].kickoff
     arena_history.replay(world, began, substituted)
     _replay_cup(world, matches)
     arena_history.replay(world, substituted, world.opened_at)
+    zero_history.replay(world)
 
 
 @transaction.atomic
@@ -66,6 +71,7 @@ def _replay_cup(world: World, matches: Sequence[cup.Match]) -> None:
             _ask(world, fixture, entrant, listed, at)
         see(match, world.opened_at)
     settle()
+    live.replay(competition, ASKED_BEFORE)
     Competition.objects.update(synced_at=world.opened_at)
 
 
