@@ -2,10 +2,13 @@
 
 import os
 import sys
+from io import TextIOWrapper
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "brier_cup.config.settings")
+    if isinstance(sys.stdout, TextIOWrapper):  # a team's name must not stop a job halfway
+        sys.stdout.reconfigure(errors="backslashreplace")
     # The demo has a database of its own, so it must be chosen before settings load.
     if sys.argv[1:2] == ["demo"]:
         os.environ["DEMO_MODE"] = "1"

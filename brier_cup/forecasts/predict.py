@@ -20,6 +20,8 @@ NO_REST_WITHIN = timedelta(hours=2)
 
 predicting = Signal()
 """Sent with `fixtures` and `report`, before the models are asked and again afterwards."""
+matches_done = Signal()
+"""Sent last, with `report`: other questions come after the matches, for time and for money."""
 
 
 def open_fixtures() -> QuerySet[Fixture]:
@@ -98,4 +100,5 @@ def predict(
         predicting.send(Fixture, fixtures=due_fixtures(fixture_id), report=report)
         run_errands(due(fixture_id, scheduled=scheduled), report)
         predicting.send(Fixture, fixtures=due_fixtures(fixture_id), report=report)
+        matches_done.send(Fixture, report=report)
     return report

@@ -15,7 +15,6 @@ from django.conf import settings
 from django.db import connection
 from django.db.models import Count, Max, Q, QuerySet
 
-from brier_cup.config import environment
 from brier_cup.core.claims import Claimant
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Report
@@ -25,8 +24,6 @@ from brier_cup.forecasts import budget, endpoints, openrouter, roster
 from brier_cup.forecasts.attempts import Errand, store_attempt
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
-
-ENDPOINT_CONCURRENCY = int(environment.number("ENDPOINT_CONCURRENCY", "2", least="1"))
 
 MALFORMED_ALLOWED = 2
 TRIES_PER_RUN = 3
@@ -111,7 +108,7 @@ class _Run:
                 if not stack.enter_context(self.claimant.claim(turn)):
                     self.report.progress(f"Another run is asking {errands[0].entrant.slug}.")
                     return 0
-                at_once = ENDPOINT_CONCURRENCY
+                at_once = settings.ENDPOINT_CONCURRENCY
             pool = stack.enter_context(ThreadPoolExecutor(at_once))
             pending = {pool.submit(self.run, errand): errand for errand in errands}
             return sum(self._note(pending[each].label, each) for each in as_completed(pending))

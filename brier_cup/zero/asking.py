@@ -64,8 +64,7 @@ def due() -> list[Errand]:
 
 
 def ask_after_the_matches(*, report: Report, **_: Any) -> None:
-    """Matches come first, for time and for money. The run has a summary once they are done."""
-    if report.summary and (errands := due()):
+    if errands := due():
         own = Report(report.progress)
         run_errands(errands, own, "Brier Zero forecast")
         for problem in own.problems:

@@ -53,6 +53,7 @@ ARENA_DECIDING_COHORTS = (
     else int(env.number("ARENA_DECIDING_COHORTS", "5"))
 )
 MODEL_CONCURRENCY = int(env.number("MODEL_CONCURRENCY", "50", least="1"))
+ENDPOINT_CONCURRENCY = int(env.number("ENDPOINT_CONCURRENCY", "2", least="1"))
 MODEL_DEADLINE_SECONDS = float(env.number("MODEL_DEADLINE_SECONDS", "600", least="0.1"))
 FEED_DEADLINE_SECONDS = float(env.number("FEED_DEADLINE_SECONDS", "10", least="0.1"))
 

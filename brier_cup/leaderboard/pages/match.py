@@ -1,6 +1,5 @@
 """One match: who said what, when, and what came of it."""
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -116,8 +115,8 @@ def _missing(fixture: Fixture, answered: set[str], is_open: bool) -> list[Row]:
             "pk", "entrant__slug", "entrant__name", "error"
         )
     }
-    if is_open and settings.OPENROUTER_API_KEY:
-        for each in roster.active():
+    if is_open:
+        for each in roster.askable(twins=True):
             missing.setdefault(
                 each.slug, {"entrant": each.slug, "name": each.name, "status": "waiting"}
             )
