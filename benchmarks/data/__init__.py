@@ -1,0 +1,1 @@
+"""A seeded half year of heavy use."""
