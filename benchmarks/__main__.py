@@ -1,13 +1,16 @@
 """The command line. Django is loaded only once the data set is known."""
 
+import json
+import signal
 import sys
 import time
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from django.core.management import call_command
 
-from benchmarks import environment
+from benchmarks import environment, scratch
 from brier_cup.core.errors import Refused
 
 STARTED = time.monotonic()
@@ -19,11 +22,33 @@ def say(line: str) -> None:
 
 def generate(given: Namespace) -> None:
     given.folder.mkdir(parents=True, exist_ok=True)
-    environment.enter(given.folder.resolve(), given.database_url)
+    environment.enter(given.folder, given.database_url)
     from benchmarks.generate import generate
 
     call_command("migrate", verbosity=0)
     generate(given.scale, competitions=given.competitions, seal=not given.no_seal, say=say)
+
+
+def measure(given: Namespace) -> None:
+    try:
+        tenth = json.loads(given.tenth.read_text()) if given.tenth else {}
+    except (OSError, ValueError) as error:
+        raise Refused(f"--tenth takes a file that --save wrote: {error}") from None
+    with scratch.copy_of(given.folder, given.database_url) as copy:
+        environment.enter(*copy)
+        from benchmarks.bench import Bench
+        from benchmarks.measure import measure
+
+        call_command("migrate", verbosity=0)
+        with Bench(web_only=given.web_only, tenth=tenth) as bench:
+            measure(bench, given.only, partial(print, flush=True))
+    if given.save:
+        given.save.write_text(json.dumps(bench.seconds))
+
+
+def absolute(path: str) -> Path:
+    """The working folder changes once Django is loaded."""
+    return Path(path).resolve()
 
 
 def main() -> None:
@@ -34,10 +59,17 @@ def main() -> None:
     generating.add_argument("--scale", type=float, default=1, help="0.1 is a tenth")
     generating.add_argument("--competitions", type=int, default=0, help="1 makes one large export")
     generating.add_argument("--no-seal", action="store_true")
+    measuring = commands.add_parser("measure", help="print figures against their targets")
+    measuring.set_defaults(run=measure)
+    measuring.add_argument("--only", nargs="+", default=[], metavar="NAME")
+    measuring.add_argument("--web-only", action="store_true", help="serve with no jobs running")
+    measuring.add_argument("--save", type=absolute, metavar="FILE", help="keep times for --tenth")
+    measuring.add_argument("--tenth", type=absolute, metavar="FILE", help="compare with those")
     for each in commands.choices.values():
-        each.add_argument("folder", type=Path, help="the data folder")
+        each.add_argument("folder", type=absolute, help="the data folder")
         each.add_argument("--database-url", default="", help="PostgreSQL, in place of SQLite")
     given = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped too
     try:
         given.run(given)
     except Refused as refusal:

@@ -68,7 +68,7 @@ def _marks(exchange: Exchange, start: int, end: int) -> Ticks:
     age = exchange.now - ticks
     recent = age <= valuations.ALL_FOR // valuations.EVERY
     hourly = (age <= valuations.HOURLY_FOR // valuations.EVERY) & (ticks % 6 == 0)
-    return ticks[recent | hourly | (ticks % (WEEK // 7) == 0)]
+    return start + np.flatnonzero(recent | hourly | (ticks % (WEEK // 7) == 0))
 
 
 def _hold(exchange: Exchange, traders: list[Trader], start: int, end: int) -> None:

@@ -1,0 +1,91 @@
+"""What a measure is given, and what it gives back."""
+
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from django.db.models import Count
+
+from benchmarks.server import Server, serving
+from brier_cup.core.errors import Refused
+from brier_cup.fixtures_app.models import Competition, Fixture, Status
+from brier_cup.settlement import results
+
+MB = 1_000_000
+MOST_MB, MOST_GROWTH = 500, 12
+
+# A child's peak counts what its parent held at the fork, so a small process stands between.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.monotonic()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    found: str
+    target: str = ""
+    met: bool | None = None
+
+    @classmethod
+    def at_most(cls, what: str, value: float, most: float, unit: str, note: str = "") -> Self:
+        shown = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        found = f"{shown} {unit} ({note})" if note else f"{shown} {unit}"
+        return cls(what, found, f"≤ {most:g} {unit}", value <= most)
+
+
+def size(count: int) -> str:
+    return f"{count / MB:,.1f} MB" if count >= MB else f"{count / 1000:,.1f} kB"
+
+
+def timed(*arguments: str) -> tuple[float, float]:
+    """The seconds and the peak MB of a fresh Python process."""
+    command = [sys.executable, "-c", STOPWATCH, sys.executable, *arguments]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode:
+        raise Refused(f"`python {' '.join(arguments)}` failed:\n{done.stderr[-3000:]}")
+    seconds, kibibytes = map(float, done.stdout.split())
+    return seconds, kibibytes * 1024 / MB
+
+
+class Bench(ExitStack):
+    def __init__(self, *, web_only: bool, tenth: Mapping[str, float]) -> None:
+        super().__init__()
+        self.web_only, self.tenth = web_only, tenth
+        self.seconds: dict[str, float] = {}
+
+    @cached_property
+    def server(self) -> Server:
+        return self.enter_context(serving(web_only=self.web_only))
+
+    @cached_property
+    def competition(self) -> Competition:
+        """The largest."""
+        return Competition.objects.alias(size=Count("fixtures")).order_by("-size", "pk")[0]
+
+    @cached_property
+    def match(self) -> Fixture:
+        """Its last to finish."""
+        return self.competition.fixtures.filter(status=Status.FINISHED).latest("kickoff")
+
+    def store_result(self) -> None:
+        """A correction, each time to the other winner, from a process that is not the server."""
+        stands = self.match.question and results.standing_result(self.match.question)
+        score = (0, 1) if stands and stands.outcome == "home" else (1, 0)
+        results.correct(self.match, score_90=score, reason="A benchmark.")
+
+    def process(self, name: str, about: str, most: float, *arguments: str) -> Iterator[Figure]:
+        """A fresh process's time, its memory, and its time against the tenth's."""
+        seconds, peak = timed(*arguments)
+        self.seconds[name] = seconds
+        yield Figure.at_most(f"{name}, {about}", seconds, most, "s")
+        yield Figure.at_most(f"{name}, peak RSS", peak, MOST_MB, "MB")
+        if tenth := self.tenth.get(name):
+            yield Figure.at_most(f"{name}, against the tenth", seconds / tenth, MOST_GROWTH, "×")

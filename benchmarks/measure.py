@@ -1,0 +1,30 @@
+"""Running the measures, and printing their figures as a Markdown table."""
+
+from collections.abc import Callable, Collection, Iterable
+
+from benchmarks.bench import Bench, Figure
+from benchmarks.measures import first_request, freshness, memory, recomputing, storage, throughput
+from brier_cup.core.errors import Refused
+from brier_cup.core.jobs import Progress
+
+# To add a measure, add its line. They run in this order, those that need no server first.
+MEASURES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
+    "storage": storage.measure,
+    "rebuild": recomputing.rebuild,
+    "verify": recomputing.verify,
+    "throughput": throughput.measure,
+    "freshness": freshness.measure,
+    "pages": first_request.pages,
+    "memory": memory.measure,
+    "downloads": first_request.downloads,
+}
+VERDICTS = {True: "met", False: "**missed**", None: ""}
+
+
+def measure(bench: Bench, only: Collection[str], write: Progress) -> None:
+    if unknown := sorted(set(only) - MEASURES.keys()):
+        raise Refused(f"There is no measure {unknown[0]!r}. Choose from {', '.join(MEASURES)}.")
+    write("| What | Figure | Target | |\n|---|---|---|---|")
+    for name, run in MEASURES.items():
+        for figure in run(bench) if name in only or not only else ():
+            write(f"| {figure.what} | {figure.found} | {figure.target} | {VERDICTS[figure.met]} |")

@@ -1,0 +1,84 @@
+"""An address for every route outside the admin, read from the URLconf so that none is missed."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import Any
+from urllib.parse import urlencode
+
+from django.db.models import Count
+from django.urls import URLResolver, get_resolver, reverse
+
+from benchmarks.bench import Bench
+from brier_cup.arena.models import Cohort
+from brier_cup.core.db import database_now
+from brier_cup.core.errors import Refused
+from brier_cup.fixtures_app.models import Competition
+from brier_cup.forecasts import roster
+from brier_cup.forecasts.models import Forecast
+from brier_cup.markets.models import PolyMarket
+from brier_cup.maths.record import MARKET
+from brier_cup.zero import questions as zero
+from brier_cup.zero.models import Brief
+
+LAB, MODEL, _ = roster.DEFAULT_ROSTER[0]
+QUERIES = {name: {"a": MODEL, "b": MARKET} for name in ("compare", "api-head-to-head")}
+DOWNLOADS = ("record-download",)
+
+
+def _brief() -> Brief:
+    defaults = {"name": "Brier Zero", "kind": Competition.Kind.DEMO}
+    Competition.everything.get_or_create(slug=Competition.ZERO, defaults=defaults)
+    closes_at = database_now() + timedelta(days=30)
+    return Brief.objects.first() or zero.pose("Will it?", ["Yes", "No"], "If it does.", closes_at)
+
+
+def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:
+    """For each route that takes some: the longest-lived or busiest thing of its kind."""
+    slug, cohort = bench.competition.slug, Cohort.objects.earliest("week").pk
+    forecast = Forecast.objects.filter(question=bench.match.question, entrant__slug=MODEL).get()
+    market = PolyMarket.objects.alias(held=Count("positions")).order_by("-held", "pk")[0]
+    examples: dict[str, tuple[object, ...]] = {
+        "match receipt api-match": (slug, bench.match.external_id),
+        "model arena-model api-model": (MODEL,),
+        "lab": (LAB,),
+        "arena-cohort api-cohort": (cohort,),
+        "arena-market api-market": (market.external_id,),
+        "zero-question": (_brief().question_id,),
+        "call api-call": (forecast.call_id,),
+        "api-forecast": (forecast.pk,),
+        "record-download api-competition": (slug,),
+    }
+    return {name: values for names, values in examples.items() for name in names.split()}
+
+
+def _named(resolver: URLResolver) -> Iterator[Any]:
+    for each in resolver.url_patterns:
+        if isinstance(each, URLResolver):
+            yield from () if each.app_name == "admin" else _named(each)
+        elif each.name:
+            yield each
+
+
+def addresses(bench: Bench) -> Iterator[tuple[str, str]]:
+    """Each route's name and address, in the default scope and then in one competition."""
+    arguments = _arguments(bench)
+    for route in _named(get_resolver("brier_cup.config.urls")):
+        if route.pattern.regex.groups and route.name not in arguments:
+            raise Refused(f"Give the route {route.name} an example in {__name__}.")
+        path = reverse(route.name, args=arguments.get(route.name))
+        scopes = [{}, {"competition": bench.competition.slug}]
+        for scope in scopes[: 1 if bench.competition.slug in path else 2]:
+            query = urlencode(QUERIES.get(route.name, {}) | scope, safe="/")
+            yield route.name, f"{path}?{query}" if query else path
+
+
+def busiest(bench: Bench) -> list[str]:
+    one = f"/api/state?competition={bench.competition.slug}"
+    return [
+        "/",
+        "/api/state",
+        one,
+        "/api/leaderboard",
+        "/api/performance-data",
+        f"/models/{MODEL}/",
+    ]
