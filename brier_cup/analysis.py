@@ -12,8 +12,9 @@ from typing import Any
 
 from brier_cup.maths import blend as blending
 from brier_cup.maths import calibration, scoring, verdict
+from brier_cup.maths.columns import Pair
 from brier_cup.maths.probabilities import SUM_TOLERANCE
-from brier_cup.maths.verdict import ALPHA, Comparison, Pair, matches_needed
+from brier_cup.maths.verdict import ALPHA, Comparison, matches_needed
 
 __all__ = ["Scores", "blend", "compare", "matches_needed", "reliability", "scores"]
 

@@ -16,7 +16,6 @@ from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import figures, seals
-from brier_cup.leaderboard import rows as row_builders
 from brier_cup.leaderboard.templatetags.cup import roughly
 from brier_cup.sealed.format import SEALS
 from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
@@ -44,9 +43,7 @@ def stamp(competition):
     return Timestamp.objects.create(seal=newest(competition), time=database_now(), response="")
 
 
-def test_the_home_page_plots_the_sentences_gaps_and_nothing_dear(played, client, monkeypatch):
-    for dear in ("compare_with_market_then", "reliability", "walk_forward", "bankroll_range"):
-        monkeypatch.setattr(row_builders, dear, None)
+def test_the_home_page_plots_the_sentences_gaps(played, client):
     page = client.get("/")
     assert page.text.count('class="whisker') == 2
     gaps = {row["name"]: row for row in sheet(client, "/?csv=gaps")}

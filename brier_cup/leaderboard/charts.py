@@ -6,6 +6,10 @@ from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 from math import ceil, floor, log10
 
+import numpy as np
+
+from brier_cup.maths.columns import Array
+
 Point = tuple[float, float]
 
 MOST_POINTS = 400
@@ -96,6 +100,17 @@ def round_steps(low: float, high: float) -> list[float]:
     unit = 10.0 ** floor(log10((high - low) / 5))
     step = next(unit * size for size in (1, 2, 5, 10) if (high - low) / (unit * size) <= 5)
     return [n * step for n in range(floor(low / step + 1e-9), ceil(high / step - 1e-9) + 1)]
+
+
+def thinned(xs: Array, ys: Array) -> list[Point]:
+    """As many points as a curve draws: the last, and each stretch's highest and lowest."""
+    kept = np.arange(len(xs))
+    if len(xs) > MOST_POINTS:
+        size = ceil(len(xs) / (MOST_POINTS // 2 - 2))
+        stretches = np.pad(ys, (0, -len(ys) % size), mode="edge").reshape(-1, size)
+        extremes = kept[::size] + np.array([stretches.argmin(1), stretches.argmax(1)])
+        kept = np.union1d(extremes, [0, len(xs) - 1])
+    return list(zip(xs[kept].tolist(), ys[kept].tolist(), strict=True))
 
 
 def date_ticks(times: Sequence[datetime]) -> list[Tick]:

@@ -1,6 +1,6 @@
 """The answer so far, in one plain sentence."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from dataclasses import dataclass
 
 from brier_cup.core.text import counted
@@ -12,7 +12,7 @@ from brier_cup.maths.verdict import (
     BEHIND,
     FEWEST_FOR_A_VERDICT,
     Comparison,
-    compare_with_market,
+    at_level,
 )
 
 
@@ -31,7 +31,7 @@ def _name(member: Member, *, by_lab: bool) -> str:
     return f"{name} (outside bot)" if member.kind == BOT else name
 
 
-def rivals(standings: Sequence[Standing], *, by_lab: bool) -> list[Rival]:
+def rivals(standings: Sequence[Standing[Sized]], *, by_lab: bool) -> list[Rival]:
     """Everyone who can be compared with The Market, best first."""
     field = [each for each in standings if each.vs_market and each.vs_market.n]
     # Baselines are yardsticks, and are the story only where nobody else has played.
@@ -40,9 +40,10 @@ def rivals(standings: Sequence[Standing], *, by_lab: bool) -> list[Rival]:
     compared = [
         (
             _name(each.entrant, by_lab=by_lab),
-            compare_with_market(each.scores, ALPHA / len(field)),
+            at_level(each.vs_market, ALPHA / len(field)),
         )
         for each in field
+        if each.vs_market
     ]
     # A newcomer's lucky first match should not be the story.
     compared.sort(key=lambda pair: (pair[1].n < FEWEST_FOR_A_VERDICT, pair[1].gap or 0))
@@ -50,7 +51,7 @@ def rivals(standings: Sequence[Standing], *, by_lab: bool) -> list[Rival]:
 
 
 def headline(
-    standings: Sequence[Standing], *, by_lab: bool, compared: Sequence[Rival] | None = None
+    standings: Sequence[Standing[Sized]], *, by_lab: bool, compared: Sequence[Rival] | None = None
 ) -> Headline:
     """`compared` saves working out the `rivals` again."""
     compared = rivals(standings, by_lab=by_lab) if compared is None else compared

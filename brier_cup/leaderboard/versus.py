@@ -1,13 +1,11 @@
 """Two entrants, on the matches that both priced."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.rows import Row
+from brier_cup.maths.board import priced
+from brier_cup.maths.columns import Array
 from brier_cup.maths.record import MARKET
-from brier_cup.maths.scoring import Score
-from brier_cup.maths.verdict import head_to_head
+from brier_cup.maths.sheet import as_the_market
 from brier_cup.settlement.record import Record
 
 COLUMNS = [
@@ -16,32 +14,29 @@ COLUMNS = [
 ]
 
 
-def _scores(record: Record, slug: str, rival: str) -> Sequence[Score]:
-    if slug != MARKET:
-        return record.scores.get(slug, ())
-    # The Market meets its rival in whichever market that priced, as it does in the standings.
-    return [
-        replace(score, entrant=MARKET, forecast_id=None, probabilities=score.line_probabilities)
-        for score in record.scores.get(rival, ())
-        if score.line_probabilities
-    ]
+def _with_market(record: Record, slug: str) -> tuple[Array, Array]:
+    """The Market meets its rival in whichever market that priced, as it does in the standings."""
+    own = priced(record.board.scores(slug))
+    return own, as_the_market(own)
 
 
 def row(record: Record, a: str, b: str) -> Row:
     """Takes two different members of the record. A negative gap and `ahead` favour `a`."""
-    scores = {a: _scores(record, a, b), b: _scores(record, b, a)}
-    priced = [{(each.question.id, each.market) for each in side} for side in scores.values()]
-    both = priced[0] & priced[1]
+    if b == MARKET:
+        ours, theirs = _with_market(record, a)
+    elif a == MARKET:
+        theirs, ours = _with_market(record, b)
+    else:
+        ours, theirs = record.board.shared(a, b)
 
-    def side(slug: str) -> Row:
-        shared = [each for each in scores[slug] if (each.question.id, each.market) in both]
-        member = record.members[slug]
-        return {"entrant": slug, "name": member.name, "sees": member.sees, **rows.means(shared)}
+    def side(slug: str, scores: Array) -> Row:
+        member = record.board.members[slug]
+        return {"entrant": slug, "name": member.name, "sees": member.sees, **rows.means(scores)}
 
     return {
-        "a": side(a),
-        "b": side(b),
-        **rows.comparison(head_to_head(scores[a], scores[b])),
+        "a": side(a, ours),
+        "b": side(b, theirs),
+        **rows.comparison(record.board.head_to_head(ours, theirs)),
         "supplied_times": record.supplied_times,
     }
 

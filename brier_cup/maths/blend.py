@@ -1,15 +1,15 @@
 """Does a model know anything that the price does not?"""
 
-from bisect import bisect_right
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from math import fsum
-from statistics import fmean
 
+import numpy as np
+
+from brier_cup.maths.columns import Array, Pair, Pairs, briers, errors, total
 from brier_cup.maths.probabilities import MATCH_MARKETS
-from brier_cup.maths.scoring import Score, brier
-from brier_cup.maths.verdict import ALPHA, Comparison, Pair, compare
+from brier_cup.maths.scoring import Score
+from brier_cup.maths.verdict import ALPHA, Comparison, conclude, weigh
 
 RESULT_KNOWN_AFTER = timedelta(hours=4)
 """From kickoff: room for a late start, extra time and penalties."""
@@ -41,9 +41,15 @@ def walk_forward(scores: Iterable[Score], alpha: float = ALPHA) -> Blend:
         if (theirs := score.line_probabilities) and score.market in MATCH_MARKETS
     ]
     priced.sort(key=lambda each: each[0].kickoff)
-    ends = [question.kickoff + RESULT_KNOWN_AFTER for question, _ in priced]
-    known = [bisect_right(ends, min(each.locks_at, each.kickoff)) for each, _ in priced]
-    return fit([pair for _, pair in priced], known, alpha)
+    kickoffs = np.array([question.kickoff.timestamp() for question, _ in priced])
+    locks = np.array([question.locks_at.timestamp() for question, _ in priced])
+    return fit_all(Pairs.of(pair for _, pair in priced), known_by(kickoffs, locks), alpha)
+
+
+def known_by(kickoffs: Array, locks: Array) -> Array:
+    """For matches in kickoff order, with times in seconds: how many had ended by each lock."""
+    ends = kickoffs + RESULT_KNOWN_AFTER.total_seconds()
+    return np.searchsorted(ends, np.minimum(locks, kickoffs), side="right")
 
 
 def fit(pairs: Sequence[Pair], known: Sequence[int], alpha: float = ALPHA) -> Blend:
@@ -54,32 +60,31 @@ def fit(pairs: Sequence[Pair], known: Sequence[int], alpha: float = ALPHA) -> Bl
     with nothing to go on. A blend that is `ahead` shows that the model adds to the price.
     If the model said 0.8 and the market 0.4 of five things, and three happened, w is 0.5.
     """
-    gains, spreads = [0.0], [0.0]
-    events: dict[Hashable, list[tuple[int, float, float]]] = {}
-    weights, blended = [], []
-    for index, (pair, count) in enumerate(zip(pairs, known, strict=True)):
-        own = events.setdefault(pair.event, [(-1, 0.0, 0.0)])
-        _, own_gain, own_spread = own[bisect_right(own, count - 1, key=lambda each: each[0]) - 1]
-        weight = _weight(gains[count] - own_gain, spreads[count] - own_spread)
+    return fit_all(Pairs.of(pairs), np.array(known, dtype=int), alpha)
 
-        market = {name: float(q) for name, q in pair.theirs.items()}
-        lean = {name: float(pair.ours[name]) - q for name, q in market.items()}
-        mixed = {name: q + weight * lean[name] for name, q in market.items()}
-        weights.append(weight)
-        blended.append(Pair(mixed, market, pair.outcome, pair.event))
 
-        gain = fsum(lean[name] * ((name == pair.outcome) - q) for name, q in market.items())
-        spread = fsum(each**2 for each in lean.values())
-        gains.append(gains[-1] + gain)
-        spreads.append(spreads[-1] + spread)
-        own.append((index, own[-1][1] + gain, own[-1][2] + spread))
+def fit_all(pairs: Pairs, known: Array, alpha: float = ALPHA) -> Blend:
+    """`fit`, for pairs that are already in columns."""
+    lean = pairs.ours - pairs.theirs
+    gains = -(lean * errors(pairs.theirs, pairs.outcomes)).sum(1)
+    terms = np.column_stack([gains, (lean**2).sum(1)])
+    sums = _sum_of_first(terms, known)
+    events, sizes = np.unique(pairs.events, return_counts=True)
+    for event in events[sizes > 1]:
+        own = np.flatnonzero(pairs.events == event)
+        sums[own] -= _sum_of_first(terms[own], np.searchsorted(own, known[own]))
+    gain, spread = sums.T
+    weights = np.divide(gain, spread, np.zeros(len(gain)), where=spread > LEAST_DISAGREEMENT)
+    weights = weights.clip(0, 1) + 0.0  # never -0.0
 
-    versus = compare(blended, alpha)
-    if not blended:
+    blended = replace(pairs, ours=pairs.theirs + weights[:, None] * lean)
+    versus, n = conclude(weigh(blended), pairs.events, alpha), len(weights)
+    if not n:
         return Blend(0, None, None, versus)
-    mean = fmean(brier(each.ours, each.outcome) for each in blended)
-    return Blend(len(blended), weights[-1], mean, versus, tuple(weights))
+    mean = total(briers(blended.ours, blended.outcomes)) / n
+    return Blend(n, float(weights[-1]), mean, versus, tuple(weights.tolist()))
 
 
-def _weight(gain: float, spread: float) -> float:
-    return min(1.0, max(0.0, gain / spread)) if spread > LEAST_DISAGREEMENT else 0.0
+def _sum_of_first(terms: Array, counts: Array) -> Array:
+    sums: Array = np.vstack([[0, 0], terms.cumsum(0)])[counts]
+    return sums

@@ -1,10 +1,12 @@
 """Does what a forecaster calls 70% happen 70% of the time?"""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from math import fsum
 
+import numpy as np
+
+from brier_cup.maths.columns import Array, total
 from brier_cup.maths.probabilities import Chances
 from brier_cup.maths.scoring import Score
 
@@ -52,22 +54,26 @@ def corp(forecasts: Iterable[tuple[Chances, str]]) -> Reliability:
 
     0.8 / 0.2 four times, and right in three, fits 0.75 / 0.25: 0.38 = 0.005 − 0.125 + 0.5.
     """
-    n = 0
-    said: Counter[float] = Counter()
-    happened: Counter[float] = Counter()
-    for probabilities, outcome in forecasts:
-        n += 1
-        for name, probability in probabilities.items():
-            p = round(float(probability), TIED_TO_PLACES)
-            said[p] += 1
-            happened[p] += name == outcome
+    listed = list(forecasts)
+    said = [float(p) for chances, _ in listed for p in chances.values()]
+    happened = [name == outcome for chances, outcome in listed for name in chances]
+    return corp_of(np.array(said), np.array(happened), len(listed))
+
+
+def corp_of(said: Array, happened: Array, n: int) -> Reliability:
+    """`corp`, from every probability that `n` forecasts stated, and whether it came true."""
     if not n:
         return Reliability(0)
-
-    points = _pool_adjacent_violators((p, happened[p], said[p]) for p in sorted(said))
-    stated = fsum(happened[p] * (1 - p) ** 2 + (said[p] - happened[p]) * p**2 for p in said) / n
+    levels, level_of, counts = np.unique(
+        said.round(TIED_TO_PLACES), return_inverse=True, return_counts=True
+    )
+    hits = np.bincount(level_of, happened).astype(int)
+    points = _pool_adjacent_violators(
+        zip(levels.tolist(), hits.tolist(), counts.tolist(), strict=True)
+    )
+    stated = total(hits * (1 - levels) ** 2 + (counts - hits) * levels**2) / n
     fitted = fsum(each.count * each.observed * (1 - each.observed) for each in points) / n
-    uncertainty = 1 - n / said.total()
+    uncertainty = 1 - n / len(said)
     return Reliability(
         n, points, max(stated - fitted, 0.0), max(uncertainty - fitted, 0.0), uncertainty
     )
@@ -77,12 +83,12 @@ def _pool_adjacent_violators(levels: Iterable[tuple[float, int, int]]) -> tuple[
     """From (probability, hits, count) in rising order to steps that rise strictly."""
     steps: list[tuple[float, float, float, int, int]] = []
     for p, hits, count in levels:
-        low, total = p, p * count
+        low, summed = p, p * count
         while steps and steps[-1][3] * count >= hits * steps[-1][4]:
-            low, _, their_total, their_hits, their_count = steps.pop()
-            total, hits, count = total + their_total, hits + their_hits, count + their_count
-        steps.append((low, p, total, hits, count))
+            low, _, their_sum, their_hits, their_count = steps.pop()
+            summed, hits, count = summed + their_sum, hits + their_hits, count + their_count
+        steps.append((low, p, summed, hits, count))
     return tuple(
-        Point(low, high, total / count, hits / count, count)
-        for low, high, total, hits, count in steps
+        Point(low, high, summed / count, hits / count, count)
+        for low, high, summed, hits, count in steps
     )

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
+import numpy as np
+
+from brier_cup.maths.columns import Array
 from brier_cup.maths.odds import Odds, payouts
 from brier_cup.maths.probabilities import AWAY, DRAW, HOME, MATCH_MARKETS, Probabilities
 from brier_cup.maths.record import Quote
@@ -87,3 +90,28 @@ def ledger(scores: Iterable[Score]) -> list[tuple[Score, Bet]]:
         rows.append((score, bet))
         bankroll = bet.bankroll_after
     return rows
+
+
+def shares(chances: Array, odds: Array) -> tuple[Array, Array, Array]:
+    """`place` for many rows: each pick, its share of the bankroll or 0, and its odds.
+
+    Rounding the edges settles ties and the 2% threshold as the decimals do. NaN places no bet.
+    """
+    edges = np.nan_to_num(chances * odds - 1, nan=-1).round(12)
+    picks = edges.argmax(1)
+    edge, price = (each[np.arange(len(picks)), picks] for each in (edges, odds))
+    wanted = edge > float(LEAST_EDGE)
+    kelly = np.divide(edge, price - 1, np.zeros(len(picks)), where=wanted)
+    return picks, np.minimum(float(STAKE_CAP), float(KELLY_FRACTION) * kelly), price
+
+
+def bankrolls(share: Array, odds: Array, won: Array) -> Array:
+    """`ledger` in floating point: the bankroll before each row, and then after the last."""
+    growth = np.where(won & (share > 0), share * (odds - 1), -share)
+    bankroll, least = float(STARTING_BANKROLL), float(LEAST_STAKE)
+    path = [bankroll]
+    for staked, gained in zip(share.tolist(), growth.tolist(), strict=True):
+        if bankroll * staked >= least:
+            bankroll += bankroll * gained
+        path.append(bankroll)
+    return np.array(path)

@@ -1,5 +1,6 @@
 """The facts that scoring needs, as plain values, and the rule of the lock."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -68,7 +69,9 @@ def beats_lock(made_at: datetime, moves: Sequence[LockMove]) -> bool:
     The first keeps a late reply late when the kickoff slips afterwards. The second
     disowns what came after a kickoff that the feed reported only later.
     """
-    then = next((move for move in reversed(moves) if move.recorded_at < made_at), moves[0])
+    for then in reversed(moves):
+        if then.recorded_at < made_at:
+            break
     return made_at < then.locks_at and made_at < moves[-1].locks_at
 
 
@@ -110,8 +113,15 @@ class QuestionRecord:
 
     def line_at(self, time: datetime) -> Quote | None:
         """The line as it stood then."""
-        known = (quote for quote in self.quotes if quote.made_at <= time)
-        return leading_quote(filter(self.in_time, known), OUTDATED_AFTER)
+        return self.lines_at([time])[0]
+
+    def lines_at(self, times: Iterable[datetime]) -> list[Quote | None]:
+        quotes = sorted(filter(self.in_time, self.quotes), key=lambda quote: quote.made_at)
+        leaders: list[Quote | None] = [None]
+        for quote in quotes:
+            leaders.append(leading_quote((leaders[-1] or quote, quote), OUTDATED_AFTER))
+        made = [quote.made_at for quote in quotes]
+        return [leaders[bisect_right(made, time)] for time in times]
 
     def standing_entries(self) -> dict[tuple[str, str], Entry]:
         """The last forecast before the lock, by entrant and market."""

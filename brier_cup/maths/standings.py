@@ -1,9 +1,10 @@
 """Ranking entrants, one by one or folded into labs."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import fmean
+from typing import Generic, TypeVar
 
 from brier_cup.maths.field import BOT, MODEL, SEES, Stint
 from brier_cup.maths.record import MARKET, QuestionRecord
@@ -35,12 +36,15 @@ class Member:
 THE_MARKET = Member(MARKET, "The Market", "The Market", kind=MARKET)
 
 
+Scores = TypeVar("Scores", bound=Sized, covariant=True)
+
+
 @dataclass(frozen=True, slots=True)
-class Standing:
+class Standing(Generic[Scores]):
     rank: int
     members: Sequence[Member]
     """Oldest first, so the last holds the seat."""
-    scores: Sequence[Score]
+    scores: Scores
     brier: float | None
     skill: float | None
     vs_market: Comparison | None
@@ -86,29 +90,34 @@ def rank(
     *,
     by_lab: bool,
     questions: Collection[QuestionRecord] = (),
-) -> list[Standing]:
+) -> list[Standing[Sequence[Score]]]:
     """Best shrunken skill first. Entrants with nothing scored come last."""
+
+    def measure(group: list[Member]) -> Standing[Sequence[Score]]:
+        record = lab_record(group, scores)
+        skipped = skips(group[-1], record, questions)
+        return Standing(
+            rank=0,
+            members=group,
+            scores=record,
+            brier=fmean(score.brier for score in record) if record else None,
+            skill=shrunken_skill([score.skill for score in record], skipped) if record else None,
+            vs_market=None if group[-1].slug == MARKET else compare_with_market(record),
+            skipped=skipped,
+        )
+
+    return in_order(members, measure, by_lab=by_lab)
+
+
+def in_order(
+    members: Iterable[Member], measure: Callable[[list[Member]], Standing[Scores]], *, by_lab: bool
+) -> list[Standing[Scores]]:
     groups: dict[tuple[bool, str], list[Member]] = {}
     for member in sorted(members, key=Member.seniority):
         key = member.slug == MARKET, member.lab if by_lab else member.slug
         groups.setdefault(key, []).append(member)
-
-    rows = []
-    for group in groups.values():
-        record = lab_record(group, scores)
-        skipped = skips(group[-1], record, questions)
-        skill = shrunken_skill([score.skill for score in record], skipped)
-        rows.append((group, record, skill, skipped))
-    rows.sort(key=lambda row: (not row[1], -row[2], row[0][-1].slug))
-    return [
-        Standing(
-            rank=place,
-            members=group,
-            scores=record,
-            brier=fmean(score.brier for score in record) if record else None,
-            skill=skill if record else None,
-            vs_market=None if group[-1].slug == MARKET else compare_with_market(record),
-            skipped=skipped,
-        )
-        for place, (group, record, skill, skipped) in enumerate(rows, start=1)
-    ]
+    rows = sorted(
+        map(measure, groups.values()),
+        key=lambda row: (not row.n, -(row.skill or 0), row.entrant.slug),
+    )
+    return [replace(row, rank=place) for place, row in enumerate(rows, start=1)]

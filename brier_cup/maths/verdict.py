@@ -1,14 +1,14 @@
 """Is an entrant ahead of The Market? An answer that stays valid however often one looks."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from math import fsum, log, sqrt
-from statistics import fmean
-from typing import NamedTuple
 
-from brier_cup.maths.probabilities import Chances
-from brier_cup.maths.scoring import Score, brier
+import numpy as np
+
+from brier_cup.maths.columns import Array, Pair, Pairs, briers, total
+from brier_cup.maths.scoring import Score
 
 AHEAD, BEHIND, UNDECIDED = "ahead", "behind", "undecided"
 ALPHA = 0.05
@@ -32,15 +32,6 @@ class Comparison:
     deviation: float | None = None
     """Of one observation, after the floor: the s behind `low` and `high`."""
     alpha: float = ALPHA
-
-
-class Pair(NamedTuple):
-    """Two forecasts of one question."""
-
-    ours: Chances
-    theirs: Chances
-    outcome: str
-    event: Hashable
 
 
 def half_width(deviation: float, n: int, alpha: float = ALPHA) -> float:
@@ -116,34 +107,59 @@ def compare(pairs: Iterable[Pair], alpha: float = ALPHA) -> Comparison:
     variance and their mean variance if either side's probabilities were true.
     0.5 / 0.3 / 0.2 against 0.4 / 0.3 / 0.3 on a home win is a gap of 0.38 − 0.54 = −0.16.
     """
-    events: dict[Hashable, list[tuple[float, float, float]]] = {}
-    for pair in pairs:
-        # Converted once: turning a Decimal into a float is the slow step.
-        ours = {name: float(p) for name, p in pair.ours.items()}
-        theirs = {name: float(p) for name, p in pair.theirs.items()}
-        possible = {name: brier(ours, name) - brier(theirs, name) for name in ours}
-        spreads = sqrt(_variance(possible, ours)), sqrt(_variance(possible, theirs))
-        events.setdefault(pair.event, []).append((possible[pair.outcome], *spreads))
-    # Averaging deviations instead of variances allows for an event's questions moving as one.
-    means = [[fmean(column) for column in zip(*each, strict=True)] for each in events.values()]
-    gaps = [mean[0] for mean in means]
-    if_we_are_right, if_they_are_right = ([mean[n] ** 2 for mean in means] for n in (1, 2))
+    listed = Pairs.of(pairs)
+    return conclude(weigh(listed), listed.events, alpha)
+
+
+def weigh(pairs: Pairs) -> Array:
+    """For each pair: its gap, and that gap's deviation if we are right and if they are."""
+    ours, theirs = pairs.ours, pairs.theirs
+    gaps = briers(ours, pairs.outcomes) - briers(theirs, pairs.outcomes)
+    possible = (ours**2 - theirs**2).sum(1, keepdims=True) - 2 * (ours - theirs)
+
+    def deviation(truth: Array) -> Array:
+        mean = (truth * possible).sum(1, keepdims=True)
+        spread: Array = np.sqrt((truth * (possible - mean) ** 2).sum(1))
+        return spread
+
+    return np.column_stack([gaps, deviation(ours), deviation(theirs)])
+
+
+def conclude(weighed: Array, events: Array, alpha: float = ALPHA) -> Comparison:
+    """`compare`, from what `weigh` gave."""
+    gaps, if_we_are_right, if_they_are_right = _by_event(weighed, events).T
     n = len(gaps)
     if n < 2:
-        return Comparison(n, gaps[0] if gaps else None, alpha=alpha)
-
-    gap = fmean(gaps)
-    sample_variance = fsum((each - gap) ** 2 for each in gaps) / (n - 1)
+        return Comparison(n, float(gaps[0]) if n else None, alpha=alpha)
+    gap = total(gaps) / n
+    sample_variance = total((gaps - gap) ** 2) / (n - 1)
     # On long shots the sample variance collapses until the first upset, so it gets a floor.
-    variance = max(sample_variance, fmean(if_we_are_right), fmean(if_they_are_right))
-    width = half_width(sqrt(variance), n, alpha)
+    floors = (float(np.mean(each**2)) for each in (if_we_are_right, if_they_are_right))
+    deviation = sqrt(max(sample_variance, *floors))
+    return at_level(Comparison(n, gap, sqrt(sample_variance / n), deviation=deviation), alpha)
+
+
+def at_level(comparison: Comparison, alpha: float) -> Comparison:
+    """The same comparison, with the range and verdict that another α gives."""
+    n, gap, deviation = comparison.n, comparison.gap, comparison.deviation
+    if gap is None or deviation is None:
+        return replace(comparison, alpha=alpha)
+    width = half_width(deviation, n, alpha)
     low, high = max(gap - width, -WIDEST_GAP), min(gap + width, WIDEST_GAP)
     verdict = UNDECIDED
     if n >= FEWEST_FOR_A_VERDICT and (high < 0 or low > 0):
         verdict = AHEAD if high < 0 else BEHIND
-    return Comparison(n, gap, sqrt(sample_variance / n), low, high, verdict, sqrt(variance), alpha)
+    return replace(comparison, low=low, high=high, verdict=verdict, alpha=alpha)
 
 
-def _variance(values: dict[str, float], chances: Chances) -> float:
-    mean = fsum(float(chances[name]) * value for name, value in values.items())
-    return fsum(float(chances[name]) * (value - mean) ** 2 for name, value in values.items())
+def _by_event(weighed: Array, events: Array) -> Array:
+    """Averaging deviations instead of variances allows for an event's questions moving as one."""
+    if np.diff(np.sort(events)).all():
+        return weighed
+    order = events.argsort(kind="stable")
+    _, starts, sizes = np.unique(events[order], return_index=True, return_counts=True)
+    sums, gaps = np.add.reduceat(weighed[order], starts), weighed[order, 0].tolist()
+    ends = (starts + sizes).tolist()
+    sums[:, 0] = [fsum(gaps[a:b]) for a, b in zip(starts.tolist(), ends, strict=True)]
+    means: Array = sums / sizes[:, None]
+    return means

@@ -55,7 +55,7 @@ def compare(folder: Path, recomputed: Row) -> None:
     _compare("", reading.document(folder, format.PUBLISHED), recomputed)
 
 
-def standing_row(row: Standing) -> Row:
+def standing_row(row: Standing[Any]) -> Row:
     gap = row.vs_market and {name: getattr(row.vs_market, name) for name in format.VS_MARKET_FIELDS}
     values = row.rank, row.entrant.slug, row.n, row.brier, row.skill, gap
     return format.body_of(format.STANDING_FIELDS, values)

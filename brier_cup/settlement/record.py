@@ -1,76 +1,35 @@
-"""Reads the facts into the plain values that the maths folds, in a fixed number of queries."""
+"""The record of some competitions: who plays in it, and everything that follows from its facts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
 
-from django.db.models import Model, Q, QuerySet
-from django.db.models.functions import Coalesce
+import numpy as np
+from django.db.models import Q, QuerySet
 
-from brier_cup.core.facts import decimals
-from brier_cup.fixtures_app.models import Competition, Lock, Question
-from brier_cup.forecasts.models import Entrant, Forecast, RosterChange
-from brier_cup.markets.models import Line
+from brier_cup.fixtures_app.models import Competition, Question
+from brier_cup.forecasts.models import Entrant, RosterChange
 from brier_cup.maths import field, kelly, standings
-from brier_cup.maths.probabilities import OUTCOMES, market_of
-from brier_cup.maths.record import MARKET, Entry, LockMove, QuestionRecord, Quote, Ruling
+from brier_cup.maths.board import Board
+from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score, score_all
 from brier_cup.maths.standings import THE_MARKET, Member, Standing
-from brier_cup.settlement.models import Result
-from brier_cup.settlement.verification import conflicts
-
-MADE_AT = Coalesce("supplied_at", "recorded_at")
-
-
-def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
-    records = {
-        pk: QuestionRecord(
-            pk,
-            title,
-            archived=kind == Competition.Kind.ARCHIVE,
-            market=market_of(outcomes),
-            event=event,
-        )
-        for pk, title, kind, outcomes, event in questions.values_list(
-            "pk", "title", "competition__kind", "outcomes", "event"
-        )
-    }
-
-    def facts(rows: QuerySet[Model], *columns: Any) -> list[tuple[Any, ...]]:
-        found = rows.filter(question__in=questions).order_by("id").values_list("question", *columns)
-        # A question posed since the first query waits for the next reading.
-        return [(records[pk], *values) for pk, *values in found if pk in records]
-
-    # Results come first: whatever they settle was already locked and stored when they were read.
-    for record, outcome, advanced in facts(Result.objects.all(), "outcome", "advanced"):
-        record.ruling = Ruling(outcome, advanced or None) if outcome else None
-    for pk in conflicts(questions).keys() & records.keys():
-        records[pk].ruling = None
-    for record, *move in facts(Lock.objects.all(), "scheduled_at", "locks_at", "recorded_at"):
-        record.moves.append(LockMove(*move))
-    lines = Line.objects.filter(in_play=False)
-    about_line = "source", MADE_AT, "prices_advance", Q(feed=Line.Feed.TXLINE)
-    for record, pk, odds, *about in facts(lines, "pk", "odds", *about_line):
-        record.quotes.append(Quote(pk, decimals(odds, OUTCOMES[record.market]), *about))
-    for record, pk, entrant, market, stored, made_at in facts(
-        Forecast.objects.all(), "pk", "entrant__slug", "market", "probabilities", MADE_AT
-    ):
-        probabilities = decimals(stored, OUTCOMES[market])
-        record.entries.append(Entry(pk, entrant, market, probabilities, made_at))
-    return records
+from brier_cup.settlement import sheets
+from brier_cup.settlement.loading import MADE_AT as MADE_AT
+from brier_cup.settlement.loading import load_questions as load_questions
 
 
 @dataclass
 class Record:
-    """The facts of some competitions, and everything that follows from them."""
+    """Readers use `board`, which is kept up to date. The rest folds every fact afresh."""
 
     competitions: Sequence[Competition]
     season: int | None = None
 
     def __post_init__(self) -> None:
-        self._ranked: dict[bool, list[Standing]] = {}
+        self._ranked: dict[bool, list[Standing[Sequence[Score]]]] = {}
+        self._included: list[Member] = []
         if len({each.kind for each in self.competitions}) > 1 or (
             self.archived and len(self.competitions) > 1
         ):
@@ -89,6 +48,16 @@ class Record:
         return rows if self.season is None else rows.filter(fixture__season=self.season)
 
     @cached_property
+    def board(self) -> Board:
+        ids = [each.pk for each in self.competitions]
+        sheet = sheets.current(ids)
+        within = np.isin(sheet.asked["competition"], ids)
+        if self.season is not None:
+            in_season = list(self.question_rows().values_list("pk", flat=True))
+            within &= np.isin(np.arange(len(within)), in_season)
+        return Board(sheet, within, self._field)
+
+    @cached_property
     def questions(self) -> dict[int, QuestionRecord]:
         return load_questions(self.question_rows())
 
@@ -104,7 +73,9 @@ class Record:
             for entry in question.entries:
                 earliest = first_forecast.get(entry.entrant, entry.made_at)
                 first_forecast[entry.entrant] = min(earliest, entry.made_at)
+        return self._field(first_forecast, any(each.quotes for each in self.questions.values()))
 
+    def _field(self, first_forecast: Mapping[str, datetime], quoted: bool) -> dict[str, Member]:
         changes: dict[int, list[tuple[str, datetime]]] = {}
         stored = RosterChange.objects.order_by("id").values_list("entrant", "action", MADE_AT)
         for entrant_id, action, time in stored:
@@ -120,19 +91,20 @@ class Record:
                 seated = [start for start, _ in stints] or [first_forecast[each.slug]]
                 about = each.slug, each.name, each.lab.name
                 members[each.slug] = Member(*about, seated, each.kind, stints)
-        quoted = any(question.quotes for question in self.questions.values())
         if field.has_market(slugs, archived=self.archived, quoted=quoted):
             members[MARKET] = THE_MARKET
-        return members
+        return {each.slug: each for each in self._included} | members
 
     def include(self, entrants: QuerySet[Entrant]) -> None:
         """List these too, even if they have played no part here."""
         self._ranked.clear()
         for each in entrants.select_related("lab"):
             member = Member(each.slug, each.name, each.lab.name, kind=each.kind)
-            self.members.setdefault(each.slug, member)
+            self._included.append(member)
+            self.board.members.setdefault(each.slug, member)
+        self.__dict__.pop("members", None)
 
-    def standings(self, *, by_lab: bool = True) -> list[Standing]:
+    def standings(self, *, by_lab: bool = True) -> list[Standing[Sequence[Score]]]:
         if by_lab not in self._ranked:
             self._ranked[by_lab] = standings.rank(
                 self.members.values(), self.scores, by_lab=by_lab, questions=self.questions.values()

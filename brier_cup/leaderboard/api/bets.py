@@ -1,8 +1,9 @@
-"""Ledger rows. They are folded from the record on each read, so they have no ids."""
+"""Ledger rows. They follow from the facts and are not stored, so they have no ids."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -20,10 +21,11 @@ from brier_cup.leaderboard.api.parameters import (
     matching,
     text,
 )
-from brier_cup.leaderboard.rows import Row, ledger_row
+from brier_cup.leaderboard.bankrolls import ledger_rows
+from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
-from brier_cup.maths.kelly import Bet
-from brier_cup.maths.scoring import Score
+from brier_cup.maths.columns import Array
+from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import Record
 
 
@@ -33,28 +35,37 @@ class BetQuery(Scoped, Dated, Paged):
     result = choice(["win", "loss", "no bet"])
 
 
-def chosen(record: Record, asked: Mapping[str, Any]) -> list[tuple[Score, Bet]]:
-    """Filters come after the fold, so they never change a stake."""
-    wanted = record.question_rows().filter(matching(asked, match_id="fixture__external_id"))
-    questions = set(wanted.values_list("pk", flat=True))
-    found = [
-        (score, bet)
-        for slug, ledger in record.ledgers.items()
-        if asked.get("entrant", slug) == slug
-        for score, bet in ledger
-        if score.question.id in questions
-        and asked.get("result", bet.result) == bet.result
-        and ("since" not in asked or score.question.kickoff >= asked["since"])
-        and ("until" not in asked or score.question.kickoff < asked["until"])
-    ]
+def chosen(record: Record, slugs: list[str], asked: Mapping[str, Any]) -> Array:
+    """Each row as an index into `slugs` and one into that purse.
+
+    Filters come after the fold, so they never change a stake.
+    """
+    found, kickoffs = [np.zeros((0, 2), int)], [np.zeros(0)]
+    matched = record.question_rows().filter(matching(asked, match_id="fixture__external_id"))
+    questions = list(matched.values_list("pk", flat=True)) if "match_id" in asked else None
+    for number, slug in enumerate(slugs):
+        purse = record.board.purse(slug)
+        kickoff = record.board.column("kickoff", purse.rows)
+        kept = np.ones(len(kickoff), bool)
+        if questions is not None:
+            kept &= np.isin(purse.rows["question"], questions)
+        if "result" in asked:
+            results = np.where(purse.stakes > 0, np.where(purse.won, "win", "loss"), "no bet")
+            kept &= results == asked["result"]
+        if "since" in asked:
+            kept &= kickoff >= asked["since"].timestamp()
+        if "until" in asked:
+            kept &= kickoff < asked["until"].timestamp()
+        found.append(np.column_stack([np.full(kept.sum(), number), np.flatnonzero(kept)]))
+        kickoffs.append(kickoff[kept])
     # The sort is stable, so each entrant's rows stay in the order in which they were staked.
-    return sorted(found, key=lambda pair: pair[0].question.kickoff)
+    return np.concatenate(found)[np.concatenate(kickoffs).argsort(kind="stable")]
 
 
-def bet_rows(bets: list[tuple[Score, Bet]]) -> list[Row]:
+def located(bets: list[Row]) -> list[Row]:
     loaded = Question.objects.select_related("competition", "fixture")
-    questions = loaded.in_bulk({score.question.id for score, _ in bets})
-    return [ledger_row(score, bet) | placed(questions[score.question.id]) for score, bet in bets]
+    questions = loaded.in_bulk({bet["question"] for bet in bets})
+    return [bet | placed(questions[bet["question"]]) for bet in bets]
 
 
 class BetList(PublicView):
@@ -66,4 +77,12 @@ class BetList(PublicView):
         leaderboard's. `since` and `until` apply to the kickoff.
         """
         asked = BetQuery.of(request)
-        return paged(request, asked, chosen(Scope.from_query(asked).record, asked), bet_rows)
+        record = Scope.from_query(asked).record
+        bettors = sorted(record.board.members.keys() - {MARKET})
+        slugs = [slug for slug in bettors if asked.get("entrant", slug) == slug]
+        found = chosen(record, slugs, asked)
+
+        def bet_rows(numbers: list[int]) -> list[Row]:
+            return located(ledger_rows(record, [(slugs[who], n) for who, n in found[numbers]]))
+
+        return paged(request, asked, range(len(found)), bet_rows)

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.forecasts.models import Entrant, RosterChange
-from brier_cup.leaderboard import rows
+from brier_cup.leaderboard import bankrolls, rows
 from brier_cup.leaderboard.api import arena_shapes, forecasts, scoping
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import in_path, operation
@@ -19,8 +19,9 @@ from brier_cup.leaderboard.api.parameters import (
 from brier_cup.leaderboard.arena import standings as arena
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
+from brier_cup.maths.board import Placing
 from brier_cup.maths.record import MARKET
-from brier_cup.maths.standings import THE_MARKET, Member, Standing
+from brier_cup.maths.standings import THE_MARKET, Member
 from brier_cup.settlement.record import Record
 
 RECENT = 20
@@ -57,7 +58,7 @@ def roster_lineage(entrant: Entrant) -> list[Row]:
 
 
 def archive_lineage(entrant: Entrant, record: Record) -> list[Row]:
-    members = sorted(record.members.values(), key=Member.seniority)
+    members = sorted(record.board.members.values(), key=Member.seniority)
     in_lab = [each for each in members if each.lab == entrant.lab.name and each.seated]
     return [_stint(each, each.seated[0]) for each in in_lab]
 
@@ -71,13 +72,12 @@ def performance(who: Entrant | Member, scope: Scope) -> Row:
     """Each part is null for an entrant that has not played in this scope."""
     record = scope.record
 
-    def find_standing(*, by_lab: bool) -> Standing | None:
-        board = record.standings(by_lab=by_lab)
+    def find_standing(*, by_lab: bool) -> Placing | None:
+        board = record.board.standings(by_lab=by_lab)
         return next((each for each in board if who.slug in {m.slug for m in each.members}), None)
 
     own, lab = find_standing(by_lab=False), find_standing(by_lab=True)
-    purses = (row for row in rows.bankrolls(record) if row["entrant"] == who.slug)
-    purse = next((rows.with_luck(record, row) for row in purses), None)
+    purse = bankrolls.bankroll(record, who.slug) if own and who.slug != MARKET else None
     return {
         "entrant": who.slug,
         "name": who.name,
@@ -85,7 +85,7 @@ def performance(who: Entrant | Member, scope: Scope) -> Row:
         **scoping.about(scope),
         "standing": own and rows.standing(record, own, by_lab=False),
         "lab_standing": lab and rows.standing(record, lab, by_lab=True),
-        **(rows.diagnosis(own) if own else {"calibration": None, "blend": None}),
+        **(rows.diagnosis(record, own) if own else {"calibration": None, "blend": None}),
         "bankroll": purse and {key: purse[key] for key in ("bankroll", "bets", "wins", "luck")},
     }
 

@@ -53,7 +53,7 @@ class HeadToHead(PublicView):
         asked = PairQuery.of(request)
         scope = Scope.from_query(asked)
         for name in "ab":
-            if asked[name] not in scope.record.members:
+            if asked[name] not in scope.record.board.members:
                 raise Http404(f"The parameter {name} names no entrant in this competition.")
         if asked["a"] == asked["b"]:
             raise BadParameter("b", "must name another entrant than a")

@@ -1,55 +1,54 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+import numpy as np
 from django.http import HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import rows
-from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart
+from brier_cup.leaderboard import bankrolls
+from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.pages.page import Table, page, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
+from brier_cup.maths.board import Board
 from brier_cup.maths.kelly import STARTING_BANKROLL
-from brier_cup.maths.odds import margin
 from brier_cup.maths.record import MARKET
-from brier_cup.settlement.record import Record
 
 START = float(STARTING_BANKROLL)
-COLUMNS = [*rows.BANKROLL_COLUMNS, "staked", "profit", *rows.LUCK_COLUMNS]
+COLUMNS = [*bankrolls.BANKROLL_COLUMNS, "staked", "profit", *bankrolls.LUCK_COLUMNS]
 SOURCE_COLUMNS = ["source", "matches", "mean_margin", "lowest_margin", "highest_margin"]
 
 
 @page
 def bankroll(request: HttpRequest) -> HttpResponse:
     scope = Scope.from_query(request.GET)
+    record = scope.record
     table = [
-        {
-            **rows.with_luck(scope.record, row),
-            "staked": round(sum(bet["stake"] for bet in row["ledger"]), 2),
-            "profit": round(row["bankroll"] - START, 2),
-        }
-        for row in rows.bankrolls(scope.record)
+        {**row, "profit": round(row["bankroll"] - START, 2)} for row in bankrolls.bankrolls(record)
     ]
-    sources, betting = _sources(scope.record), [row for row in table if row["bets"]]
+    sources, betting = _sources(record.board), [row for row in table if row["bets"]]
+
+    def every_bet() -> list[Row]:
+        return [bet for row in table for bet in bankrolls.whole_ledger(record, row["entrant"])]
+
     context = {
         "bankrolls": table,
         "leader": betting[0] if betting else None,
         "in_profit": sum(row["profit"] > 0 for row in table),
-        "chart": _chart(betting),
+        "chart": _chart(record.board, betting),
         "sources": sources,
     }
     tables: dict[str, Table] = {
-        "bankrolls": (COLUMNS, map(rows.flat_bankroll, table)),
-        "ledger": (rows.LEDGER_COLUMNS, [bet for row in table for bet in row["ledger"]]),
+        "bankrolls": (COLUMNS, map(bankrolls.flat_bankroll, table)),
+        "ledger": (bankrolls.LEDGER_COLUMNS, every_bet),
         "margins": (SOURCE_COLUMNS, sources),
     }
     return respond(request, "bankroll", scope, context, tables)
 
 
-def _sources(record: Record) -> list[Row]:
+def _sources(board: Board) -> list[Row]:
     margins: dict[str, list[float]] = {}
-    for score in record.scores.get(MARKET, ()):
-        if score.line:
-            margins.setdefault(score.line.source, []).append(float(margin(score.line.odds)))
+    for match in board.headings(board.scores(MARKET)):
+        margins.setdefault(match.source, []).append(match.margin)
     return [
         dict(
             zip(SOURCE_COLUMNS, (source, len(each), fmean(each), min(each), max(each)), strict=True)
@@ -58,23 +57,20 @@ def _sources(record: Record) -> list[Row]:
     ]
 
 
-def _chart(bankrolls: Sequence[Row]) -> Chart | None:
-    played = sorted(
-        {
-            (bet["kickoff"], bet["match"], bet["question"])
-            for row in bankrolls
-            for bet in row["ledger"]
-        }
-    )
-    place = {question: n for n, (_, _, question) in enumerate(played, start=1)}
-    series = []
-    for row in sorted(bankrolls, key=lambda row: row["entrant"]):  # colours stay put as ranks move
-        points = [(place[bet["question"]], bet["bankroll_after"]) for bet in row["ledger"]]
-        series.append(Series(row["name"], [(points[0][0] - 1, START), *points]))
+def _chart(board: Board, betting: Sequence[Row]) -> Chart | None:
+    played = np.zeros(len(board.within), bool)
+    for row in betting:
+        played[board.scores(row["entrant"])["question"]] = True
+    kickoffs = [each.kickoff for each in board.sheet.headings.values() if played[each.id]]
+    places, series = np.sort(board.sheet.asked["place"][played]), []
+    for row in sorted(betting, key=lambda row: row["entrant"]):  # colours stay put as ranks move
+        purse = board.purse(row["entrant"])
+        at = places.searchsorted(board.column("place", purse.rows)) + 1
+        series.append(Series(row["name"], thinned(np.r_[at[0] - 1, at], purse.path)))
     return line_chart(
         "Each bankroll, match by match, in virtual units",
         series,
-        x_ticks=date_ticks([kickoff for kickoff, _, _ in played]),
+        x_ticks=date_ticks(kickoffs),
         show="{:,.0f}".format,
         baseline=START,
     )

@@ -13,7 +13,7 @@ from brier_cup.leaderboard.scope import BadParameter, Scope
 @page
 def compare(request: HttpRequest) -> HttpResponse:
     scope = Scope.from_query(request.GET)
-    members = scope.record.members
+    members = scope.record.board.members
     a, b = (request.GET.get(name, "") for name in "ab")
     if any(slug and slug not in members for slug in (a, b)):
         raise Http404

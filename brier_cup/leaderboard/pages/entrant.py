@@ -1,21 +1,29 @@
 """A model's page, and a lab's, which is the same page over its members' folded record."""
 
 from collections.abc import Callable, Sequence
-from itertools import accumulate, zip_longest
+from itertools import zip_longest
+from typing import Any
 
+import numpy as np
+from django.core.paginator import Page
 from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Entrant, RosterChange
-from brier_cup.leaderboard import rows
-from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart
+from brier_cup.leaderboard import bankrolls, rows
+from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.figures import reliability_diagram
 from brier_cup.leaderboard.pages.page import Table, page, paged, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.templatetags.cup import fixed
-from brier_cup.maths.scoring import Score
+from brier_cup.maths.board import Board, Placing
+from brier_cup.maths.columns import Array
+from brier_cup.maths.probabilities import OUTCOMES
+from brier_cup.maths.record import MARKET
+from brier_cup.maths.sheet import MARKETS
 from brier_cup.maths.standings import Member
+from brier_cup.settlement.record import Record
 from brier_cup.settlement.verification import verifications
 
 CALL_COLUMNS = [
@@ -63,25 +71,22 @@ def _entrant(
     record = scope.record
     if not record.archived:
         record.include(Entrant.objects.filter(archive=None, **lookup))
-    standings = record.standings(by_lab=by_lab)
+    board = record.board
+    standings = board.standings(by_lab=by_lab)
     standing = next((each for each in standings if chosen(each.entrant)), None)
     if standing is None:
         raise Http404
 
-    slugs = [member.slug for member in standing.members]
-    bankrolls = [
-        rows.with_luck(record, row) for row in rows.bankrolls(record) if row["entrant"] in slugs
-    ]
-    ledger = [{**bet, "name": row["name"]} for row in bankrolls for bet in row["ledger"]]
-    ledger.sort(key=lambda bet: (bet["kickoff"], bet["match"]))
-    history = [_call(score) for score in standing.scores]
-    best, worst = _notable(history)
+    slugs = [member.slug for member in standing.members if member.slug != MARKET]
+    purses = [bankrolls.bankroll(record, slug) for slug in slugs]
+    purses.sort(key=lambda row: (-row["bankroll"], row["entrant"]))
+    best, worst = (_calls(board, standing, each) for each in _notable(standing.scores))
     lineage = [] if record.archived else _lineage(standing.entrant.lab)
     by_model = rows.brief_standings(record, by_lab=False)
     lab_mates = [row for row in by_model if row["lab"] == standing.entrant.lab]
-    ledger_page = paged(request, ledger[::-1])
+    ledger_page = _ledger_page(request, record, slugs)
     _locate([*best, *worst, *ledger_page], scope)
-    own = rows.standing(record, standing, by_lab=by_lab) | rows.diagnosis(standing)
+    own = rows.standing(record, standing, by_lab=by_lab) | rows.diagnosis(record, standing)
     steps, gaps = own["calibration"]["points"], _gaps(own)
     context = {
         "by_lab": by_lab,
@@ -89,12 +94,14 @@ def _entrant(
         "gaps": gaps,
         "diagram": reliability_diagram(steps),
         "field": len(standings),
-        "chart": _chart(standing.entrant.lab if by_lab else standing.entrant.name, standing.scores),
+        "chart": _chart(
+            standing.entrant.lab if by_lab else standing.entrant.name, board, standing.scores
+        ),
         "best": best,
         "worst": worst,
         "lineage": lineage,
         "lab_mates": lab_mates,
-        "bankrolls": bankrolls,
+        "bankrolls": purses,
         "page": ledger_page,
     }
     notable = [{**row, "list": "best"} for row in best] + [
@@ -105,14 +112,18 @@ def _entrant(
         measured = rows.standings(record, by_lab=False)
         return [rows.flat_standing(measured[row["rank"] - 1]) for row in lab_mates]
 
+    def every_bet() -> list[Row]:
+        bets = (bet for slug in slugs for bet in bankrolls.whole_ledger(record, slug))
+        return sorted(bets, key=lambda bet: (bet["kickoff"], bet["match"]))
+
     tables: dict[str, Table] = {
         "gaps": (GAP_COLUMNS, gaps),
         "calibration": (CALIBRATION_COLUMNS, steps),
-        "record": (RECORD_COLUMNS, history),
+        "record": (RECORD_COLUMNS, lambda: _calls(board, standing, np.arange(standing.n))),
         "calls": (CALL_COLUMNS, notable),
         "models": (rows.STANDINGS_COLUMNS, measured_mates),
         "lineage": (LINEAGE_COLUMNS, lineage),
-        "ledger": (rows.LEDGER_COLUMNS, ledger),
+        "ledger": (bankrolls.LEDGER_COLUMNS, every_bet),
     }
     return respond(request, "entrant", scope, context, tables)
 
@@ -130,26 +141,55 @@ def _gaps(row: Row) -> list[Row]:
     ]
 
 
-def _call(score: Score) -> Row:
-    line = score.line_probabilities
-    return {
-        "entrant": score.entrant,
-        "question": score.question.id,
-        "kickoff": score.question.kickoff,
-        "match": score.question.title,
-        "outcome": score.outcome,
-        "market": score.market,
-        "said": float(score.probabilities[score.outcome]),
-        "market_said": float(line[score.outcome]) if line else None,
-        "brier": score.brier,
-        "gap": score.gap,
-    }
+def _ledger_page(request: HttpRequest, record: Record, slugs: Sequence[str]) -> Page[Any]:
+    """The newest rows first, across a lab's models."""
+    board = record.board
+    places = [board.column("place", board.scores(slug)) for slug in slugs]
+    owners = np.repeat(np.arange(len(slugs)), [len(each) for each in places])
+    starts = np.cumsum([0, *map(len, places)])
+    newest = np.concatenate([np.zeros(0), *places]).argsort(kind="stable")[::-1]
+    shown = paged(request, newest)
+    wanted = [(slugs[owners[n]], n - starts[owners[n]]) for n in shown]
+    shown.object_list = [
+        {**bet, "name": board.members[bet["entrant"]].name}
+        for bet in bankrolls.ledger_rows(record, wanted)
+    ]
+    return shown
 
 
-def _notable(history: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+def _calls(board: Board, standing: Placing, chosen: Array) -> list[Row]:
+    scores, owners = (each[chosen] for each in board.lab_record(standing.members))
+    calls = []
+    for score, owner, match in zip(scores, owners, board.headings(scores), strict=True):
+        market, outcome, gap = MARKETS[score["market"]], score["outcome"], float(score["versus"][0])
+        calls.append(
+            {
+                "entrant": standing.members[owner].slug,
+                "question": match.id,
+                "kickoff": match.kickoff,
+                "match": match.title,
+                "outcome": OUTCOMES[market][outcome],
+                "market": market,
+                "said": float(score["said"][outcome]),
+                "market_said": None if np.isnan(gap) else float(score["line"][outcome]),
+                "brier": float(score["brier"]),
+                "gap": None if np.isnan(gap) else gap,
+            }
+        )
+    return calls
+
+
+def _gaps_of(scores: Array) -> Array:
+    gaps: Array = np.nan_to_num(scores["versus"][:, 0])
+    return gaps
+
+
+def _notable(scores: Array) -> tuple[Array, Array]:
     """Against the market where there is one: anyone can be right about a heavy favourite."""
-    compared = [row for row in history if row["gap"]]
-    ranked = sorted(compared or history, key=lambda row: row["gap"] or row["brier"])
+    gaps = _gaps_of(scores)
+    ranked = gaps.argsort(kind="stable") if gaps.any() else scores["brier"].argsort(kind="stable")
+    if gaps.any():
+        ranked = ranked[gaps[ranked] != 0]
     half = (len(ranked) + 1) // 2
     return ranked[:half][:NOTABLE], ranked[half:][::-1][:NOTABLE]
 
@@ -186,14 +226,13 @@ def _lineage(lab_name: str) -> list[Row]:
     ]
 
 
-def _chart(name: str, scores: Sequence[Score]) -> Chart | None:
-    ticks = date_ticks([score.question.kickoff for score in scores])
-    if any(score.gap for score in scores):
-        gained = accumulate((-(score.gap or 0) for score in scores), initial=0.0)
+def _chart(name: str, board: Board, scores: Array) -> Chart | None:
+    ticks = date_ticks([match.kickoff for match in board.headings(scores)])
+    gaps, played = _gaps_of(scores), np.arange(len(scores) + 1)
+    if gaps.any():
         title = "Brier points gained on the market, match by match. Above zero is ahead"
-        series = Series(name, list(enumerate(gained)))
+        series = Series(name, thinned(played, np.r_[0, -gaps].cumsum()))
         return line_chart(title, [series], x_ticks=ticks, show=fixed, baseline=0)
-    totals = enumerate(accumulate(score.brier for score in scores), start=1)
-    series = Series(name, [(n, total / n) for n, total in totals])
+    series = Series(name, thinned(played[1:], scores["brier"].cumsum() / played[1:]))
     title = "Mean Brier so far, match by match. Lower is better"
     return line_chart(title, [series], x_ticks=ticks, show=fixed)

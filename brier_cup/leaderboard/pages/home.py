@@ -10,9 +10,9 @@ from brier_cup.leaderboard.scope import Scope
 
 def _uneven(scope: Scope) -> bool:
     """Is someone's mean Brier over other questions than the rest's?"""
-    standings = scope.record.standings(by_lab=scope.by_lab)
-    played = (frozenset((s.question.id, s.market) for s in each.scores) for each in standings)
-    return len(set(filter(None, played))) > 1
+    standings = scope.record.board.standings(by_lab=scope.by_lab)
+    played = (each.scores for each in standings if each.n)
+    return len({(each["question"].tobytes(), each["market"].tobytes()) for each in played}) > 1
 
 
 @page
@@ -20,7 +20,8 @@ def home(request: HttpRequest) -> HttpResponse:
     scope = Scope.from_query(request.GET)
     record, by_lab = scope.record, scope.by_lab
     standings = rows.brief_standings(record, by_lab=by_lab)
-    compared = rivals(record.standings(by_lab=by_lab), by_lab=by_lab)
+    placings = record.board.standings(by_lab=by_lab)
+    compared = rivals(placings, by_lab=by_lab)
     gaps = [{"name": name, **rows.comparison(versus)} for name, versus in compared]
     groups = {
         "live": list(cards.live(scope)),
@@ -29,7 +30,7 @@ def home(request: HttpRequest) -> HttpResponse:
     }
     dealt = iter(cards.cards(fixture for group in groups.values() for fixture in group))
     context = {
-        "headline": headline(record.standings(by_lab=by_lab), by_lab=by_lab, compared=compared),
+        "headline": headline(placings, by_lab=by_lab, compared=compared),
         "forest": forest(gaps),
         "standings": standings,
         "uneven": _uneven(scope),

@@ -1,19 +1,22 @@
 """One match: who said what, when, and what came of it."""
 
+import numpy as np
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from brier_cup.fixtures_app.models import Fixture
+from brier_cup.fixtures_app.models import Fixture, Question
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.forecasts.predict import open_fixtures
-from brier_cup.leaderboard import matches
+from brier_cup.leaderboard import bankrolls, matches
 from brier_cup.leaderboard.pages import cards, in_play
 from brier_cup.leaderboard.pages.page import page, respond
-from brier_cup.leaderboard.rows import Row, ledger_row
+from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths import kelly
-from brier_cup.maths.record import MARKET
+from brier_cup.maths.record import MARKET, QuestionRecord
+from brier_cup.maths.scoring import score_question
+from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import Record
 
@@ -30,13 +33,15 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
     scope = Scope([fixture.competition], fixture.competition)
     [card] = cards.cards([fixture])
     is_open = open_fixtures().filter(pk=fixture.pk).exists()
-    entries = _entries(card, fixture, scope.record)
+    asked = load_questions(Question.objects.filter(current_for=fixture))
+    question = next(iter(asked.values()), None)
+    entries = _entries(card, question, _bets(fixture, question, scope.record))
     missing = _missing(
         fixture, {each["entrant"] for each in entries if not each["priced_other_sides"]}, is_open
     )
     play = in_play.InPlay(fixture)
-    market_scores = scope.record.scores.get(MARKET, ())
-    market = next((each for each in market_scores if each.question.id == fixture.question_id), None)
+    scores = score_question(question) if question else ()
+    market = next((each for each in scores if each.entrant == MARKET), None)
     context = {
         "match": card,
         "is_open": is_open,
@@ -59,15 +64,21 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
     return respond(request, "match", scope, context, tables)
 
 
-def _bets(fixture: Fixture, record: Record) -> dict[int | None, Row]:
+def _bets(
+    fixture: Fixture, question: QuestionRecord | None, record: Record
+) -> dict[int | None, Row]:
     """By forecast. Until the match settles, only the share of the bankroll is known."""
-    question = record.questions.get(fixture.question_id or 0)
     if question and question.ruling:
+        scored = {each.entrant: each.forecast_id for each in score_question(question)}
+        places = [
+            (slug, int(n))
+            for slug in scored.keys() - {MARKET}
+            for n in np.flatnonzero(record.board.scores(slug)["question"] == question.id)
+        ]
+        shown = "pick", "odds", "stake", "pnl", "reason"
         return {
-            score.forecast_id: {key: row[key] for key in ("pick", "odds", "stake", "pnl", "reason")}
-            for ledger in record.ledgers.values()
-            for score, bet in ledger
-            if score.question is question and (row := ledger_row(score, bet))
+            scored[row["entrant"]]: {key: row[key] for key in shown}
+            for row in bankrolls.ledger_rows(record, places)
         }
     if question is None or not fixture.started or fixture.outcome_90:
         return {}
@@ -85,8 +96,7 @@ def _bets(fixture: Fixture, record: Record) -> dict[int | None, Row]:
     return pending
 
 
-def _entries(card: Row, fixture: Fixture, record: Record) -> list[Row]:
-    question, bets = record.questions.get(fixture.question_id or 0), _bets(fixture, record)
+def _entries(card: Row, question: QuestionRecord | None, bets: dict[int | None, Row]) -> list[Row]:
     standing = {entry.id for entry in question.standing_entries().values()} if question else set()
 
     def status(forecast: Row) -> str:

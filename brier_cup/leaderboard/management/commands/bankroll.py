@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from brier_cup.leaderboard import rows
+from brier_cup.leaderboard import bankrolls
 from brier_cup.leaderboard.commands import ReportCommand
 from brier_cup.leaderboard.scope import Scope
 
@@ -14,10 +14,13 @@ class Command(ReportCommand):
         parser.add_argument("--ledger", action="store_true", help="one row for every bet instead")
 
     def report(self, scope: Scope, options: dict[str, Any]) -> None:
-        table = rows.bankrolls(scope.record)
+        table = bankrolls.bankrolls(scope.record)
+        if options["ledger"] or options["json"]:
+            for row in table:
+                row["ledger"] = bankrolls.whole_ledger(scope.record, row["entrant"])
         if options["ledger"]:
-            self.show(rows.LEDGER_COLUMNS, [bet for row in table for bet in row["ledger"]], options)
+            bets = [bet for row in table for bet in row["ledger"]]
+            self.show(bankrolls.LEDGER_COLUMNS, bets, options)
         else:
-            table = [rows.with_luck(scope.record, row) for row in table]
-            flat = [rows.flat_bankroll(row) for row in table]
-            self.show([*rows.BANKROLL_COLUMNS, *rows.LUCK_COLUMNS], table, options, flat=flat)
+            columns = [*bankrolls.BANKROLL_COLUMNS, *bankrolls.LUCK_COLUMNS]
+            self.show(columns, table, options, flat=list(map(bankrolls.flat_bankroll, table)))

@@ -24,16 +24,16 @@ class Command(ReportCommand):
         by_lab = options["by"] == "lab"
         table = rows.standings(scope.record, by_lab=by_lab)
         if options["json"]:
-            for row, each in zip(table, scope.record.standings(by_lab=by_lab), strict=True):
-                row |= rows.diagnosis(each)
+            for row, each in zip(table, scope.record.board.standings(by_lab=by_lab), strict=True):
+                row |= rows.diagnosis(scope.record, each)
         flat = [rows.flat_standing(row) for row in table]
         self.show(rows.STANDINGS_COLUMNS, table, options, flat=flat)
 
     def head_to_head(self, scope: Scope, options: dict[str, Any]) -> None:
         a, b = options["versus"]
         for slug in (a, b):
-            if slug not in scope.record.members:
-                known = ", ".join(sorted(scope.record.members)) or "none"
+            if slug not in scope.record.board.members:
+                known = ", ".join(sorted(scope.record.board.members)) or "none"
                 raise Refused(f"There is no entrant {slug} here. Its entrants are: {known}.")
         if a == b:
             raise Refused("--versus needs two different entrants.")

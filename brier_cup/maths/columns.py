@@ -1,0 +1,66 @@
+"""Many forecasts at once: a row each, a column per outcome, and zeros where one has fewer."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from math import fsum
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brier_cup.maths.probabilities import Chances
+
+Array = NDArray[Any]
+
+
+class Pair(NamedTuple):
+    """Two forecasts of one question."""
+
+    ours: Chances
+    theirs: Chances
+    outcome: str
+    event: Hashable
+
+
+def total(values: Array) -> float:
+    """Correctly rounded, so a published figure depends on neither the order nor the machine."""
+    return fsum(np.ascontiguousarray(values, dtype=float).data)
+
+
+def padded(rows: Sequence[Sequence[Any]], width: int = 1) -> Array:
+    width = max(width, max(map(len, rows), default=0))
+    filled = [[*row, *[0] * (width - len(row))] for row in rows]
+    return np.array(filled, dtype=float).reshape(-1, width)
+
+
+def errors(chances: Array, outcomes: Array) -> Array:
+    """p − hit."""
+    missed: Array = chances - (np.arange(chances.shape[1]) == outcomes[:, None])
+    return missed
+
+
+def briers(chances: Array, outcomes: Array) -> Array:
+    """`scoring.brier` of each row, to the last digit."""
+    squares = (errors(chances, outcomes) ** 2).T.tolist()
+    return np.fromiter(map(fsum, zip(*squares, strict=True)), float, len(chances))
+
+
+@dataclass(frozen=True)
+class Pairs:
+    ours: Array
+    theirs: Array
+    outcomes: Array
+    """The column that happened."""
+    events: Array
+    """Integers. Rows that share one are one observation."""
+
+    @classmethod
+    def of(cls, pairs: Iterable[Pair]) -> Self:
+        listed = list(pairs)
+        events: dict[Hashable, int] = {}
+        return cls(
+            padded([list(each.ours.values()) for each in listed]),
+            padded([[each.theirs[name] for name in each.ours] for each in listed]),
+            np.array([list(each.ours).index(each.outcome) for each in listed], dtype=int),
+            np.array([events.setdefault(each.event, len(events)) for each in listed], dtype=int),
+        )

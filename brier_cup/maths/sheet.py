@@ -1,0 +1,263 @@
+"""Every score as a row of numbers, which a page can sum in milliseconds.
+
+The rules still come from `scoring.score_question`. A sheet only keeps what that found, and is
+never changed: `updated` gives a new one.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from hashlib import blake2b
+from typing import NamedTuple
+
+import numpy as np
+
+from brier_cup.maths import kelly
+from brier_cup.maths.columns import Array, Pairs, briers, errors
+from brier_cup.maths.odds import margin, payouts
+from brier_cup.maths.probabilities import MATCH_MARKETS, OUTCOMES, PLACES, Probabilities
+from brier_cup.maths.record import MARKET, QuestionRecord, Quote
+from brier_cup.maths.scoring import LEAST_PROBABILITY, score_question
+from brier_cup.maths.verdict import weigh
+
+MARKETS = list(OUTCOMES)
+SIZES = np.array([len(OUTCOMES[market]) for market in MARKETS])
+KEPT_OUTCOMES = 3
+"""Enough for a match or a prediction market. Wider questions keep only their scores."""
+
+SCORE = np.dtype(
+    [
+        ("question", "i8"),
+        ("said", "f8", KEPT_OUTCOMES),
+        ("line", "f8", KEPT_OUTCOMES),
+        *((name, "f8") for name in ("brier", "skill", "log_score", "rps")),
+        # What `verdict.weigh` gives against the last line, and against the line of its time.
+        # Both are NaN where there was none.
+        ("versus", "f8", 3),
+        ("versus_then", "f8", 3),
+        # The share of the bankroll that Kelly stakes on `pick`, or 0.
+        ("share", "f8"),
+        ("odds", "f8"),
+        *((name, "i1") for name in ("market", "outcome", "pick")),
+    ],
+    align=True,
+)
+PART = np.dtype([("question", "i8"), ("first_forecast", "f8"), ("cost", "f8")])
+"""An entrant's part in a question, scored or not. Either number is NaN if it has none."""
+ASKED = np.dtype(
+    [
+        *((name, "i8") for name in ("competition", "event", "place")),
+        *((name, "f8") for name in ("kickoff", "locks_at", "posed_at")),
+        *((name, "?") for name in ("settled", "quoted", "held")),
+    ],
+    align=True,
+)
+
+
+class Heading(NamedTuple):
+    """A settled question. Headings sort into the order in which bets are staked."""
+
+    kickoff: datetime
+    title: str
+    id: int
+    source: str
+    """Of its locked line, if it has one."""
+    margin: float
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Some questions as they now stand."""
+
+    questions: Collection[QuestionRecord]
+    competitions: Mapping[int, int]
+    costs: Mapping[tuple[int, str], float]
+    """By question and entrant."""
+    held: Collection[int] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    asked: Array = field(default_factory=lambda: np.zeros(0, ASKED))
+    """Indexed by the question's id."""
+    headings: Mapping[int, Heading] = field(default_factory=dict)
+    scores: Mapping[str, Array] = field(default_factory=dict)
+    """By entrant, in the order of their headings."""
+    parts: Mapping[str, Array] = field(default_factory=dict)
+
+    def updated(self, readings: Iterable[Reading]) -> "Sheet":
+        """With these questions added or replaced. Only one reading need be in memory at a time."""
+        about: dict[int, tuple[object, ...]] = {}
+        headings = dict(self.headings)
+        scores: defaultdict[str, list[Array]] = defaultdict(list)
+        parts: defaultdict[str, list[Array]] = defaultdict(list)
+        for reading in readings:
+            for question in reading.questions:
+                about[question.id] = _about(question, reading)
+                headings.pop(question.id, None)
+                if question.ruling:
+                    headings[question.id] = _heading(question)
+            for slug, rows in _score_rows(reading.questions):
+                scores[slug].append(rows)
+            for slug, rows in _part_rows(reading):
+                parts[slug].append(rows)
+        if not about:
+            return self
+
+        asked = np.zeros(max(len(self.asked), max(about) + 1), ASKED)
+        asked[: len(self.asked)] = self.asked
+        asked[list(about)] = np.array(list(about.values()), ASKED)
+        ordered = sorted(headings.values())
+        asked["place"][[each.id for each in ordered]] = np.arange(len(ordered))
+        stale = np.zeros(len(asked), bool)
+        stale[list(about)] = True
+        return Sheet(
+            asked,
+            {each.id: each for each in ordered},
+            _merged(self.scores, scores, stale, asked["place"]),
+            _merged(self.parts, parts, stale),
+        )
+
+    @cached_property
+    def events(self) -> Array:
+        return np.ascontiguousarray(self.asked["event"])
+
+
+def _merged(
+    old: Mapping[str, Array],
+    new: Mapping[str, Sequence[Array]],
+    stale: Array,
+    places: Array | None = None,
+) -> dict[str, Array]:
+    merged = {}
+    for slug in old.keys() | new.keys():
+        pieces = list(new.get(slug, ()))
+        if (rows := old.get(slug)) is not None:
+            gone = stale[rows["question"]]
+            pieces.insert(0, rows.compress(~gone) if gone.any() else rows)
+        rows = pieces[0] if len(pieces) == 1 else joined(pieces)
+        if places is not None and (np.diff(order := places[rows["question"]]) < 0).any():
+            rows = rows.take(order.argsort(kind="stable"))
+        merged[slug] = rows
+    return merged
+
+
+def joined(pieces: Sequence[Array]) -> Array:
+    # `np.concatenate` copies field by field, which is ten times slower.
+    return np.frombuffer(b"".join(each.view("u1").data for each in pieces), pieces[0].dtype)
+
+
+def _about(question: QuestionRecord, reading: Reading) -> tuple[object, ...]:
+    event = question.id
+    if question.event:
+        event = -int.from_bytes(blake2b(question.event.encode(), digest_size=7).digest())
+    times = [0.0] * 3
+    if question.moves:
+        moments = question.kickoff, question.locks_at, question.moves[0].recorded_at
+        times = [each.timestamp() for each in moments]
+    flags = question.ruling is not None, bool(question.quotes), question.id in reading.held
+    return reading.competitions[question.id], event, 0, *times, *flags
+
+
+def _heading(question: QuestionRecord) -> Heading:
+    line = question.locked_line()
+    quoted = (line.source, float(margin(line.odds))) if line else ("", np.nan)
+    return Heading(question.kickoff, question.title, question.id, *quoted)
+
+
+def _part_rows(reading: Reading) -> Iterator[tuple[str, Array]]:
+    first: dict[tuple[int, str], datetime] = {}
+    for question in reading.questions:
+        for entry in question.entries:
+            key = question.id, entry.entrant
+            if key not in first or entry.made_at < first[key]:
+                first[key] = entry.made_at
+    rows = defaultdict(list)
+    for key in sorted(first.keys() | reading.costs.keys()):
+        time = first[key].timestamp() if key in first else np.nan
+        rows[key[1]].append((key[0], time, reading.costs.get(key, np.nan)))
+    return ((slug, np.array(each, PART)) for slug, each in rows.items())
+
+
+def _wide(numbers: Probabilities | None, market: str) -> list[float]:
+    row = [0.0] * len(PLACES)
+    if numbers is None:
+        row[0] = np.nan
+    else:
+        for column, name in enumerate(OUTCOMES[market]):
+            row[column] = float(numbers[name])
+    return row
+
+
+def _prices(line: Quote | None, market: str) -> tuple[list[float], list[float]]:
+    """A line's probabilities, and the odds that a bet on it gets."""
+    fair = line.probabilities(market) if line else None
+    odds = payouts(line.odds, market) if line and fair and market in MATCH_MARKETS else None
+    return _wide(fair, market), _wide(odds, market)
+
+
+def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Array]]:
+    slugs, about, said = [], [], []
+    # Many scores share a line, so each is converted once and referred to by its number.
+    numbers: dict[tuple[int, str], int] = {}
+    prices: list[tuple[list[float], list[float]]] = []
+
+    def number(line: Quote | None, market: str) -> int:
+        key = line.id if line else 0, market
+        if key not in numbers:
+            numbers[key] = len(prices)
+            prices.append(_prices(line, market))
+        return numbers[key]
+
+    for question in questions:
+        made = {entry.id: entry.made_at for entry in question.entries}
+        lines_then: dict[int | None, Quote | None] = dict(
+            zip(made, question.lines_at(made.values()), strict=True)
+        )
+        for score in score_question(question):
+            market, names = score.market, OUTCOMES[score.market]
+            lines = number(score.line, market), number(lines_then.get(score.forecast_id), market)
+            outcome = MARKETS.index(market), names.index(score.outcome)
+            slugs.append(score.entrant)
+            about.append((question.id, *outcome, *lines))
+            said.append(_wide(score.probabilities, market))
+    if not slugs:
+        return
+
+    ids, markets, outcomes, last, then = np.array(about).T
+    sizes = SIZES[markets]
+    width = max(sizes.max(), KEPT_OUTCOMES)
+    chances = np.array(said)[:, :width]
+    fair, odds = np.array(prices).transpose(1, 0, 2)[:, :, :width]
+    rows = np.zeros(len(ids), SCORE)
+    rows["question"], rows["market"], rows["outcome"] = ids, markets, outcomes
+    rows["said"], rows["line"] = chances[:, :KEPT_OUTCOMES], fair[last, :KEPT_OUTCOMES]
+    _score(rows, chances, sizes)
+    rows["versus"] = weigh(Pairs(chances, fair[last], outcomes, ids))
+    rows["versus_then"] = weigh(Pairs(chances, fair[then], outcomes, ids))
+    owners = np.array(slugs, dtype=object)
+    bettors = np.where(owners == MARKET, np.nan, 1)[:, None]
+    rows["pick"], rows["share"], rows["odds"] = kelly.shares(chances * bettors, odds[last])
+    for slug in set(slugs):
+        yield slug, rows.compress(owners == slug)
+
+
+def as_the_market(rows: Array) -> Array:
+    """The line's own scores, in whichever market each of these rows priced. Each needs a line."""
+    market = rows.copy()
+    market["said"] = rows["line"]
+    _score(market, rows["line"], SIZES[rows["market"]])
+    return market
+
+
+def _score(rows: Array, chances: Array, sizes: Array) -> None:
+    """The formulas of `scoring`, a column at a time."""
+    outcomes, coin_flip = rows["outcome"], (sizes - 1) / sizes
+    rows["brier"] = briers(chances, outcomes)
+    rows["skill"] = (coin_flip - rows["brier"]) / coin_flip
+    hit = chances[np.arange(len(rows)), outcomes]
+    rows["log_score"] = np.log(1 / np.maximum(hit, LEAST_PROBABILITY))
+    counted = np.arange(chances.shape[1]) < sizes[:, None] - 1
+    rows["rps"] = (errors(chances, outcomes).cumsum(1) ** 2 * counted).sum(1) / (sizes - 1)

@@ -1,0 +1,85 @@
+"""This process's sheet of scores, brought up to date whenever it is asked for.
+
+Facts are only ever appended, so a question needs scoring again only when a new one names it.
+Nothing is stored, so nothing can be left stale by a crash, a restore or an upgrade.
+"""
+
+import threading
+from collections.abc import Collection, Iterator
+
+from django.db.models import FloatField, Sum
+
+from brier_cup.core.arrivals import Arrivals, Rewound
+from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.forecasts.models import Forecast, ModelCall
+from brier_cup.markets.models import Line
+from brier_cup.maths.sheet import Reading, Sheet
+from brier_cup.settlement.loading import load_questions
+from brier_cup.settlement.models import Proof, Result
+from brier_cup.settlement.verification import conflicts
+
+QUESTIONS_AT_ONCE = 250
+
+
+def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[Reading]:
+    waiting = sorted(ids)
+    for start in range(0, len(waiting), QUESTIONS_AT_ONCE):
+        some = Question.objects.filter(pk__in=waiting[start : start + QUESTIONS_AT_ONCE])
+        homes = {
+            pk: home for pk, home in some.values_list("pk", "competition") if home in competitions
+        }
+        some = Question.objects.filter(pk__in=homes)
+        records = load_questions(some)
+        calls = ModelCall.objects.filter(question__in=homes, cost__isnull=False)
+        paid = calls.values_list("question", "entrant__slug").annotate(
+            total=Sum("cost", output_field=FloatField())
+        )
+        costs = {(question, slug): total for question, slug, total in paid}
+        yield Reading(records.values(), homes, costs, conflicts(some))
+
+
+class _Keeper:
+    def __init__(self) -> None:
+        self.sheet = Sheet()
+        self._competitions: set[int] = set()
+        self._proved: set[tuple[int, int]] = set()
+        self._arrivals = [
+            Arrivals(Question, "id"),
+            *(Arrivals(each, "question") for each in (Lock, Line, Forecast, ModelCall, Result)),
+        ]
+
+    def catch_up(self, competitions: Collection[int]) -> None:
+        changed = set().union(*(each.subjects() for each in self._arrivals))
+        # A proof stands or falls with how its fixture is matched, which is no fact.
+        proved = set(Proof.standing().order_by().values_list("question", "pk"))
+        changed |= {question for question, _ in proved ^ self._proved}
+        if added := set(competitions) - self._competitions:
+            changed |= set(
+                Question.objects.filter(competition__in=added).values_list("pk", flat=True)
+            )
+        self._proved, self._competitions = proved, self._competitions | added
+        self.sheet = self.sheet.updated(_readings(changed, self._competitions))
+
+
+_keeper: _Keeper | None = None
+_turn = threading.Lock()
+
+
+def current(competitions: Collection[int]) -> Sheet:
+    """A sheet with every fact of these competitions, by id, that had been stored by now."""
+    global _keeper
+    with _turn:
+        # Until it has caught up it is not kept, as a failure halfway would lose what had arrived.
+        keeper, _keeper = _keeper or _Keeper(), None
+        try:
+            keeper.catch_up(competitions)
+        except Rewound:
+            keeper = _Keeper()
+            keeper.catch_up(competitions)
+        _keeper = keeper
+        return keeper.sheet
+
+
+def warm() -> None:
+    """Score everything now, so that no reader waits for it."""
+    current(list(Competition.everything.values_list("pk", flat=True)))
