@@ -116,6 +116,7 @@ INSTALLED_APPS = [
     "brier_cup.demo",
     "brier_cup.backoffice",
     "brier_cup.leaderboard",
+    "brier_cup.monitoring",
     "brier_cup.audit",
     "brier_cup.bots",
     "brier_cup.zero",
@@ -141,6 +142,7 @@ INSTALLED_APPS = [
     "rest_framework",
 ]
 MIDDLEWARE = [
+    "brier_cup.leaderboard.caching.remember_unchanged",
     "django.middleware.security.SecurityMiddleware",
     "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -155,6 +157,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+PAGE_CACHE_SECONDS = 10.0
 ROOT_URLCONF = "brier_cup.config.urls"
 TEMPLATES = [
     {
