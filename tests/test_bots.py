@@ -350,6 +350,8 @@ def test_a_bad_or_oversized_body_stores_nothing():
     for body in ("", "{", "7", "{}", '{"forecasts": {}}', "[" * 100_000, b"[\xff]"):
         assert refusal(ada.send(body)) == (400, "parse_error")
     assert refusal(ada.post("/api/forecasts", {"a": 1}))[0] == 415
+    chunked = ada.generic("POST", "/api/forecasts", headers={"Transfer-Encoding": "chunked"})
+    assert "Content-Length" in chunked.json()["error"]["message"]
     for body in ([one] * (limits.LARGEST_BATCH + 1), json.dumps([one]) + " " * limits.LARGEST_BODY):
         assert refusal(ada.send(body)) == (413, "too_large")
     assert not Forecast.everything.exists()

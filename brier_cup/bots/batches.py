@@ -38,12 +38,13 @@ def store(bot: Bot, items: Sequence[Any]) -> list[Fate]:
     if not Bot.objects.select_for_update().filter(pk=bot.pk, token_hash=bot.token_hash):
         raise Revoked("The token was revoked while the batch was on its way.")
     fates = list(map(_Batch(bot, items).judge, items))
-    new = [(each, each.forecast) for each in fates if each.forecast and each.forecast.pk is None]
-    Forecast.everything.bulk_create(made for _, made in new)
+    accepted = [each.forecast for each in fates if each.forecast is not None]
+    Forecast.everything.bulk_create([each for each in accepted if each.pk is None])
     # Only the stamp decides, and a lock may have passed or moved since the questions were read.
-    moves = questions.lock_moves([made.question_id for _, made in new])
-    for fate, made in new:
-        if not beats_lock(made.recorded_at, moves[made.question_id]):
+    moves = questions.lock_moves([each.question_id for each in accepted])
+    for fate in fates:
+        made = fate.forecast
+        if made and not beats_lock(made.recorded_at, moves[made.question_id]):
             cause = f"The database stamped it {made.recorded_at.isoformat()}, not before the lock."
             fate.forecast = None
             fate.rejection = Rejected("late", f"{cause} It is kept, and does not count.")

@@ -50,7 +50,7 @@ def lock_moves(questions: Collection[int]) -> dict[int, list[LockMove]]:
     moves: dict[int, list[LockMove]] = {}
     locks = Lock.objects.filter(question__in=questions).order_by("id")
     for pk, *move in locks.values_list("question", "scheduled_at", "locks_at", "recorded_at"):
-        moves.setdefault(pk, []).append(LockMove(*move))  # type: ignore[arg-type]
+        moves.setdefault(pk, []).append(LockMove(*move))
     return moves
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import Http404, HttpResponseBase
 from django.utils.cache import add_never_cache_headers, patch_cache_control
 from rest_framework.authentication import BaseAuthentication
-from rest_framework.permissions import AllowAny
+from rest_framework.permissions import AllowAny, BasePermission
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -40,7 +40,7 @@ class PublicView(View):
     """Never looks at the session, so that everyone gets the same bytes and the same ETag."""
 
     authentication_classes: Sequence[type[BaseAuthentication]] = ()
-    permission_classes = (AllowAny,)
+    permission_classes: Sequence[type[BasePermission]] = (AllowAny,)
 
     def set_caching(self, response: HttpResponseBase) -> None:
         # A copy may be kept but must be revalidated, since a correction can change any number.

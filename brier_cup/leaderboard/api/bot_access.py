@@ -43,7 +43,7 @@ def _number(text: str) -> Decimal:
 
 class BatchJson(SmallJson):
     largest = limits.LARGEST_BODY
-    decoding = dict.fromkeys(("parse_float", "parse_int", "parse_constant"), _number)
+    decoding = {"parse_float": _number, "parse_int": Decimal, "parse_constant": Decimal}
 
     def as_object(self, parsed: Any) -> dict[str, Any]:
         if isinstance(parsed, list):
@@ -54,7 +54,9 @@ class BatchJson(SmallJson):
 
 
 def batch_of(request: Request) -> list[Any]:
-    items = request.data.get("forecasts")
+    if "Transfer-Encoding" in request.headers and request.stream is None:
+        raise ParseError("The body needs a Content-Length: a chunked one is not read.")
+    items = request.data.get("forecasts") if isinstance(request.data, dict) else None
     if not isinstance(items, list):
         raise ParseError('The body must be a list of forecasts, or {"forecasts": [...]}.')
     if len(items) > limits.LARGEST_BATCH:

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from brier_cup.bots import batches, limits, questions
 from brier_cup.bots.models import Bot
 from brier_cup.bots.receipts import receipt
-from brier_cup.fixtures_app.models import Competition, Fixture, Question
+from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.leaderboard.api import bot_shapes
 from brier_cup.leaderboard.api.bot_access import BotView, batch_of, bot_of
 from brier_cup.leaderboard.api.forecasts import ForecastList
@@ -22,6 +22,7 @@ from brier_cup.leaderboard.api.parameters import Paged, text
 from brier_cup.leaderboard.matches import in_order, match_rows
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.probabilities import AWAY, DRAW, HOME, OUTCOMES
+from brier_cup.zero.models import Brief
 
 
 class QuestionQuery(Paged):
@@ -38,10 +39,10 @@ def _about_match(match: Row, outcomes: Sequence[str]) -> Row:
     }
 
 
-def _about_brief(question: Question) -> Row:
+def _about_brief(brief: Brief) -> Row:
     return {
-        "labels": question.brief.named,
-        "criteria": question.brief.criteria,
+        "labels": brief.named,
+        "criteria": brief.criteria,
         **dict.fromkeys(("match_id", "stage", "home", "away", "line")),
     }
 
@@ -62,7 +63,9 @@ def question_rows(bot: Bot, listed: list[Any]) -> list[Row]:
                 "market": market,
                 "outcomes": OUTCOMES[market],
                 "locks_at": question.locks_at,
-                **(_about_match(match, OUTCOMES[market]) if match else _about_brief(question)),
+                **(
+                    _about_match(match, OUTCOMES[market]) if match else _about_brief(question.brief)
+                ),
                 "forecast": own.standing and receipt(own.standing),
                 "forecasts_left": max(limits.FORECASTS_PER_QUESTION - own.count, 0),
             }
