@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from brier_cup.core import serving
+from brier_cup.core import serving, supervisor
 from brier_cup.core.commands import CupCommand
 from brier_cup.demo import stage
 
@@ -17,4 +17,4 @@ class Command(CupCommand):
         serving.check_bind(bind)
         self.say("Setting up the demo: invented teams and models, no keys, no network.")
         with stage.opened():
-            serving.serve(bind, web_only=False, say=self.say)
+            supervisor.supervise(serving.prepare(bind, serving.ROLES, self.say), self.say)
