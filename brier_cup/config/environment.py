@@ -11,6 +11,9 @@ from filelock import FileLock
 
 env = environ.Env()
 
+secrets_read: set[str] = set()
+"""Whatever `secret` has handed out in this process, for the logs to leave out."""
+
 
 def _read_dotenv(reader: type[environ.Env]) -> None:
     if Path(".env").is_file():  # in the working folder; the real environment wins
@@ -27,11 +30,19 @@ def text(name: str, default: str = "") -> str:
 
 def secret(name: str) -> str:
     """Like `text`, but one that was added to `.env` since the start is found too."""
-    if value := text(name):
-        return value
-    written: dict[str, str] = {}
-    _read_dotenv(type("Written", (environ.Env,), {"ENVIRON": written}))
-    return written.get(name, "").strip()
+    if not (value := text(name)):
+        written: dict[str, str] = {}
+        _read_dotenv(type("Written", (environ.Env,), {"ENVIRON": written}))
+        value = written.get(name, "").strip()
+    secrets_read.add(value)
+    return value
+
+
+def choice(name: str, choices: tuple[str, ...], default: str) -> str:
+    value = text(name, default).lower()
+    if value not in choices:
+        raise ImproperlyConfigured(f"{name} must be {' or '.join(choices)}, not {value!r}.")
+    return value
 
 
 def words(name: str, default: str = "") -> list[str]:
@@ -52,11 +63,17 @@ def number(name: str, default: str, *, least: str = "0") -> Decimal:
     raise ImproperlyConfigured(f"{name} must be a number, {least} or more, not {text(name)!r}.")
 
 
-def address(name: str, default: str) -> str:
-    value = text(name, default).rstrip("/")
-    if not value.startswith(("http://", "https://")):
+def url(name: str, default: str = "") -> str:
+    """It may hold a key, so no error quotes it."""
+    value = text(name, default)
+    if value and not value.startswith(("http://", "https://")):
         raise ImproperlyConfigured(f"{name} must start with http:// or https://.")
     return value
+
+
+def address(name: str, default: str) -> str:
+    """A URL to which paths are added."""
+    return url(name, default).rstrip("/")
 
 
 def stored_secret(path: Path) -> str:

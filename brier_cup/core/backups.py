@@ -2,85 +2,60 @@
 
 import os
 import sqlite3
-import subprocess
-from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
+from brier_cup.core import copiers, presence
 from brier_cup.core.claims import Claimant
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, Report, logged, quietly
+from brier_cup.core.models import Claim
 from brier_cup.core.weeks import start_of, week_of
 
-SUFFIXES = {"sqlite": ".sqlite3", "postgresql": ".dump"}
+ABANDONED_AFTER = timedelta(days=1)
 
 
-def _folder() -> Path:
+def folder() -> Path:
     return Path(settings.DATA_DIR) / "backups"
 
 
-def _stored() -> list[Path]:
-    return sorted(_folder().glob(f"backup-*{SUFFIXES[connection.vendor]}"))
+def stored() -> list[Path]:
+    """Oldest first."""
+    return sorted(folder().glob(f"backup-*{copiers.current().suffix}"))
 
 
-def _postgresql_tool(*command: str | Path) -> None:
-    """The password goes by the environment, where other users cannot list it."""
-    database = connection.settings_dict
-    names = {"PGHOST": "HOST", "PGPORT": "PORT", "PGUSER": "USER", "PGPASSWORD": "PASSWORD"}
-    env = {name: str(database[key]) for name, key in names.items() if database[key]}
-    if mode := database["OPTIONS"].get("sslmode"):
-        env["PGSSLMODE"] = mode
+def _new_file(name: str) -> Path:
+    folder().mkdir(mode=0o700, exist_ok=True)
+    return folder() / f"{name}-{timezone.now():%Y%m%dT%H%M%S%fZ}{copiers.current().suffix}"
+
+
+def write(name: str = "backup") -> Path:
+    """It takes its name only once it is whole, checked and on the disk."""
+    copier, file = copiers.current(), _new_file(name)
+    draft = file.with_suffix(".partial")
     try:
-        done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
-    except FileNotFoundError:
-        raise Refused(
-            f"{command[0]} is not installed. It comes with PostgreSQL's client."
-        ) from None
-    if done.returncode:
-        raise Refused(f"{command[0]} failed: {done.stderr.strip()}")
-
-
-def _copy_sqlite(source: Path | str, target: Path | str) -> None:
-    with (
-        closing(sqlite3.connect(source)) as old,
-        closing(sqlite3.connect(target, timeout=60)) as new,
-    ):
-        old.backup(new)
-
-
-def _check(file: Path) -> None:
-    if connection.vendor == "postgresql":
-        _postgresql_tool("pg_restore", "--file", os.devnull, file)
-        return
-    try:
-        with closing(sqlite3.connect(f"{file.resolve().as_uri()}?immutable=1", uri=True)) as copy:
-            verdict = copy.execute("PRAGMA integrity_check").fetchone()[0]
-            copy.execute("SELECT 1 FROM fixtures_app_question")
-    except sqlite3.Error as error:
-        verdict = str(error)
-    if verdict != "ok":
-        raise Refused(f"{file} is not a sound SQLite backup of Brier Cup: {verdict}.")
-
-
-def _write(name: str) -> Path:
-    """It takes its name only once it is whole and checked."""
-    _folder().mkdir(mode=0o700, exist_ok=True)
-    file = _folder() / f"{name}-{timezone.now():%Y%m%dT%H%M%S%fZ}{SUFFIXES[connection.vendor]}"
-    draft, database = file.with_suffix(".partial"), connection.settings_dict["NAME"]
-    try:
-        if connection.vendor == "sqlite":
-            _copy_sqlite(database, draft)
-        else:
-            _postgresql_tool("pg_dump", "--format=custom", "--file", draft, "--dbname", database)
-        _check(draft)
+        draft.touch(mode=0o600)
+        copier.copy_to(draft)
+        copier.check(draft)
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
         return draft.rename(file)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _prune() -> None:
+    for old in stored()[: -settings.BACKUPS_KEPT]:
+        old.unlink()
+    for draft in folder().glob("*.partial*"):  # of a backup that was killed
+        if draft.stat().st_mtime < (timezone.now() - ABANDONED_AFTER).timestamp():
+            draft.unlink()
 
 
 def backup(progress: Progress = quietly) -> Report:
@@ -89,12 +64,11 @@ def backup(progress: Progress = quietly) -> Report:
             return Report(problems=["Another backup is being written."])
         with logged("backup", progress=progress) as report:
             try:
-                report.summary = f"Wrote {_write('backup')}."
+                report.summary = f"Wrote {write()}."
             except (Refused, OSError, sqlite3.Error) as error:
                 report.fail(f"No backup was written. {error}")
             else:
-                for old in _stored()[: -settings.BACKUPS_KEPT]:
-                    old.unlink()
+                _prune()
     return report
 
 
@@ -102,20 +76,45 @@ def is_due() -> bool:
     """Has a Saturday 23:00 UTC passed since the last backup?"""
     hour = timedelta(hours=1)
     last_due = start_of(week_of(timezone.now() + hour)) - hour
-    return all(file.stat().st_mtime < last_due.timestamp() for file in _stored())
+    return all(file.stat().st_mtime < last_due.timestamp() for file in stored())
 
 
-def restore(file: Path) -> Path:
-    """Replace the database with a backup. Returns a copy of what was there before."""
+def check_source(copier: copiers.Copier, file: Path) -> copiers.Migrations:
+    """Refuse a file that this version cannot take over. Returns the migrations that it lacks."""
     if not file.is_file():
         raise Refused(f"There is no file {file}.")
-    _check(file)
-    replaced, database = _write("replaced"), connection.settings_dict["NAME"]
-    connection.close()
-    if connection.vendor == "sqlite":
-        _copy_sqlite(file, database)
-    else:
-        options = "--clean", "--if-exists", "--no-owner", "--single-transaction"
-        _postgresql_tool("pg_restore", *options, "--dbname", database, file)
+    applied, known = copier.check(file), set(MigrationLoader(None).disk_migrations)
+    if not any(app == "fixtures_app" for app, _ in applied):
+        raise Refused(f"{file} is not a sound backup of Brier Cup: it holds another database.")
+    if newer := applied - known:
+        raise Refused(
+            f"{file} is from a newer version, with {'.'.join(min(newer))}. Upgrade first."
+        )
+    return known - applied
+
+
+def _keep_what_is_there() -> Path | None:
+    copier = copiers.current()
+    try:
+        return None if copier.is_empty() else write("replaced")
+    except copiers.Damaged:
+        # This is when a restore is needed most, so damage must not stand in its way.
+        if not isinstance(copier, copiers.Sqlite):
+            raise
+        return copier.move_aside(_new_file("damaged"))
+
+
+def restore(file: Path) -> Path | None:
+    """Replace the database with a backup. Returns a copy of what was there, if anything was."""
+    copier = copiers.current()
+    try:
+        check_source(copier, file)
+        presence.require_solitude()
+        connection.close()
+        replaced = _keep_what_is_there()
+        copier.replace_with(file)
+    except (OSError, sqlite3.Error) as error:
+        raise Refused(f"Nothing was restored: {error}.") from error
     call_command("migrate", verbosity=0)
+    Claim.objects.all().delete()  # their holders are gone
     return replaced

@@ -1,65 +1,88 @@
 """`doctor`'s checks. Each app adds its own in a module of this name."""
 
+import threading
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from celery import current_app
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 from django.utils.module_loading import autodiscover_modules
-from kombu.exceptions import OperationalError
 
-from brier_cup.core import triggers
 from brier_cup.core.db import is_migrated
+
+SPARE_SECONDS = 10
 
 
 @dataclass(frozen=True)
 class Finding:
     text: str
     fix: str = ""
-    """Empty when all is well."""
+    """Only a fault has one."""
+    advice: str = ""
+    """For what deserves a look, but stops nothing."""
 
 
 Check = Callable[[], Iterator[Finding]]
-_checks: list[Check] = []
+_checks: dict[Check, bool] = {}
+"""Each check, and whether it needs the database."""
 
 
 def check(function: Check) -> Check:
-    _checks.append(function)
+    _checks[function] = True
     return function
 
 
+def check_without_database(function: Check) -> Check:
+    _checks[function] = False
+    return function
+
+
+class _Running(threading.Thread):
+    """A daemon, so that a check which hangs cannot keep `doctor` from ending."""
+
+    def __init__(self, function: Check) -> None:
+        super().__init__(name=function.__name__.strip("_"), daemon=True)
+        self._function = function
+        self._found: list[Finding] = []
+        self.start()
+
+    def run(self) -> None:
+        try:
+            for finding in self._function():
+                self._found.append(finding)
+        except Exception as error:
+            text = f"The {self.name} check was stopped by {type(error).__name__}: {error}"
+            self._found.append(Finding(text, "Check its settings."))
+        finally:
+            connection.close()
+
+    def findings(self, until: float) -> list[Finding]:
+        self.join(max(0, until - time.monotonic()))
+        if not self.is_alive():
+            return self._found
+        fix = "Check that service's address, and the network."
+        return [*self._found, Finding(f"The {self.name} check got no answer in time.", fix)]
+
+
+def _database() -> Finding:
+    try:
+        if is_migrated(connection):
+            return Finding(f"The database ({connection.display_name}) is up to date.")
+    except Error as error:
+        fix = "Check DATABASE_URL. If the database is damaged, `brier-cup restore` a backup."
+        return Finding(f"The database is not reachable: {error}", fix)
+    return Finding("The database is not up to date.", "Run `brier-cup migrate`.")
+
+
 def diagnose() -> Iterator[Finding]:
+    """The checks run at once, so services that hang cost one wait between them."""
+    from brier_cup.core import host_checks  # noqa: F401
+
     yield Finding(f"The data folder is {settings.DATA_DIR}.")
-    try:
-        migrated = is_migrated(connection)
-    except DatabaseError as error:
-        yield Finding(f"The database is not reachable: {error}", "Check DATABASE_URL.")
-        return
-    if not migrated:
-        yield Finding("The database is not up to date.", "Run `brier-cup migrate`.")
-        return
-    yield Finding(f"The database ({connection.display_name}) is up to date.")
+    yield (database := _database())
     autodiscover_modules("diagnosis")
-    for each in _checks:
-        yield from each()
-
-
-@check
-def _triggers() -> Iterator[Finding]:
-    if gone := triggers.missing(connection):
-        text = f"These triggers are missing or altered: {', '.join(gone)}."
-        yield Finding(text, "Run `brier-cup migrate` to restore them.")
-    else:
-        yield Finding("The triggers that guard the record are in place.")
-
-
-@check
-def _broker() -> Iterator[Finding]:
-    try:
-        with current_app.connection_for_write() as broker:
-            broker.ensure_connection(max_retries=0)
-    except OperationalError as error:
-        yield Finding(f"The broker is not reachable: {error}", "Start Redis, or check REDIS_URL.")
-    else:
-        yield Finding("The broker answers.")
+    running = [_Running(each) for each, needs in _checks.items() if not (needs and database.fix)]
+    until = time.monotonic() + 2 * settings.FEED_DEADLINE_SECONDS + SPARE_SECONDS
+    for each in running:
+        yield from each.findings(until)

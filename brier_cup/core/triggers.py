@@ -121,11 +121,17 @@ def missing(connection: BaseDatabaseWrapper) -> list[str]:
     ]
 
 
+def removal(connection: BaseDatabaseWrapper) -> list[str]:
+    """The statements that drop the triggers now in place."""
+    if connection.vendor == "sqlite":
+        return [f"DROP TRIGGER {name}" for name, _ in _ours(connection, SQLITE_TRIGGERS)]
+    return [f"DROP FUNCTION {name} CASCADE" for name, _ in _ours(connection, POSTGRESQL_FUNCTIONS)]
+
+
 def remove(connection: BaseDatabaseWrapper) -> None:
-    sqlite = connection.vendor == "sqlite"
     with connection.cursor() as cursor:
-        for name, _ in _ours(connection, SQLITE_TRIGGERS if sqlite else POSTGRESQL_FUNCTIONS):
-            cursor.execute(f"DROP TRIGGER {name}" if sqlite else f"DROP FUNCTION {name} CASCADE")
+        for statement in removal(connection):
+            cursor.execute(statement)
 
 
 def install(connection: BaseDatabaseWrapper) -> None:

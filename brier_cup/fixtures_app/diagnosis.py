@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from django.utils import timezone
 
@@ -7,14 +8,21 @@ from brier_cup.core.http import ServiceError
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.espn import client
 
+AT_ONCE = 32
+
+
+def _league(slug: str) -> Finding:
+    try:
+        client.scoreboard(slug, timezone.now().strftime("%Y%m%d"))
+    except ServiceError as error:
+        fix = "Check the slug, ESPN_BASE_URL and the network."
+        return Finding(f"ESPN fails for {slug}: {error}.", fix)
+    return Finding(f"ESPN answers for {slug}.")
+
 
 @check
 def _espn() -> Iterator[Finding]:
-    for competition in sync.followed():
-        try:
-            client.scoreboard(competition.slug, timezone.now().strftime("%Y%m%d"))
-        except ServiceError as error:
-            fix = "Check the slug, ESPN_BASE_URL and the network."
-            yield Finding(f"ESPN fails for {competition.slug}: {error}.", fix)
-        else:
-            yield Finding(f"ESPN answers for {competition.slug}.")
+    if not (slugs := [each.slug for each in sync.followed()]):
+        yield Finding("No competition is followed.", advice="Run `brier-cup follow LEAGUE`.")
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        yield from pool.map(_league, slugs)

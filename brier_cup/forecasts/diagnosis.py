@@ -1,9 +1,12 @@
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from brier_cup.core.diagnosis import Finding, check
 from brier_cup.core.http import ServiceError
 from brier_cup.forecasts import budget, catalogue, endpoints, openrouter, roster
 from brier_cup.forecasts.models import Entrant, Purpose
+
+AT_ONCE = 32
 
 
 @check
@@ -26,16 +29,18 @@ def _openrouter() -> Iterator[Finding]:
         yield Finding(problem, "See docs/models.md.")
     if not problems:
         yield Finding("OpenRouter lists every active slug.")
-    spent = budget.spent_today()
-    text = f"Today's calls have cost ${spent.total:,.2f} of ${spent.limit:,.2f}."
-    yield Finding(text, spent.halts(Purpose.FORECAST))
+    for whose, spent in (
+        ("Today's", budget.spent_today()),
+        ("This week's Arena", budget.spent_this_week()),
+    ):
+        text = f"{whose} calls have cost ${spent.total:,.2f} of ${spent.limit:,.2f}."
+        yield Finding(text, advice=spent.halts(Purpose.FORECAST))
 
 
 @check
 def _endpoints() -> Iterator[Finding]:
-    for model in roster.active():
-        if not model.on_openrouter:
-            yield _endpoint(model)
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        yield from pool.map(_endpoint, [each for each in roster.active() if not each.on_openrouter])
 
 
 def _endpoint(model: Entrant) -> Finding:

@@ -29,11 +29,26 @@ def _txline() -> Iterator[Finding]:
         yield Finding(f"TxLINE ({settings.TXODDS_ENV}) lists {counted(len(listed), 'fixture')}.")
 
 
+def _polymarket_in_use() -> bool:
+    return PolyMarket.objects.exists() or JobRun.objects.filter(job="sync_markets").exists()
+
+
 @check
 def _polymarket() -> Iterator[Finding]:
-    if not (PolyMarket.objects.exists() or JobRun.objects.filter(job="sync_markets").exists()):
-        yield Finding("Polymarket is not checked until `brier-cup sync_markets` has run.")
-        return
+    if _polymarket_in_use():
+        yield from _ask_polymarket()
+    else:
+        yield Finding("The Arena has not read Polymarket yet.")
+
+
+@check
+def _polymarket_ahead() -> Iterator[Finding]:
+    """Until something depends on it, its failure is only a warning."""
+    if not _polymarket_in_use():
+        yield from (Finding(each.text, advice=each.fix) for each in _ask_polymarket())
+
+
+def _ask_polymarket() -> Iterator[Finding]:
     try:
         rows, _ = polymarket.page(limit=5)
     except ServiceError as error:

@@ -11,6 +11,7 @@ from brier_cup.chain.networks import NETWORKS
 from brier_cup.config import environment as env
 from brier_cup.config.settings.access import *  # noqa: F403
 from brier_cup.config.settings.api import *  # noqa: F403
+from brier_cup.config.settings.logs import *  # noqa: F403
 
 PACKAGE_DIR = Path(__file__).resolve().parents[2]
 DEMO_MODE = env.flag("DEMO_MODE")
@@ -24,7 +25,8 @@ except OSError as error:
     raise ImproperlyConfigured(f"BRIER_DATA_DIR is not a writable folder: {error}") from error
 
 DEBUG = env.flag("DEBUG")
-ALLOWED_HOSTS = env.words("ALLOWED_HOSTS", "localhost,127.0.0.1,[::1]")
+# Loopback is always allowed, for health probes.
+ALLOWED_HOSTS = [*env.words("ALLOWED_HOSTS"), "localhost", "127.0.0.1", "[::1]"]
 
 # Services and spending
 
@@ -35,9 +37,7 @@ ESPN_BASE_URL = env.address("ESPN_BASE_URL", "https://site.api.espn.com/apis/sit
 OPENROUTER_BASE_URL = env.address("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1")
 OPENROUTER_API_KEY = env.text("OPENROUTER_API_KEY")
 TXODDS_API_TOKEN = env.text("TXODDS_API_TOKEN")
-TXODDS_ENV = env.text("TXODDS_ENV", "devnet").lower()
-if TXODDS_ENV not in NETWORKS:
-    raise ImproperlyConfigured(f"TXODDS_ENV must be devnet or mainnet, not {TXODDS_ENV!r}.")
+TXODDS_ENV = env.choice("TXODDS_ENV", tuple(sorted(NETWORKS)), "devnet")
 TXODDS_API_ORIGIN = env.address("TXODDS_API_ORIGIN", NETWORKS[TXODDS_ENV].api_origin)
 SOLANA_RPC_URL = env.address("SOLANA_RPC_URL", NETWORKS[TXODDS_ENV].rpc_url)
 DAILY_BUDGET_USD = env.number("DAILY_BUDGET_USD", "20")
@@ -45,6 +45,7 @@ POLYMARKET_GAMMA_URL = env.address("POLYMARKET_GAMMA_URL", "https://gamma-api.po
 POLYMARKET_CLOB_URL = env.address("POLYMARKET_CLOB_URL", "https://clob.polymarket.com")
 TSA_URL = env.address("TSA_URL", "https://freetsa.org/tsr")
 CRON_SECRET = env.text("CRON_SECRET")
+ALERT_WEBHOOK_URL = env.url("ALERT_WEBHOOK_URL")
 ARENA_BUDGET_USD = env.number("ARENA_BUDGET_USD", "30")
 # None is all of them.
 ARENA_DECIDING_COHORTS = (
@@ -78,16 +79,17 @@ if DEMO_MODE:
     OPENROUTER_API_KEY = TXODDS_API_TOKEN = "simulated-key"
     POLYMARKET_GAMMA_URL, POLYMARKET_CLOB_URL = f"{_world}/gamma", f"{_world}/clob"
     DAILY_BUDGET_USD, ARENA_BUDGET_USD, ARENA_DECIDING_COHORTS = Decimal(20), Decimal(30), 2
-    DATABASE_URL = REDIS_URL = ""
+    DATABASE_URL = REDIS_URL = ALERT_WEBHOOK_URL = ""
     POLL_SECONDS, SWEEP_SECONDS, QUIET_SECONDS = 2.0, 10.0, 10.0
     SEED_DEFAULTS = False
 
 # Storage
 
+SQLITE_FILE = DATA_DIR / "brier-cup.sqlite3"
 DATABASES: dict[str, dict[str, Any]] = {
     "default": env.env.db_url_config(DATABASE_URL)
     if DATABASE_URL
-    else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "brier-cup.sqlite3"}
+    else {"ENGINE": "django.db.backends.sqlite3", "NAME": SQLITE_FILE}
 }
 if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
     DATABASES["default"]["OPTIONS"] = {
@@ -96,8 +98,19 @@ if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
     }
-elif DATABASES["default"].get("ENGINE") != "django.db.backends.postgresql":
+elif DATABASES["default"].get("ENGINE") == "django.db.backends.postgresql":
+    DATABASES["default"]["OPTIONS"] = {
+        "application_name": "brier-cup",  # by which `restore` sees that the database is in use
+        "connect_timeout": 10,
+        # A kept connection to a host that has vanished would otherwise hang for many minutes.
+        "keepalives_idle": 30,
+        "tcp_user_timeout": 30_000,
+        **DATABASES["default"].get("OPTIONS", {}),
+    }
+else:
     raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or sqlite://.")
+# A web thread keeps its connection. Celery closes a worker thread's after each task.
+DATABASES["default"] = {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True, **DATABASES["default"]}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 BACKUPS_KEPT = int(env.number("BACKUPS_KEPT", "8", least="1"))
@@ -189,17 +202,4 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": ["'none'"],
         "object-src": ["'none'"],
     }
-}
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {
-        "brier_cup": {"level": "INFO"},
-        "httpx": {"level": "WARNING"},  # it logs whole URLs, and a node's may hold a key
-        "stamina": {"level": "ERROR"},
-    },
 }

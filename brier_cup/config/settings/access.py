@@ -1,6 +1,8 @@
-"""Settings for signing in."""
+"""Settings for signing in, and for HTTPS."""
 
 from datetime import timedelta
+
+from django.core.exceptions import ImproperlyConfigured
 
 from brier_cup.config import environment
 
@@ -35,3 +37,11 @@ PROXY_COUNT = int(environment.number("PROXY_COUNT", "0"))
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXY_COUNT else None
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PROXY_COUNT > 0
 CSRF_TRUSTED_ORIGINS = [each.rstrip("/") for each in environment.words("CSRF_TRUSTED_ORIGINS")]
+
+SECURE_SSL_REDIRECT = environment.flag("HTTPS_ONLY")
+if SECURE_SSL_REDIRECT and not PROXY_COUNT:
+    raise ImproperlyConfigured("HTTPS_ONLY needs PROXY_COUNT, since a proxy provides the HTTPS.")
+SECURE_REDIRECT_EXEMPT = [r"^api/(health|ready)/?$"]  # probes come from behind the proxy
+SECURE_HSTS_SECONDS = 365 * 86_400 if SECURE_SSL_REDIRECT else 0
+# Apart from the rest, because it binds other sites under the same name, and is slow to undo.
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = environment.flag("HSTS_PRELOAD")

@@ -32,7 +32,7 @@ SPECTACULAR_SETTINGS = {
 }
 
 CORS_URLS_REGEX = (
-    r"^/api/(state|health|leaderboard|models|competitions|matches|forecasts|bets|calls|schema"
+    r"^/api/(state|health|ready|leaderboard|models|competitions|matches|forecasts|bets|calls|schema"
     r"|cohorts|markets|decisions|performance-data|head-to-head|record)(/|$)"
 )
 CORS_ALLOW_ALL_ORIGINS = True

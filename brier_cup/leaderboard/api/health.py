@@ -1,5 +1,11 @@
+from dataclasses import asdict
+from typing import Literal
+
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import Error
+from django.http import HttpResponseBase
+from django.utils.cache import add_never_cache_headers
+from drf_spectacular.utils import OpenApiResponse, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -9,6 +15,7 @@ from brier_cup.leaderboard.api import shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.errors import Unavailable
 from brier_cup.leaderboard.api.openapi import operation
+from brier_cup.monitoring import readiness
 
 
 class Health(PublicView):
@@ -17,7 +24,41 @@ class Health(PublicView):
         """Liveness: 200 for as long as the database answers."""
         try:
             stale = [each.slug for each in sync.followed() if each.stale]
-        except DatabaseError:
+        except Error:
             raise Unavailable("The database does not answer.", "database_down") from None
         about = {"version": __version__, "demo": settings.DEMO_MODE, "stale_feeds": stale}
         return Response({"status": "ok", **about})
+
+
+class ReadinessCheck(shapes.Shape):
+    ok: bool
+    detail: str
+
+
+class Readiness(shapes.Shape):
+    status: Literal["ready", "not_ready"]
+    checks: dict[str, ReadinessCheck]
+    """`database` and, if that answers, `scheduler`, `workers`, `feeds` and `backlog`."""
+
+
+class Ready(PublicView):
+    @extend_schema(
+        "ready",
+        tags=["public"],
+        responses={
+            200: OpenApiResponse(Readiness, "Every check passes"),
+            503: OpenApiResponse(Readiness, "A check fails"),
+        },
+    )
+    def get(self, request: Request) -> Response:
+        """Readiness: 200 while the jobs run, the feeds are fresh and no work is overdue."""
+        checks = readiness.checks()
+        ready = all(each.ok for each in checks.values())
+        body = {
+            "status": "ready" if ready else "not_ready",
+            "checks": {name: asdict(each) for name, each in checks.items()},
+        }
+        return Response(body, 200 if ready else 503)
+
+    def set_caching(self, response: HttpResponseBase) -> None:
+        add_never_cache_headers(response)

@@ -36,6 +36,7 @@ urlpatterns = [
     route("head-to-head", standings.HeadToHead, "head-to-head"),
     route("record", record.Heads, "record"),
     route("health", health.Health, "health"),
+    route("ready", health.Ready, "ready"),
     route(f"models/(?P<slug>{REST})", entrants.ModelDetail, "model"),
     route("competitions", competitions.CompetitionList, "competitions"),
     route(f"competitions/(?P<slug>{SEGMENT})", competitions.CompetitionDetail, "competition"),

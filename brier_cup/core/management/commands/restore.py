@@ -8,9 +8,12 @@ from brier_cup.core.commands import CupCommand
 
 class Command(CupCommand):
     help = "Replace the database with a backup. Stop `serve` first."
+    needs_database = False  # it may be missing, old or damaged
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
 
     def handle(self, *_: Any, file: Path, **options: Any) -> None:
-        self.say(f"Restored {file}. What it replaced is kept in {restore(file)}.")
+        replaced = restore(file)
+        kept = f" What it replaced is kept in {replaced}." if replaced else ""
+        self.say(f"Restored {file}.{kept}")

@@ -1,0 +1,28 @@
+"""The scored forecasts that are due, and have not been made."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import QuerySet
+
+from brier_cup.fixtures_app.models import Fixture
+from brier_cup.forecasts import twins
+from brier_cup.forecasts.models import Entrant, Forecast
+
+
+def missing_forecasts(
+    fixtures: QuerySet[Fixture], expected: Sequence[Entrant]
+) -> Iterator[tuple[Fixture, list[Entrant]]]:
+    """A forecast from before a postponement is no answer, and a twin needs a line."""
+    if not expected:
+        return
+    stored = Forecast.objects.filter(question__current_for__in=fixtures, entrant__in=expected)
+    made = set(stored.values_list("question", "entrant", "asking"))
+    for fixture in fixtures.order_by("kickoff", "id"):
+        missing = [
+            each
+            for each in expected
+            if (fixture.question_id, each.pk, fixture.postponements) not in made
+            and (each.kind != Entrant.Kind.TWIN or twins.current_line(fixture))
+        ]
+        if missing:
+            yield fixture, missing

@@ -1,0 +1,66 @@
+"""What needs a person now. Each trouble has a key that stays the same for as long as it lasts."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from brier_cup.core.db import database_now
+from brier_cup.core.weeks import week_of
+from brier_cup.fixtures_app.models import Question
+from brier_cup.forecasts import budget, predict, roster
+from brier_cup.forecasts.catalogue import Catalogue
+from brier_cup.forecasts.models import Purpose
+from brier_cup.monitoring.gaps import missing_forecasts
+from brier_cup.settlement.verification import conflicts
+
+NOTICE = timedelta(minutes=30)
+
+Troubles = Iterator[tuple[str, str]]
+
+
+def _budgets() -> Troubles:
+    """A budget of nothing is a choice. One that is raised and spent again is news."""
+    now, today, week = database_now(), budget.spent_today(), budget.spent_this_week()
+    for name, period, spent, halt in (
+        ("daily", now.date(), today, today.halts(Purpose.FORECAST)),
+        ("arena", week_of(now), week, week.halts()),
+    ):
+        if spent.limit and (notice := roster.budget_notice(halt)):
+            yield f"budget_spent:{name}:{period}:{spent.limit}", notice
+
+
+def _slugs() -> Troubles:
+    catalogue = Catalogue()
+    for model in roster.active():
+        if model.on_openrouter and catalogue.lists(model.slug) is False:
+            fix = f"Replace it: brier-cup roster substitute {model.slug} NEW_SLUG"
+            yield f"slug_vanished:{model.slug}", f"OpenRouter does not list {model.slug}. {fix}"
+
+
+def _conflicts() -> Troubles:
+    held = conflicts(Question.objects.all())
+    for question in Question.objects.filter(pk__in=held):
+        text = f"{question} is held out of the standings until you rule. {held[question.pk]}"
+        yield f"score_conflict:{question.pk}", text
+
+
+def _locks() -> Troubles:
+    now = database_now()
+    # A model without its key is missed only if it used to play.
+    expected = [
+        each
+        for each in roster.active(twins=True)
+        if not roster.obstacle(each) or each.forecasts.exists()
+    ]
+    closing = predict.due_fixtures().filter(kickoff__lte=now + NOTICE)
+    for fixture, missing in missing_forecasts(closing, expected):
+        if fixture.kickoff - now <= fixture.competition.window / 2:  # else it has only just opened
+            yield (
+                f"forecasts_missing:{fixture.question_id}:{fixture.postponements}",
+                f"{fixture} ({fixture.competition.slug}) locks at {fixture.kickoff:%d %b %H:%M} "
+                f"UTC, with no forecast from {', '.join(each.slug for each in missing)}.",
+            )
+
+
+def current() -> dict[str, str]:
+    """The most urgent first."""
+    return dict([*_locks(), *_budgets(), *_slugs(), *_conflicts()])
