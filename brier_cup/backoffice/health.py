@@ -28,6 +28,7 @@ def intervals() -> dict[str, timedelta | None]:
         "seal": sweep,
         "check_roster": timedelta(hours=6),
         "tidy": timedelta(hours=1),
+        "watch": timedelta(minutes=1),
         "sync_markets": sweep,
         "take_snapshots": 2 * sweep,
         "check_resolutions": 12 * sweep,

@@ -9,13 +9,15 @@ from brier_cup.arena import cohorts, decisions, upkeep, weekly
 from brier_cup.audit import job as sealing
 from brier_cup.config.celery import app
 from brier_cup.core import backups, housekeeping
-from brier_cup.core.jobs import delivery, wake
+from brier_cup.core.jobs import at_most, delivery, logged, wake
 from brier_cup.fixtures_app import sync
+from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import catalogue, in_play, predict
 from brier_cup.markets import odds
 from brier_cup.markets.txline import client as txline
 from brier_cup.markets.txline import stream
 from brier_cup.markets.txline.odds import sync_txline
+from brier_cup.monitoring import alerts
 from brier_cup.settlement import proofs, results
 
 HOUR = 3600.0
@@ -30,6 +32,7 @@ SCHEDULE = {
     "run_week": settings.SWEEP_SECONDS,
     "check_roster": 6 * HOUR,
     "tidy": HOUR,
+    "watch": 60.0,
 }
 if txline.configured():
     SCHEDULE |= dict.fromkeys(("sync_txline", "prove"), settings.SWEEP_SECONDS)
@@ -61,16 +64,31 @@ def sync_fixtures(competition_id: int | None = None) -> None:
     """One competition, as far as it is due, or else all of them in full."""
     followed = sync.followed()
     for competition in followed if competition_id is None else followed.filter(pk=competition_id):
-        if competition_id is None or sync.sweep_is_due(competition):
-            sync.sweep(competition)
-            wake("predict_on_schedule")
-        else:
+        if competition_id is None:
+            _sweep(competition)
+        elif not sync.sweep_is_due(competition):
             sync.poll(competition)
+        elif sync.watched().filter(competition=competition).exists():
+            _sweep(competition)
+        else:
+            _sweep_if_there_is_room(competition)
         in_play.note_moments(competition)
-    if results.unsettled().exists():
-        wake("settle")
+        if results.unsettled().filter(competition=competition).exists():
+            wake("settle")
     if in_play.due():
         wake("predict_in_play")
+
+
+def _sweep(competition: Competition) -> None:
+    """`predict` has its own schedule, so only a match that this sweep made due wakes it."""
+    before = predict.due_askings(competition)
+    sync.sweep(competition)
+    if predict.due_askings(competition) - before:
+        wake("predict_on_schedule")
+
+
+# Dozens of leagues fall due together, and a live match's poll must not queue behind them.
+_sweep_if_there_is_room = at_most(3)(_sweep)
 
 
 @app.task(name="sync_odds")
@@ -89,6 +107,7 @@ def stream_odds() -> None:
 
 
 @app.task(name="prove")
+@at_most(1)
 def prove() -> None:
     proofs.prove(scheduled=True)
 
@@ -99,6 +118,7 @@ def predict_now(fixture_id: int | None = None) -> None:
 
 
 @app.task(name="predict_on_schedule")
+@at_most(3)
 def predict_on_schedule() -> None:
     predict.predict(scheduled=True)
 
@@ -114,11 +134,13 @@ def settle() -> None:
 
 
 @app.task(name="seal")
+@at_most(2)
 def seal() -> None:
     sealing.seal()
 
 
 @app.task(name="run_week")
+@at_most(2)
 def run_week() -> None:
     if backups.is_due():
         wake("backup")
@@ -136,16 +158,19 @@ def run_decisions() -> None:
 
 
 @app.task(name="sync_markets")
+@at_most(1)
 def sync_markets() -> None:
     upkeep.sync_markets()
 
 
 @app.task(name="take_snapshots")
+@at_most(1)
 def take_snapshots() -> None:
     upkeep.take_snapshots()
 
 
 @app.task(name="check_resolutions")
+@at_most(1)
 def check_resolutions() -> None:
     upkeep.check_resolutions()
 
@@ -163,3 +188,10 @@ def check_roster() -> None:
 @app.task(name="tidy")
 def tidy() -> None:
     housekeeping.tidy()
+
+
+@app.task(name="watch")
+@at_most(1)
+def watch() -> None:
+    with logged("watch") as report:
+        report.summary = alerts.watch()

@@ -9,14 +9,15 @@ from contextlib import contextmanager
 from datetime import timedelta
 from typing import Self
 
-from django.db import DatabaseError, connection, transaction
+from django.conf import settings
+from django.db import Error, connection, transaction
 
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.models import Claim
 
 logger = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=45)
+LEASE = timedelta(seconds=getattr(settings, "LEASE_SECONDS", 45))
 
 
 class Claimant:
@@ -37,15 +38,18 @@ class Claimant:
     def claim(self, key: str, *, wait: float = 0) -> Iterator[Claim | None]:
         """Yields None when someone else still has the work after `wait` seconds."""
         until = time.monotonic() + wait
-        while (claim := self._take(key)) is None and time.monotonic() < until:
+        while (claim := self.take(key)) is None and time.monotonic() < until:
             time.sleep(0.25)
         try:
             yield claim
         finally:
             if claim:
-                Claim.objects.filter(key=key, holder=self._id).delete()
+                self.release(claim)
 
-    def _take(self, key: str) -> Claim | None:
+    def release(self, claim: Claim) -> None:
+        Claim.objects.filter(key=claim.key, holder=self._id).delete()
+
+    def take(self, key: str) -> Claim | None:
         with transaction.atomic():
             take_turn(key)
             now = database_now()
@@ -59,7 +63,7 @@ class Claimant:
         while not self._closed.wait(LEASE.total_seconds() / 4):
             try:
                 Claim.objects.filter(holder=self._id).update(expires_at=database_now() + LEASE)
-            except DatabaseError as error:
+            except Error as error:
                 logger.warning("Could not renew claims: %s", error)
             finally:
                 connection.close()

@@ -1,11 +1,13 @@
 """The job log, and waking a worker."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec
 
 from celery import current_app
 from django.db.models import Max
@@ -17,6 +19,7 @@ from brier_cup.core.text import storable
 logger = logging.getLogger(__name__)
 
 Progress = Callable[[str], object]
+P = ParamSpec("P")
 
 LOG_RETENTION = timedelta(days=30)
 
@@ -31,6 +34,7 @@ QUEUES = {
     "stream_odds": FEEDS,
     "prove": FEEDS,
     "tidy": FEEDS,
+    "watch": FEEDS,
     "predict": SCORED,
     "predict_on_schedule": SCORED,
     "check_roster": SCORED,
@@ -55,6 +59,28 @@ def delivery(job: str) -> dict[str, Any]:
 def wake(job: str, *args: object) -> None:
     """Ask a worker to run a job. What is due is in the database, so a lost message is harmless."""
     current_app.send_task(job, args, **delivery(job))
+
+
+def at_most(runs: int) -> Callable[[Callable[P, None]], Callable[P, None]]:
+    """Skip a run while this process has that many going. A later one finds the same work due.
+
+    Behind a service that hangs, one job's runs would otherwise pile up and take every thread.
+    """
+
+    def limit(job: Callable[P, None]) -> Callable[P, None]:
+        places = threading.Semaphore(runs)
+
+        @wraps(job)
+        def limited(*args: P.args, **kwargs: P.kwargs) -> None:
+            if places.acquire(blocking=False):
+                try:
+                    job(*args, **kwargs)
+                finally:
+                    places.release()
+
+        return limited
+
+    return limit
 
 
 def latest_runs() -> list[JobRun]:

@@ -46,8 +46,12 @@ def sweep_is_due(competition: Competition) -> bool:
 
 
 def due() -> list[Competition]:
-    busy = set(watched().values_list("competition", flat=True))
-    return [each for each in followed() if each.pk in busy or sweep_is_due(each)]
+    """Those with a match on first, and then the longest unswept."""
+    busy, now = set(watched().values_list("competition", flat=True)), timezone.now()
+    return sorted(
+        (each for each in followed() if each.pk in busy or sweep_is_due(each)),
+        key=lambda each: (each.pk not in busy, bool(each.swept_at), each.swept_at or now),
+    )
 
 
 def _filed_under(times: Iterable[datetime], form: str) -> set[str]:

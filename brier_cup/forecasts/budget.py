@@ -1,7 +1,7 @@
 """The Cup's daily budget and the Arena's weekly one. Calls in flight reserve their likely cost."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import Enum, auto
 
@@ -17,6 +17,8 @@ from brier_cup.forecasts.models import Entrant, ModelCall, Purpose, Reservation
 FIRST_ESTIMATE = Decimal("0.05")
 IN_PLAY_SHARE = Decimal("0.5")
 ARENA = (Purpose.DECISION, Purpose.SURVEY)
+# A call is stamped before its transaction commits, so the latest may not all be visible yet.
+SETTLED_AFTER = timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -69,12 +71,18 @@ class ArenaSpend:
         return ArenaSpend(self.total + sum(amounts.get(purpose, 0) for purpose in ARENA))
 
 
+def _midnight(time: datetime) -> datetime:
+    return time.replace(hour=0, minute=0, second=0, microsecond=0)
+
+
 def start_of_today() -> datetime:
-    return database_now().replace(hour=0, minute=0, second=0, microsecond=0)
+    return _midnight(database_now())
 
 
-def _charged_since(time: datetime) -> dict[str, Decimal]:
-    amounts = ModelCall.objects.filter(recorded_at__gte=time).values_list("purpose")
+def _charged_since(time: datetime, before: datetime | None = None) -> dict[str, Decimal]:
+    # With both ends given, SQLite uses the index on the time.
+    between = {"recorded_at__gte": time, "recorded_at__lt": before or time + timedelta(weeks=2)}
+    amounts = ModelCall.objects.filter(**between).values_list("purpose")
     # SQLite sums in floating point.
     return {purpose: round(total, 9) for purpose, total in amounts.annotate(total=Sum("charged"))}
 
@@ -85,6 +93,23 @@ def spent_today() -> Spend:
 
 def spent_this_week() -> ArenaSpend:
     return ArenaSpend(Decimal(0)).plus(_charged_since(start_of(week_of(database_now()))))
+
+
+class Tally:
+    """What is spent, for a run that asks before every call. It sums the older calls only once."""
+
+    def __init__(self) -> None:
+        self._settled: dict[datetime, tuple[datetime, dict[str, Decimal]]] = {}
+
+    def spent(self, purpose: str, now: datetime) -> Spend | ArenaSpend:
+        nothing, weekly = Decimal(0), purpose in ARENA
+        start = start_of(week_of(now)) if weekly else _midnight(now)
+        if start not in self._settled:
+            until = max(start, now - SETTLED_AFTER)
+            self._settled[start] = until, _charged_since(start, until)
+        until, older = self._settled[start]
+        spend = ArenaSpend(nothing) if weekly else Spend(nothing, nothing)
+        return spend.plus(older).plus(_charged_since(until))
 
 
 def estimate(entrant: Entrant, purpose: str, listed: Decimal | None) -> Decimal:
@@ -107,12 +132,13 @@ class BudgetSpent(Exception):
 
 
 @transaction.atomic
-def reserve(claim: Claim, purpose: str, amount: Decimal) -> Grant:
+def reserve(claim: Claim, purpose: str, amount: Decimal, tally: Tally | None = None) -> Grant:
     take_turn("budget")
+    now = database_now()
     # Reservations are read first, so a call that ends in between is counted twice, never missed.
-    in_flight = Reservation.objects.filter(claim__expires_at__gt=database_now())
+    in_flight = Reservation.objects.filter(claim__expires_at__gt=now)
     reserved = dict(in_flight.values_list("purpose").annotate(sum=Sum("amount")))
-    spent = spent_this_week() if purpose in ARENA else spent_today()
+    spent = (tally or Tally()).spent(purpose, now)
     if reason := spent.halts(purpose):
         raise BudgetSpent(reason)
     if spent.plus(reserved).halts(purpose):

@@ -9,7 +9,7 @@ from django.dispatch import Signal
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.fixtures_app import sync
-from brier_cup.fixtures_app.models import Fixture, Question, Status
+from brier_cup.fixtures_app.models import Competition, Fixture, Question, Status
 from brier_cup.forecasts import prompts, roster, twins
 from brier_cup.forecasts.answers import read_forecast
 from brier_cup.forecasts.attempts import Errand
@@ -71,6 +71,12 @@ def due_fixtures(fixture_id: int | None = None) -> QuerySet[Fixture]:
         for competition in sync.followed():
             asked |= Q(competition=competition, kickoff__lte=now + competition.window)
     return open_fixtures().filter(asked).select_related("competition", "home", "away", "question")
+
+
+def due_askings(competition: Competition) -> set[tuple[int | None, int]]:
+    """Each question inside the window, with its postponements: a model answers each pair once."""
+    within = Q(competition=competition, kickoff__lte=database_now() + competition.window)
+    return set(open_fixtures().filter(within).values_list("question", "postponements"))
 
 
 def due(fixture_id: int | None = None, *, scheduled: bool = False) -> list[Errand]:

@@ -5,17 +5,21 @@ import time
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from functools import partial
 from hashlib import sha256
+from typing import Any
 
 import stamina
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Count, Max, Q, QuerySet
+from django.db.models.functions import Now
 
 from brier_cup.core.claims import Claimant
+from brier_cup.core.clerk import OUTAGE, Clerk
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Report
 from brier_cup.core.models import Claim
@@ -32,24 +36,30 @@ MOST_AMENDED = 6
 LONGEST_WAIT_SECONDS = 180
 # Later runs try an error again, but one that costs money cannot be bought without end.
 BILLED_ERRORS_ALLOWED, UNPRICED_ERRORS_ALLOWED = 2, 6
+# Those of unknown cost may be an outage, so after that many there is one more try an hour.
+UNPRICED_ERRORS_AT_MOST = 12
 TRIES_BEFORE_RESTING, REST = 12, timedelta(hours=1)
 IN_PLAY_DEADLINE_SECONDS = 120
+KEEP_REPLY_SECONDS = 120
+"""How long a reply that has been paid for waits for a database that is down."""
 
 
 def closed_errands(calls: QuerySet[ModelCall]) -> set[str]:
-    """Errands that are answered, or have failed for good."""
+    """Errands that are answered, or have failed too often to be tried now."""
     error = Q(outcome=ModelCall.Outcome.ERROR)
     history = calls.values("errand").annotate(
         answered=Count("id", filter=Q(outcome=ModelCall.Outcome.ANSWERED)),
         malformed=Count("id", filter=Q(outcome=ModelCall.Outcome.MALFORMED)),
         billed=Count("id", filter=error & Q(cost__gt=0)),
         unpriced=Count("id", filter=error & Q(cost=None)),
+        last=Max("recorded_at"),
     )
     closed = history.filter(
         Q(answered__gt=0)
         | Q(malformed__gte=MALFORMED_ALLOWED)
         | Q(billed__gte=BILLED_ERRORS_ALLOWED)
-        | Q(unpriced__gte=UNPRICED_ERRORS_ALLOWED)
+        | Q(unpriced__gte=UNPRICED_ERRORS_ALLOWED, last__gt=Now() - REST)
+        | Q(unpriced__gte=UNPRICED_ERRORS_AT_MOST)
     )
     return {row["errand"] for row in closed}
 
@@ -74,14 +84,34 @@ def _backoff(error: BaseException) -> bool | float:
     return max(error.after, 0.01) if error.after <= LONGEST_WAIT_SECONDS else False
 
 
+def _is_answered(calls: Sequence[ModelCall]) -> bool:
+    return bool(calls) and calls[-1].outcome == ModelCall.Outcome.ANSWERED
+
+
 def _provider(entrant: Entrant) -> tuple[str, str]:
     """Calls to one address with one key fail together. OpenRouter's are both empty."""
     return entrant.called.base_url, entrant.called.key_variable
 
 
+@dataclass(frozen=True)
+class _Request:
+    errand: Errand
+    claim: Claim
+    parameters: dict[str, Any]
+    estimate: Decimal
+    prompt: str
+    after_call: int
+    """The id of the errand's last stored attempt, or 0."""
+
+
 class _Run:
-    def __init__(self, errands: Sequence[Errand], claimant: Claimant, report: Report) -> None:
-        self.claimant, self.report = claimant, report
+    """Each call waits in a thread of its own, and leaves every query to the clerk."""
+
+    def __init__(
+        self, errands: Sequence[Errand], claimant: Claimant, clerk: Clerk, report: Report
+    ) -> None:
+        self.claimant, self.clerk, self.report = claimant, clerk, report
+        self.tally = budget.Tally()
         self.halted = {_provider(each.entrant): threading.Event() for each in errands}
         self.catalogue = Catalogue()
 
@@ -109,6 +139,7 @@ class _Run:
                     self.report.progress(f"Another run is asking {errands[0].entrant.slug}.")
                     return 0
                 at_once = settings.ENDPOINT_CONCURRENCY
+            connection.close()
             pool = stack.enter_context(ThreadPoolExecutor(at_once))
             pending = {pool.submit(self.run, errand): errand for errand in errands}
             return sum(self._note(pending[each].label, each) for each in as_completed(pending))
@@ -128,18 +159,18 @@ class _Run:
         """The last attempt, or None if the errand was not ours to run after all."""
         if self._halted(errand).is_set():
             return None
+        if not (claim := self.clerk.do(self.claimant.take, errand.key)):
+            return None
         calls: list[ModelCall] = []
         try:
-            with self.claimant.claim(errand.key) as claim:
-                if claim:
-                    self._persist(errand, claim, calls)
+            self._persist(errand, claim, calls)
         except _TryAgain:  # out of tries for this run; the last call says why
             if not errand.entrant.on_openrouter and calls[-1].http_status is None:
                 self.halt(errand, _refusal(errand.entrant, calls[-1].error))
         except budget.BudgetSpent as spent:
             self.halt(errand, str(spent))
         finally:
-            connection.close()
+            self.clerk.do(self.claimant.release, claim)
         return calls[-1] if calls else None
 
     def _persist(self, errand: Errand, claim: Claim, calls: list[ModelCall]) -> None:
@@ -149,7 +180,7 @@ class _Run:
         ):
             with attempt:
                 # A malformed reply goes round again, with the full prompt, until it is closed.
-                while self._is_open(errand):
+                while not _is_answered(calls) and self.clerk.do(self._is_open, errand):
                     fault = self._attempt(errand, claim, calls)
                     if fault and fault.passing:
                         raise _TryAgain(fault.retry_after)
@@ -160,42 +191,64 @@ class _Run:
         history = ModelCall.objects.filter(errand=errand.key)
         return not (self._halted(errand).is_set() or closed_errands(history)) and errand.wanted()
 
+    def _prepare(self, errand: Errand, claim: Claim) -> _Request | None:
+        """None if the call must wait for the budget."""
+        entrant = errand.entrant
+        if entrant.on_openrouter:
+            parameters = self.catalogue.parameters(entrant)
+            estimate = budget.estimate(
+                entrant, errand.purpose, self.catalogue.dearest_call(entrant)
+            )
+            if budget.reserve(claim, errand.purpose, estimate, self.tally) is budget.Grant.WAIT:
+                return None
+        else:  # nobody knows its price, so it is outside the budget
+            parameters, estimate = endpoints.parameters(entrant.called), Decimal(0)
+        last = ModelCall.objects.filter(errand=errand.key).aggregate(id=Max("id"))["id"]
+        return _Request(errand, claim, parameters, estimate, errand.full_prompt, last or 0)
+
     def _attempt(
         self, errand: Errand, claim: Claim, calls: list[ModelCall]
     ) -> openrouter.Fault | None:
         entrant = errand.entrant
-        if entrant.on_openrouter:
-            parameters, complete = self.catalogue.parameters(entrant), openrouter.complete
-            estimate = budget.estimate(
-                entrant, errand.purpose, self.catalogue.dearest_call(entrant)
-            )
-            if budget.reserve(claim, errand.purpose, estimate) is budget.Grant.WAIT:
-                self._halted(errand).wait(settings.BACKOFF_SECONDS)
-                return None
-        else:  # nobody knows its price, so it is outside the budget
-            parameters, estimate = endpoints.parameters(entrant.called), Decimal(0)
-            complete = partial(endpoints.complete, entrant.called)
-        connection.close()  # fifty waiting calls should not hold fifty connections
+        if not (request := self.clerk.do(self._prepare, errand, claim)):
+            self._halted(errand).wait(settings.BACKOFF_SECONDS)
+            return None
         deadline = settings.MODEL_DEADLINE_SECONDS
         if errand.purpose == Purpose.IN_PLAY:  # play moves on, and a hung call holds a worker
             deadline = min(deadline, IN_PLAY_DEADLINE_SECONDS)
+        complete = openrouter.complete
+        if not entrant.on_openrouter:
+            complete = partial(endpoints.complete, entrant.called)
         started = time.monotonic()
-        completion = complete(parameters, errand.full_prompt, deadline)
+        completion = complete(request.parameters, request.prompt, deadline)
         latency_ms = round((time.monotonic() - started) * 1000)
-        calls.append(
-            store_attempt(
-                errand,
-                completion,
-                self.catalogue,
-                latency_ms=latency_ms,
-                estimate=estimate,
-                parameters=parameters,
-            )
-        )
-        budget.release(claim)
+        for storing in stamina.retry_context(
+            on=OUTAGE, attempts=None, timeout=KEEP_REPLY_SECONDS, wait_max=settings.BACKOFF_SECONDS
+        ):
+            with storing:
+                again = storing.num > 1
+                calls.append(self.clerk.do(self._store, request, completion, latency_ms, again))
         if completion.fault and completion.fault.halts:
             self.halt(errand, _refusal(entrant, completion.fault.message, completion.status))
         return completion.fault
+
+    @transaction.atomic
+    def _store(
+        self, request: _Request, completion: openrouter.Completion, latency_ms: int, again: bool
+    ) -> ModelCall:
+        if again:  # the database may have gone down between committing and saying so
+            since = ModelCall.objects.filter(errand=request.errand.key, pk__gt=request.after_call)
+            if stored := since.filter(latency_ms=latency_ms, response=completion.response).first():
+                return stored
+        budget.release(request.claim)
+        return store_attempt(
+            request.errand,
+            completion,
+            self.catalogue,
+            latency_ms=latency_ms,
+            estimate=request.estimate,
+            parameters=request.parameters,
+        )
 
 
 def _refusal(entrant: Entrant, error: str, status: int | None = None) -> str:
@@ -226,8 +279,8 @@ def _run_all(errands: Sequence[Errand], report: Report) -> int:
     by_address: dict[str, list[Errand]] = {}
     for errand in errands:
         by_address.setdefault(errand.entrant.called.base_url, []).append(errand)
-    with Claimant() as claimant, ThreadPoolExecutor(len(by_address)) as pool:
-        run = _Run(errands, claimant, report)
+    with Claimant() as claimant, Clerk() as clerk, ThreadPoolExecutor(len(by_address)) as pool:
+        run = _Run(errands, claimant, clerk, report)
         try:
             return sum(pool.map(run.run_at, by_address, by_address.values()))
         finally:
