@@ -22,6 +22,7 @@ from brier_cup.zero.models import Brief
 
 LAB, MODEL, _ = roster.DEFAULT_ROSTER[0]
 QUERIES = {name: {"a": MODEL, "b": MARKET} for name in ("compare", "api-head-to-head")}
+UNSCOPED = "/arena/", "/zero/", "/api/cohorts", "/api/markets", "/api/decisions", "/api/performance"
 DOWNLOADS = ("record-download",)
 
 
@@ -66,8 +67,8 @@ def addresses(bench: Bench) -> Iterator[tuple[str, str]]:
         if route.pattern.regex.groups and route.name not in arguments:
             raise Refused(f"Give the route {route.name} an example in {__name__}.")
         path = reverse(route.name, args=arguments.get(route.name))
-        scopes = [{}, {"competition": bench.competition.slug}]
-        for scope in scopes[: 1 if bench.competition.slug in path else 2]:
+        unscoped = bench.competition.slug in path or path.startswith(UNSCOPED)
+        for scope in [{}] if unscoped else [{}, {"competition": bench.competition.slug}]:
             query = urlencode(QUERIES.get(route.name, {}) | scope, safe="/")
             yield route.name, f"{path}?{query}" if query else path
 

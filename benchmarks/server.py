@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 from django.conf import settings
 
+from benchmarks.ceiling import BARE
 from brier_cup.core.errors import Refused
 from brier_cup.core.models import JobRun
 
@@ -57,7 +58,7 @@ class Server:
     def await_start(self, *, jobs: bool) -> None:
         for _ in self._patiently("start"):
             with suppress(httpx.TransportError):
-                if self.get("/ceiling").is_success and (not jobs or JobRun.objects.exists()):
+                if self.get(BARE).is_success and (not jobs or JobRun.objects.exists()):
                     break
             time.sleep(0.2)
         self.rest()
