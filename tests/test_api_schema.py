@@ -22,6 +22,7 @@ from brier_cup.bots import registry
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall
 from brier_cup.leaderboard.api import queueing
+from brier_cup.monitoring import pulses
 from tests.arena_scene import ONE, RANDOM
 from tests.helpers import in_hours, run
 from tests.test_api import OWL, both, public_paths  # noqa: F401
@@ -98,6 +99,9 @@ def test_generated_requests_get_described_answers(schema, client, admin_user, se
 
     def send(case):
         cookies = {}
+        if case.path == "/api/ready":  # its 503 would pass for a crash
+            for part in (pulses.SCHEDULER, *pulses.WORKERS):
+                pulses.record(part)
         if staff:
             if "_auth_user_id" not in client.session:  # a generated request may have signed out
                 client.logout()

@@ -1,0 +1,42 @@
+"""Run by `brier-cup shell`: fills a SQLite install, and writes down what it shows."""
+
+import json
+from pathlib import Path
+
+from django.contrib.auth.models import Permission, User
+
+from brier_cup.bots import registry
+from brier_cup.fixtures_app.models import Competition
+from brier_cup.forecasts.models import Lab, ModelCall
+from tests import arena_scene
+from tests.cup import LEAGUE
+from tests.helpers import run
+from tests.test_api import play_the_cup, state_probabilities
+
+AWKWARD = {"z": [1e22, -1.5e16, 1e-7, 1.0, 10**30, None], "a": 'x\t\\N "1e+16"\n é'}
+CHAINS = LEAGUE, "old", Competition.ARENA
+
+
+def shown():
+    reports = [(name, slug) for name in ("standings", "bankroll") for slug in (LEAGUE, "old")]
+    return [run(*each, "--json") for each in (*reports, ("matches", LEAGUE), ("cohorts",))]
+
+
+def call_with(parameters):
+    call = ModelCall.objects.filter(question__competition__slug=LEAGUE).values().first()
+    del call["id"], call["recorded_at"]
+    ModelCall.objects.create(**call | {"parameters": parameters, "cost": "0.010"})
+
+
+def build(folder=Path()):
+    run("migrate")
+    state_probabilities(arena_scene.build().rounds[0], arena_scene.ONE)
+    play_the_cup(folder)
+    call_with(AWKWARD)
+    User.objects.create_user("ann").user_permissions.add(Permission.objects.get(codename="add_lab"))
+    _, token = registry.add("owl")
+    last_id = Lab.objects.create(name="Gone").pk
+    Lab.objects.filter(pk=last_id).delete()
+    for slug in CHAINS:
+        run("export_record", slug, folder / "before" / slug)
+    (folder / "was.json").write_text(json.dumps([shown(), token, last_id]))
