@@ -3,21 +3,34 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
+import sys
+import threading
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from urllib.parse import urlsplit
 
 import pytest
 from django.db import connection
+from django.db.migrations import RunSQL
+from django.db.migrations.loader import MigrationLoader
 
 from brier_cup.arena.models import Cohort
 from brier_cup.baselines.entrants import NAMES as BASELINES
 from brier_cup.baselines.entrants import ROSTER_AVERAGE
+from brier_cup.config import web_process
+from brier_cup.core.jobs import FEEDS, IN_PLAY, SCORED
+from brier_cup.core.lanes import THREADS, Lanes
 from brier_cup.demo import espn as demo_espn
 from brier_cup.demo import tournament
+from brier_cup.demo.loopback import Request
+from brier_cup.demo.world import World
 from brier_cup.fixtures_app.espn import reading
 from brier_cup.fixtures_app.espn.wire import Event
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Forecast, InPlayForecast
+from brier_cup.settlement import sheets
 from tests.cup import LEAGUE, model
 from tests.fakes import event
 from tests.helpers import eventually, in_hours
@@ -87,7 +100,7 @@ def test_the_demo_opens_in_play_and_moves_on_by_itself(tmp_path):
             board = site.json("/api/state")["leaderboard"]
             return next(row["n"] for row in board if row["entrant"] == "market")
 
-        eventually(lambda: market_n() == 57, 180)
+        eventually(lambda: market_n() >= 57, 180)
         eventually(lambda: "verified on Solana (simulated)" in site.get("/matches/demo-cup/9057/"))
         if shutil.which("openssl"):
             demo = {**env, "DEMO_MODE": "1"}
@@ -98,6 +111,90 @@ def test_the_demo_opens_in_play_and_moves_on_by_itself(tmp_path):
                 assert checked.stdout.splitlines()[-1] == "VERIFIED"
         assert site.json("/api/matches/demo-cup/9058")["line"]["source"] == "Simulated StablePrice"
     assert [each.name for each in tmp_path.iterdir()] == ["demo"]
+
+
+def test_the_demos_cup_waits_at_half_time_for_its_first_reader(settings):
+    world = World()
+
+    def statuses(after):
+        world.turned_back_to = world.opened_at + after
+        asked = Request("/soccer/demo-cup/scoreboard", {}, {"User-Agent": settings.HTTP_USER_AGENT})
+        events = world.respond(asked).body["events"]
+        return [each["competitions"][0]["status"]["type"]["name"] for each in events[56:58]]
+
+    assert statuses(timedelta(minutes=20)) == ["STATUS_HALFTIME", "STATUS_SCHEDULED"]
+    assert statuses(timedelta(minutes=20, seconds=80))[1] == "STATUS_FIRST_HALF"
+
+
+def children(parent):
+    listed = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], text=True)
+    pairs = (map(int, line.split()) for line in listed.splitlines())
+    return [pid for pid, ppid in pairs if ppid == parent]
+
+
+def test_a_killed_part_is_restarted_and_a_killed_supervisor_leaves_no_orphan():
+    site = Site()
+    host, port = site.bind.split(":")
+    parts = json.dumps({"site": ["http.server", "--bind", host, port]})
+    supervisor = subprocess.Popen([sys.executable, "-m", "brier_cup.core.supervisor", parts])
+    try:
+        eventually(lambda: site.get("/"))
+        [first] = children(supervisor.pid)
+        os.kill(first, signal.SIGKILL)
+        eventually(lambda: children(supervisor.pid) not in ([], [first]) and site.get("/"))
+    finally:
+        supervisor.kill()
+        supervisor.wait()
+    eventually(lambda: site.get("/") is None)
+
+
+def test_a_part_that_cannot_start_ends_serve():
+    command = [sys.executable, "-m", "brier_cup.core.supervisor", '{"site": ["no_such_module"]}']
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert done.stderr.endswith("The site could not start (exit 1).\n")
+
+
+def test_a_full_queue_holds_up_no_other_and_drops_what_expires_behind_it():
+    pool, free, ran, done = Lanes(), threading.Event(), [], []
+
+    def send(queue, work, expires):
+        request = {"delivery_info": {"routing_key": queue}, "expires": expires.isoformat()}
+        pool.apply_async(
+            lambda *_: work(),
+            ("job", "id", request),
+            callback=done.append,
+            accept_callback=lambda *_: None,
+        )
+
+    pool.start()
+    try:
+        for _ in range(sum(THREADS.values())):
+            send(SCORED, free.wait, in_hours(1))
+        send(SCORED, lambda: ran.append("expired"), in_hours(0))
+        for queue in (FEEDS, IN_PLAY):
+            send(queue, partial(ran.append, queue), in_hours(1))
+        eventually(lambda: len(ran) == 2)
+    finally:
+        free.set()
+    eventually(lambda: len(done) == sum(THREADS.values()) + 3)
+    pool.stop()
+    assert set(ran) == {FEEDS, IN_PLAY}
+
+
+def test_the_web_server_starts_even_if_it_cannot_warm_up(monkeypatch, caplog):
+    monkeypatch.setattr(sheets, "warm", lambda: 1 / 0)
+    monkeypatch.setattr(web_process.gc, "freeze", lambda: None)
+    web_process.on_starting(None)
+    assert caplog.records[-1].exc_info[0] is ZeroDivisionError
+
+
+def test_the_demos_tables_are_those_that_migrations_make():
+    """It skips them, so it would miss whatever one did beyond describing the models."""
+    migrations = MigrationLoader(None).graph.nodes.values()
+    ours = [each for each in migrations if each.__module__.startswith("brier_cup.")]
+    assert ours
+    assert not [step for each in ours for step in each.operations if isinstance(step, RunSQL)]
 
 
 def test_the_real_client_reads_three_simulated_editions_as_they_were_played():
@@ -126,6 +223,7 @@ def test_the_first_command_sets_up_a_new_install(tmp_path):
         (["settle"], {"DAILY_BUDGET_USD": "lots"}, "DAILY_BUDGET_USD must be a number"),
         (["settle"], {"DATABASE_URL": "sqlite:////no/such/folder/x"}, "not usable"),
         (["serve", "--bind", "8000"], {}, "HOST:PORT"),
+        (["serve", "--only", "workers"], {}, "Run `brier-cup migrate` first"),
     ],
 )
 def test_a_bad_start_names_its_cause(tmp_path, args, setting, message):

@@ -3,15 +3,30 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock, Timeout
 
 from brier_cup.core.errors import Refused
 from brier_cup.demo import history
 from brier_cup.demo.loopback import LoopbackServer
 from brier_cup.demo.world import World
+
+
+def _create_tables() -> None:
+    """Straight from the models, where migrations would rebuild most tables several times."""
+    recorder = MigrationRecorder(connection)
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.can_migrate(connection):
+                editor.create_model(model)
+    for app, name in MigrationLoader(None).graph.nodes:
+        recorder.record_applied(app, name)
+    emit_post_migrate_signal(0, False, connection.alias)  # triggers and permissions
 
 
 @contextmanager
@@ -30,7 +45,7 @@ def opened() -> Iterator[None]:
         for name in ("brier-cup", "broker"):
             for file in settings.DATA_DIR.glob(f"{name}.sqlite3*"):
                 file.unlink()
-        call_command("migrate", verbosity=0)
+        _create_tables()
 
         world = World()
         with LoopbackServer(world.respond) as server:

@@ -1,5 +1,6 @@
 """Every simulated service, behind one address."""
 
+import threading
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -12,13 +13,7 @@ from brier_cup.demo import espn, openrouter, polymarket, solana, txline
 from brier_cup.demo.loopback import Request, Response
 from brier_cup.demo.tsa import Authority
 
-SERVICES = {
-    "soccer": espn.scoreboard,
-    "txline": txline.respond,
-    "solana": solana.respond,
-    "gamma": polymarket.respond,
-    "clob": polymarket.respond,
-}
+FOOTBALL = {"soccer": espn.scoreboard, "txline": txline.respond, "solana": solana.respond}
 
 
 class World:
@@ -27,17 +22,28 @@ class World:
         self.luck = Random("luck")
         self.turned_back_to: datetime | None = None
         self.authority = Authority(settings.DATA_DIR / "tsa")
+        self._resumed_at: datetime | None = None
+        self._turn = threading.Lock()
 
     def now(self) -> datetime:
         return self.turned_back_to or datetime.now(UTC)
+
+    def resumed_at(self) -> datetime:
+        """The cup waits at half-time until it is first asked for, however slow the start was."""
+        with self._turn:
+            self._resumed_at = self._resumed_at or self.now().replace(microsecond=0)
+            return self._resumed_at
 
     def complete(self, body: dict[str, Any]) -> Response:
         truth = partial(polymarket.true_chance, now=self.now(), opened_at=self.opened_at)
         return openrouter.completion(body, self.luck, truth)
 
     def respond(self, request: Request) -> Response:
-        if service := SERVICES.get(request.path.split("/")[1]):
-            return service(request, self.opened_at, self.now())
+        service = request.path.split("/")[1]
+        if service in FOOTBALL:
+            return FOOTBALL[service](request, self.resumed_at(), self.now())
+        if service in ("gamma", "clob"):
+            return polymarket.respond(request, self.opened_at, self.now())
         if request.path == "/v1/chat/completions":
             response = self.complete(request.json)
             return replace(response, delay=0) if self.turned_back_to else response
