@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Test processes: one for each core, or 0 to run in pytest's own.
+TEST_WORKERS ?= auto
 
 .PHONY: run install test check fix constraints
 
@@ -19,7 +21,7 @@ install: .venv/installed
 	touch $@
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --maxprocesses 8 --dist worksteal $(ARGS)
 
 # Checks load the settings, so they get a scratch data folder instead of the operator's.
 check: export BRIER_DATA_DIR = .venv/check-data

@@ -1,20 +1,64 @@
+import os
+from urllib.parse import urlsplit
+
 import pytest
+from django.conf import settings as django_settings
 from django.db import connection
+from django.db.backends.signals import connection_created
+from django.dispatch import receiver
+from django.test import TransactionTestCase
 from hypothesis import settings as hypothesis_settings
 
 import brier_cup.config.celery  # noqa: F401
 from brier_cup.core import triggers
+from tests import resetting
 from tests.fakes import FakeEspn, FakeOpenRouter
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    """Parallel workers count up from TEST_REDIS_URL's database number, to have one each."""
+    if hasattr(config, "workerinput") and django_settings.REDIS_URL:
+        url = urlsplit(django_settings.REDIS_URL)
+        number = int(url.path.strip("/") or 0) + int(config.workerinput["workerid"][2:])
+        own = url._replace(path=f"/{number}").geturl()
+        django_settings.REDIS_URL = django_settings.CELERY_BROKER_URL = own
+        os.environ.update(REDIS_URL=own, TEST_REDIS_URL=own)
+
+
+@receiver(connection_created)
+def never_wait_for_the_disk(connection, **_):
+    sqlite = connection.vendor == "sqlite"
+    connection.connection.execute(
+        "PRAGMA synchronous = OFF" if sqlite else "SET synchronous_commit = off"
+    )
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock():
+        reset = resetting.snapshot()
+    flush = TransactionTestCase._fixture_teardown
+
+    def empty(case):
+        nonlocal reset
+        if not reset():
+            triggers.remove(connection)  # or they would refuse the flush, which puts them back
+            flush(case)
+            reset = resetting.snapshot()  # permissions have new ids
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TransactionTestCase, "_fixture_teardown", empty)
+        yield
+    with django_db_blocker.unblock():
+        resetting.hang_up_on_others()
+
+
 @pytest.fixture
 def committed_db(transactional_db):
-    """For code that uses threads or other processes. Use it instead of `transactional_db`."""
-    yield
-    triggers.remove(connection)  # or they would refuse the flush, which puts them back
+    """For code that uses threads or other processes."""
 
 
 @pytest.fixture
