@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable
 
+from benchmarks import live
 from benchmarks.bench import Bench, Figure
 from benchmarks.measures import first_request, freshness, memory, recomputing, storage, throughput
 from brier_cup.core.errors import Refused
@@ -17,6 +18,8 @@ MEASURES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "pages": first_request.pages,
     "memory": memory.measure,
     "downloads": first_request.downloads,
+    "calls": live.calls,
+    "goal": live.goal,
 }
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 

@@ -33,6 +33,21 @@ def brier_cup(*args, env):
     )
 
 
+def descendants(pid):
+    """The command line of every process below that one, by process id."""
+    parents, commands = {}, {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            commands[int(folder.name)] = (folder / "cmdline").read_bytes().decode(errors="replace")
+            parents[int(folder.name)] = int(
+                (folder / "stat").read_bytes().rsplit(b")")[-1].split()[1]
+            )
+    found = [pid]
+    for parent in found:
+        found += [child for child, its in parents.items() if its == parent]
+    return {each: commands[each] for each in found[1:]}
+
+
 class Site:
     def __init__(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:

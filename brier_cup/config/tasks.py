@@ -176,6 +176,7 @@ def check_resolutions() -> None:
 
 
 @app.task(name="backup")
+@at_most(1)
 def backup() -> None:
     backups.backup()
 
