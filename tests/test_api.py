@@ -19,6 +19,7 @@ from brier_cup.forecasts.models import Forecast, ModelCall, Prompt
 from brier_cup.leaderboard import rows as row_builders
 from brier_cup.leaderboard.api import cron, health, urls
 from brier_cup.markets.models import PolyMarket
+from brier_cup.settlement import sheets
 from brier_cup.settlement.models import Result
 from tests import arena_scene
 from tests import test_archive as files
@@ -185,7 +186,7 @@ def test_the_leaderboard_is_the_commands(cup, client):
         state = client.get(f"/api/state?by={by}").json()
         assert [each["id"] for each in state.pop("matches")] == ["1", "2", "3"]
         assert board.pop("arena")
-        assert state == board
+        assert state == {**board, "match_count": 3}
 
 
 def test_a_model_has_its_lineage_and_record(cup, client):
@@ -383,6 +384,7 @@ def test_no_route_makes_more_queries_for_more_data(
     assert named == reads.keys() | writes.keys()
 
     def queries(send, *args):
+        sheets.warm()
         with CaptureQueriesContext(connection) as made:
             assert send(*args).status_code in (200, 202)
         return len(made)

@@ -21,6 +21,7 @@ from brier_cup.forecasts.answers import Malformed
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from brier_cup.forecasts.predict import predict
 from brier_cup.maths.pool import shares
+from brier_cup.settlement import sheets
 from brier_cup.zero import questions
 from brier_cup.zero.replies import read_reply
 from tests import cup
@@ -263,6 +264,7 @@ def test_the_list_opens_empty_and_its_queries_do_not_grow(client):
     for n in range(3):
         answer(brief := pose(f"Q{n}", claim=[0.5]), 0.5, 0.5)
         questions.resolve(brief, "first")
+        sheets.warm()
         with CaptureQueriesContext(connection) as queries:
             client.get("/zero/")
         counts.add(len(queries))

@@ -54,7 +54,8 @@ def ledger_row(score: Score, bet: Bet) -> Row:
 def ledger_rows(record: Record, places: Sequence[Place]) -> list[Row]:
     """A few rows, each worked out from the bankroll that the board has before it."""
     purses = {slug: record.board.purse(slug) for slug, _ in places}
-    wanted = [(slug, int(purses[slug].rows["question"][n]), n) for slug, n in places]
+    asked = {slug: purse.rows["question"] for slug, purse in purses.items()}
+    wanted = [(slug, int(asked[slug][n]), n) for slug, n in places]
     questions = Question.objects.filter(pk__in={question for _, question, _ in wanted})
     scores = {
         (score.entrant, question.id): score

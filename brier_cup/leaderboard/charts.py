@@ -165,7 +165,8 @@ def line_chart(
     curves = []
     for n, each in enumerate(series):
         kept = [*each.points[: -1 : ceil(len(each.points) / MOST_POINTS)], each.points[-1]]
-        (x, y), *rest = placed = [(across(x), down(y)) for x, y in kept]
+        shares = (np.array(kept) - (min_x, steps[-1])) / (max_x - min_x or 1, steps[0] - steps[-1])
+        (x, y), *rest = placed = [(x, y) for x, y in ((100 * shares).round(2) + 0.0).tolist()]
         path = f"M{x} {y}" + "".join(f"H{x}V{y}" if stepped else f"L{x} {y}" for x, y in rest)
         style = "market" if each.market else f"s{n % STYLES}"
         style += " reference" if each.reference else ""

@@ -4,16 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import timedelta
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
+from django.utils import timezone
 
 from brier_cup.audit.witness import witnessed
 from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Question, Status
-from brier_cup.forecasts.models import Forecast
+from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.leaderboard.rows import Row, floats
 from brier_cup.markets.models import Line
 from brier_cup.maths.odds import devig, margin
 from brier_cup.maths.probabilities import REGULATION
-from brier_cup.maths.record import QuestionRecord, Quote, beats_lock, leading_quote
+from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
 from brier_cup.maths.scoring import score_question
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import load_questions
@@ -31,61 +32,83 @@ def in_order(fixtures: QuerySet[Fixture]) -> QuerySet[Fixture]:
     return fixtures.select_related("competition", "home", "away").order_by("kickoff", "external_id")
 
 
-def forecast_rows(forecasts: Sequence[Forecast], records: dict[int, QuestionRecord]) -> list[Row]:
-    """Needs each forecast's `entrant` and `question__fixture` loaded, and its question's record."""
-    scores = {
-        score.forecast_id: score for record in records.values() for score in score_question(record)
+def nearest(fixtures: QuerySet[Fixture], count: int) -> QuerySet[Fixture]:
+    now, times = timezone.now(), fixtures.values_list("kickoff", "pk")
+    ahead = times.filter(kickoff__gte=now).order_by("kickoff", "pk")[:count]
+    behind = times.filter(kickoff__lt=now).order_by("-kickoff", "pk")[:count]
+    found = sorted([*ahead, *behind], key=lambda each: abs(each[0] - now))
+    return Fixture.objects.filter(pk__in=[pk for _, pk in found[:count]])
+
+
+def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionRecord]) -> list[Row]:
+    """By entrant. One that is newer than its question's record waits for the next reading."""
+    entries = {entry.id: (entry, each) for each in records.values() for entry in each.entries}
+    briers = {
+        score.forecast_id: score.brier
+        for each in records.values()
+        for score in score_question(each)
     }
+    columns = "pk", "entrant", "rationale", "call", "stamped"
+    stored = forecasts.annotate(stamped=Q(supplied_at=None)).values_list(*columns)
+    found = [row for row in stored if row[0] in entries]
+    entrants = Entrant.objects.in_bulk({row[1] for row in found})
+    replaced = Question.objects.filter(pk__in=records, fixture__isnull=False, current_for=None)
+    other_sides = set(replaced.values_list("pk", flat=True))
     # An archive's forecasts can be very many, and none is ever witnessed.
-    seen = witnessed(each.pk for each in forecasts if each.supplied_at is None)
+    seen = witnessed(pk for pk, *_, stamped in found if stamped)
     rows = []
-    for forecast in forecasts:
-        question, score = forecast.question, scores.get(forecast.pk)
-        current = question.fixture is None or question.fixture.question_id == question.pk
-        in_time = beats_lock(forecast.made_at, records[question.pk].moves)
+    for pk, entrant_id, rationale, call, stamped in found:
+        (entry, question), entrant = entries[pk], entrants[entrant_id]
+        in_time, current = question.in_time(entry), question.id not in other_sides
         rows.append(
             {
-                "id": forecast.pk,
-                "question": question.pk,
-                "entrant": forecast.entrant.slug,
-                "name": forecast.entrant.name,
-                "kind": forecast.entrant.kind,
-                "sees": forecast.entrant.sees,
-                "market": forecast.market,
-                "probabilities": floats(forecast.chances),
-                "rationale": forecast.rationale,
-                "made_at": forecast.made_at,
-                "supplied_time": forecast.supplied_at is not None,
-                "witnessed_at": seen.get(forecast.pk),
+                "id": pk,
+                "question": question.id,
+                "entrant": entrant.slug,
+                "name": entrant.name,
+                "kind": entrant.kind,
+                "sees": entrant.sees,
+                "market": entry.market,
+                "probabilities": floats(entry.probabilities),
+                "rationale": rationale,
+                "made_at": entry.made_at,
+                "supplied_time": not stamped,
+                "witnessed_at": seen.get(pk),
                 "counted": in_time and current,
                 "late": not in_time,
                 "priced_other_sides": None if current else question.title,
-                "brier": score.brier if score else None,
-                "call": forecast.call_id,
+                "brier": briers.get(pk),
+                "call": call,
             }
         )
-    return rows
+    return sorted(rows, key=lambda row: (row["entrant"], row["id"]))
 
 
 def match_rows(fixtures: Iterable[Fixture]) -> list[Row]:
     """Takes fixtures from `in_order`, and makes the same few queries however many there are."""
     fixtures = list(fixtures)
     questions = Question.objects.filter(fixture__in=[each.pk for each in fixtures])
-    # Forecasts are read before the records, so that each one's question is among them.
-    forecasts = list(
-        Forecast.objects.filter(question__in=questions)
-        .select_related("entrant", "question__fixture")
-        .order_by("entrant__slug", "id")
-    )
-    records = load_questions(questions)
+    records, fixture_of = load_questions(questions), dict(questions.values_list("pk", "fixture"))
     by_fixture: dict[int | None, list[Row]] = {}
-    for forecast, row in zip(forecasts, forecast_rows(forecasts, records), strict=True):
-        by_fixture.setdefault(forecast.question.fixture_id, []).append(row)
+    for row in forecast_rows(Forecast.objects.filter(question__in=questions), records):
+        by_fixture.setdefault(fixture_of[row["question"]], []).append(row)
+    rows = brief_match_rows(fixtures, records)
+    return [
+        {**row, "forecasts": by_fixture.get(fixture.pk, [])}
+        for fixture, row in zip(fixtures, rows, strict=True)
+    ]
+
+
+def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRecord]) -> list[Row]:
+    """Without their forecasts."""
+    questions = Question.objects.filter(pk__in=records)
     results = {
         each.question_id: each
         for each in Result.objects.filter(question__in=questions).order_by("id")
     }
-    checked, live_lines = verifications(questions), _live_lines(questions)
+    checked = verifications(questions)
+    in_play = [each.question_id for each in fixtures if each.status == Status.IN_PLAY]
+    live_lines = _live_lines(in_play)
     rows = []
     for fixture in fixtures:
         pk = fixture.question_id or 0
@@ -96,16 +119,13 @@ def match_rows(fixtures: Iterable[Fixture]) -> list[Row]:
                 **_match_row(fixture, records.get(pk), results.get(pk)),
                 "live_line": live and _line_row(live, REGULATION),
                 "verification": asdict(checked[pk]) if pk in checked else None,
-                "forecasts": by_fixture.get(fixture.pk, []),
             }
         )
     return rows
 
 
-def _live_lines(questions: QuerySet[Question]) -> dict[int, Quote | None]:
-    in_play = Line.objects.filter(
-        question__in=questions.filter(current_for__status=Status.IN_PLAY), in_play=True
-    )
+def _live_lines(questions: list[int | None]) -> dict[int, Quote | None]:
+    in_play = Line.objects.filter(question__in=questions, in_play=True)
     latest = in_play.values("question", "feed").annotate(last=Max("id")).values("last")
     quotes: dict[int, list[Quote]] = {}
     for line in Line.objects.filter(pk__in=latest):

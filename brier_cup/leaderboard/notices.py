@@ -3,10 +3,10 @@
 from collections.abc import Collection
 
 from brier_cup.core.text import counted
-from brier_cup.fixtures_app.models import Competition, Question
+from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import budget, roster
 from brier_cup.forecasts.models import Purpose
-from brier_cup.settlement.verification import conflicts
+from brier_cup.settlement.record import Record
 
 SUPPLIED_TIMES = {
     Competition.Kind.ARCHIVE: (
@@ -23,11 +23,12 @@ def provenance(competition: Competition) -> str:
     return SUPPLIED_TIMES.get(Competition.Kind(competition.kind), "")
 
 
-def warnings(competitions: Collection[Competition]) -> list[str]:
+def warnings(competitions: Collection[Competition], record: Record | None = None) -> list[str]:
+    """`record` saves reading theirs again."""
     found, followed = [], [each for each in competitions if each.following]
-    if held := conflicts(Question.objects.filter(competition__in=competitions)):
+    if held := (record or Record(list(competitions))).board.count("held"):
         found.append(
-            f"{counted(len(held), 'match is', 'matches are')} held out of the standings, because "
+            f"{counted(held, 'match is', 'matches are')} held out of the standings, because "
             "ESPN and the chain disagree on the score. The operator can rule in the admin."
         )
     for each in followed:

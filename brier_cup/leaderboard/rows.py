@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from brier_cup.maths.board import Placing, reliability
-from brier_cup.maths.columns import Array
+from brier_cup.maths.rows import Rows
 from brier_cup.maths.verdict import Comparison, matches_needed
 from brier_cup.settlement.record import Record
 
@@ -30,7 +30,7 @@ def comparison(versus: Comparison) -> Row:
     return {**asdict(versus), "matches_needed": matches_needed(versus)}
 
 
-def means(scores: Array, names: Sequence[str] = SCORES) -> Row:
+def means(scores: Rows, names: Sequence[str] = SCORES) -> Row:
     return {name: float(scores[name].mean()) if len(scores) else None for name in names}
 
 

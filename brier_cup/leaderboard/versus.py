@@ -3,8 +3,8 @@
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.board import priced
-from brier_cup.maths.columns import Array
 from brier_cup.maths.record import MARKET
+from brier_cup.maths.rows import Rows
 from brier_cup.maths.sheet import as_the_market
 from brier_cup.settlement.record import Record
 
@@ -14,7 +14,7 @@ COLUMNS = [
 ]
 
 
-def _with_market(record: Record, slug: str) -> tuple[Array, Array]:
+def _with_market(record: Record, slug: str) -> tuple[Rows, Rows]:
     """The Market meets its rival in whichever market that priced, as it does in the standings."""
     own = priced(record.board.scores(slug))
     return own, as_the_market(own)
@@ -29,7 +29,7 @@ def row(record: Record, a: str, b: str) -> Row:
     else:
         ours, theirs = record.board.shared(a, b)
 
-    def side(slug: str, scores: Array) -> Row:
+    def side(slug: str, scores: Rows) -> Row:
         member = record.board.members[slug]
         return {"entrant": slug, "name": member.name, "sees": member.sees, **rows.means(scores)}
 

@@ -17,31 +17,28 @@ from brier_cup.maths.columns import Array, Pairs, errors, total
 from brier_cup.maths.field import BOT
 from brier_cup.maths.probabilities import MATCH_MARKETS
 from brier_cup.maths.record import MARKET
+from brier_cup.maths.rows import Rows
 from brier_cup.maths.scoring import PRIOR_MATCHES
-from brier_cup.maths.sheet import KEPT_OUTCOMES, MARKETS, SCORE, SIZES, Heading, Sheet, joined
+from brier_cup.maths.sheet import KEPT_OUTCOMES, MARKETS, SIZES, Heading, Sheet
 from brier_cup.maths.standings import Member, Standing, in_order
 from brier_cup.maths.verdict import Comparison, conclude, weigh
 
-Placing = Standing[Array]
+Placing = Standing[Rows]
 """A standing whose scores are rows of a sheet."""
 
 _IS_MATCH = np.array([market in MATCH_MARKETS for market in MARKETS])
 
 
-def priced(rows: Array, against: str = "versus") -> Array:
+def priced(rows: Rows, against: str = "versus") -> Rows:
     """The rows that have a line to be compared with."""
-    return _only(rows, ~np.isnan(rows[against][:, 0]))
-
-
-def _only(rows: Array, kept: Array) -> Array:
-    return rows if kept.all() else rows.compress(kept)
+    return rows.only(~np.isnan(rows[against][:, 0]))
 
 
 @dataclass(frozen=True)
 class Purse:
     """An entrant's bankroll through its scores."""
 
-    rows: Array
+    rows: Rows
 
     @cached_property
     def won(self) -> Array:
@@ -63,10 +60,11 @@ class Purse:
         return Decimal(f"{self.path[row]:.15g}")
 
     def luck(self) -> luck.Luck:
-        bets = np.flatnonzero(self.stakes)
-        chances = self.rows["line"][bets, self.rows["pick"][bets]]
-        staked = self.rows["share"][bets], self.rows["odds"][bets]
-        return luck.range_of(chances, *staked, self.won[bets], float(self.path[-1]))
+        placed = self.stakes > 0
+        bets = self.rows.only(placed)
+        chances = bets["line"][np.arange(len(bets)), bets["pick"]]
+        staked = bets["share"], bets["odds"], self.won[placed]
+        return luck.range_of(chances, *staked, float(self.path[-1]))
 
 
 class Board:
@@ -80,7 +78,7 @@ class Board:
     ) -> None:
         """`field` names the members, given each first forecast and whether there is any line."""
         self.sheet, self.within, self._field = sheet, within, field
-        self._scores: dict[str, Array] = {}
+        self._scores: dict[str, Rows] = {}
         self._purses: dict[str, Purse] = {}
         self._measured: dict[tuple[str, ...], Placing] = {}
 
@@ -93,8 +91,10 @@ class Board:
         return int(self._flagged(flag).sum())
 
     def _parts(self, column: str) -> Iterator[tuple[str, Array]]:
-        for slug, rows in self.sheet.parts.items():
-            values = rows[column][self.within[rows["question"]] & ~np.isnan(rows[column])]
+        for slug in self.sheet.parts.owned:
+            rows = self.sheet.parts.rows(slug)
+            values = rows[column][self.within[rows["question"]]]
+            values = values[~np.isnan(values)]
             if len(values):
                 yield slug, values
 
@@ -110,22 +110,24 @@ class Board:
     def costs(self) -> dict[str, float]:
         return {slug: float(costs.sum()) for slug, costs in self._parts("cost")}
 
-    def scores(self, slug: str) -> Array:
+    def scores(self, slug: str) -> Rows:
         if slug not in self._scores:
-            rows = self.sheet.scores.get(slug, np.zeros(0, SCORE))
-            self._scores[slug] = _only(rows, self.within[rows["question"]])
+            rows = self.sheet.scores.rows(slug)
+            self._scores[slug] = rows.only(self.within[rows["question"]])
         return self._scores[slug]
 
-    def headings(self, rows: Array) -> list[Heading]:
+    def headings(self, rows: Rows) -> list[Heading]:
         return [self.sheet.headings[question] for question in rows["question"].tolist()]
 
-    def column(self, name: str, rows: Array) -> Array:
+    def column(self, name: str, rows: Rows) -> Array:
         """Something about each row's question."""
         values: Array = self.sheet.asked[name][rows["question"]]
         return values
 
     def purse(self, slug: str) -> Purse:
-        return self._purses.setdefault(slug, Purse(self.scores(slug)))
+        if slug not in self._purses:
+            self._purses[slug] = Purse(self.scores(slug))
+        return self._purses[slug]
 
     def standings(self, *, by_lab: bool = True) -> list[Placing]:
         return in_order(self.members.values(), self._measure, by_lab=by_lab)
@@ -146,13 +148,13 @@ class Board:
             )
         return self._measured[key]
 
-    def lab_record(self, group: Sequence[Member]) -> tuple[Array, Array]:
+    def lab_record(self, group: Sequence[Member]) -> tuple[Rows, Array]:
         """As `standings.lab_record`: the rows, and for each its member's index in `group`."""
         records = [self.scores(member.slug) for member in group]
         owners = np.repeat(np.arange(len(group)), [len(each) for each in records])
         if len(group) == 1:
             return records[0], owners
-        rows = joined(records)
+        rows = Rows(records[0].store, np.concatenate([each.index for each in records]))
         places, locks = self.column("place", rows), self.column("locks_at", rows)
         seated = np.zeros(len(rows))
         for owner, member in enumerate(group):
@@ -162,9 +164,9 @@ class Board:
         by_slug = np.array([member.slug for member in group]).argsort().argsort()[owners]
         order = np.lexsort((by_slug, seated, places))
         kept = order[np.diff(places[order], append=-1) != 0]
-        return rows.take(kept), owners[kept]
+        return rows.only(kept), owners[kept]
 
-    def _skips(self, member: Member, rows: Array) -> int:
+    def _skips(self, member: Member, rows: Rows) -> int:
         if member.kind != BOT:
             return 0
         posed, locks = self.sheet.asked["posed_at"], self.sheet.asked["locks_at"]
@@ -175,37 +177,35 @@ class Board:
         owed[rows["question"]] = False
         return int((owed & self._flagged("settled")).sum())
 
-    def compare(self, rows: Array, against: str = "versus") -> Comparison:
+    def compare(self, rows: Rows, against: str = "versus") -> Comparison:
         """With the last line or, against `versus_then`, with the line of each forecast's time."""
-        weighed, events = rows[against].copy(), self.sheet.events[rows["question"]]
+        weighed, events = rows[against], self.sheet.events[rows["question"]]
         kept = ~np.isnan(weighed[:, 0])
         return conclude(weighed if kept.all() else weighed[kept], events[kept])
 
-    def _pairs(self, rows: Array, theirs: Array) -> Pairs:
-        return Pairs(
-            rows["said"].copy(), theirs.copy(), rows["outcome"], self.column("event", rows)
-        )
+    def _pairs(self, rows: Rows, theirs: Array) -> Pairs:
+        return Pairs(rows["said"], theirs, rows["outcome"], self.column("event", rows))
 
-    def shared(self, a: str, b: str) -> tuple[Array, Array]:
+    def shared(self, a: str, b: str) -> tuple[Rows, Rows]:
         """Two entrants' rows for the questions that both priced in the same market."""
         ours, theirs = self.scores(a), self.scores(b)
         one, other = (rows["question"] * len(MARKETS) + rows["market"] for rows in (ours, theirs))
         _, in_ours, in_theirs = np.intersect1d(one, other, assume_unique=True, return_indices=True)
-        return ours.take(in_ours), theirs.take(in_theirs)
+        return ours.only(in_ours), theirs.only(in_theirs)
 
-    def head_to_head(self, ours: Array, theirs: Array) -> Comparison:
+    def head_to_head(self, ours: Rows, theirs: Rows) -> Comparison:
         """Takes what `shared` gave."""
         pairs = self._pairs(ours, theirs["said"])
         return conclude(weigh(pairs), pairs.events)
 
-    def blend(self, rows: Array) -> blend.Blend:
-        rows = priced(_only(rows, _IS_MATCH[rows["market"]]))
+    def blend(self, rows: Rows) -> blend.Blend:
+        rows = priced(rows.only(_IS_MATCH[rows["market"]]))
         known = blend.known_by(self.column("kickoff", rows), self.column("locks_at", rows))
         return blend.fit_all(self._pairs(rows, rows["line"]), known)
 
 
-def reliability(rows: Array) -> calibration.Reliability:
-    rows = _only(rows, SIZES[rows["market"]] <= KEPT_OUTCOMES)
+def reliability(rows: Rows) -> calibration.Reliability:
+    rows = rows.only(SIZES[rows["market"]] <= KEPT_OUTCOMES)
     stated = np.arange(KEPT_OUTCOMES) < SIZES[rows["market"]][:, None]
     happened = errors(np.zeros(stated.shape), rows["outcome"]) < 0
     return calibration.corp_of(rows["said"][stated], happened[stated], len(rows))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import accumulate
 
 import numpy as np
 
@@ -107,11 +108,18 @@ def shares(chances: Array, odds: Array) -> tuple[Array, Array, Array]:
 
 def bankrolls(share: Array, odds: Array, won: Array) -> Array:
     """`ledger` in floating point: the bankroll before each row, and then after the last."""
-    growth = np.where(won & (share > 0), share * (odds - 1), -share)
-    bankroll, least = float(STARTING_BANKROLL), float(LEAST_STAKE)
-    path = [bankroll]
-    for staked, gained in zip(share.tolist(), growth.tolist(), strict=True):
-        if bankroll * staked >= least:
-            bankroll += bankroll * gained
-        path.append(bankroll)
-    return np.array(path)
+    wanted = share > 0
+    share, least = share[wanted], float(LEAST_STAKE)
+    growth = 1 + np.where(won[wanted], share * (odds[wanted] - 1), -share)
+    path = np.r_[float(STARTING_BANKROLL), growth].cumprod()
+    too_small = np.flatnonzero(path[:-1] * share < least)
+    if len(too_small):  # from the first stake that is not placed, each depends on the last
+        first, needed = too_small[0], least / share[too_small[0] :]
+        after = accumulate(
+            zip(needed.tolist(), growth[first:].tolist(), strict=True),
+            lambda bankroll, bet: bankroll * bet[1] if bankroll >= bet[0] else bankroll,
+            initial=float(path[first]),
+        )
+        path[first:] = list(after)
+    every_row: Array = path[np.r_[0, wanted.cumsum()]]
+    return every_row

@@ -5,7 +5,7 @@ never changed: `updated` gives a new one.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -19,6 +19,7 @@ from brier_cup.maths.columns import Array, Pairs, briers, errors
 from brier_cup.maths.odds import margin, payouts
 from brier_cup.maths.probabilities import MATCH_MARKETS, OUTCOMES, PLACES, Probabilities
 from brier_cup.maths.record import MARKET, QuestionRecord, Quote
+from brier_cup.maths.rows import Rows, Table
 from brier_cup.maths.scoring import LEAST_PROBABILITY, score_question
 from brier_cup.maths.verdict import weigh
 
@@ -83,70 +84,44 @@ class Sheet:
     asked: Array = field(default_factory=lambda: np.zeros(0, ASKED))
     """Indexed by the question's id."""
     headings: Mapping[int, Heading] = field(default_factory=dict)
-    scores: Mapping[str, Array] = field(default_factory=dict)
+    scores: Table = field(default_factory=lambda: Table.of(SCORE))
     """By entrant, in the order of their headings."""
-    parts: Mapping[str, Array] = field(default_factory=dict)
+    parts: Table = field(default_factory=lambda: Table.of(PART))
 
     def updated(self, readings: Iterable[Reading]) -> "Sheet":
         """With these questions added or replaced. Only one reading need be in memory at a time."""
         about: dict[int, tuple[object, ...]] = {}
         headings = dict(self.headings)
-        scores: defaultdict[str, list[Array]] = defaultdict(list)
-        parts: defaultdict[str, list[Array]] = defaultdict(list)
+        scores: list[tuple[str, Array]] = []
+        parts: list[tuple[str, Array]] = []
         for reading in readings:
             for question in reading.questions:
                 about[question.id] = _about(question, reading)
                 headings.pop(question.id, None)
                 if question.ruling:
                     headings[question.id] = _heading(question)
-            for slug, rows in _score_rows(reading.questions):
-                scores[slug].append(rows)
-            for slug, rows in _part_rows(reading):
-                parts[slug].append(rows)
+            scores += _score_rows(reading.questions)
+            parts += _part_rows(reading)
         if not about:
             return self
 
         asked = np.zeros(max(len(self.asked), max(about) + 1), ASKED)
         asked[: len(self.asked)] = self.asked
         asked[list(about)] = np.array(list(about.values()), ASKED)
-        ordered = sorted(headings.values())
-        asked["place"][[each.id for each in ordered]] = np.arange(len(ordered))
+        in_order = {each.id: each for each in sorted(headings.values())}
+        asked["place"][list(in_order)] = np.arange(len(in_order))
         stale = np.zeros(len(asked), bool)
         stale[list(about)] = True
         return Sheet(
             asked,
-            {each.id: each for each in ordered},
-            _merged(self.scores, scores, stale, asked["place"]),
-            _merged(self.parts, parts, stale),
+            in_order,
+            self.scores.updated(scores, stale, asked["place"]),
+            self.parts.updated(parts, stale),
         )
 
     @cached_property
     def events(self) -> Array:
         return np.ascontiguousarray(self.asked["event"])
-
-
-def _merged(
-    old: Mapping[str, Array],
-    new: Mapping[str, Sequence[Array]],
-    stale: Array,
-    places: Array | None = None,
-) -> dict[str, Array]:
-    merged = {}
-    for slug in old.keys() | new.keys():
-        pieces = list(new.get(slug, ()))
-        if (rows := old.get(slug)) is not None:
-            gone = stale[rows["question"]]
-            pieces.insert(0, rows.compress(~gone) if gone.any() else rows)
-        rows = pieces[0] if len(pieces) == 1 else joined(pieces)
-        if places is not None and (np.diff(order := places[rows["question"]]) < 0).any():
-            rows = rows.take(order.argsort(kind="stable"))
-        merged[slug] = rows
-    return merged
-
-
-def joined(pieces: Sequence[Array]) -> Array:
-    # `np.concatenate` copies field by field, which is ten times slower.
-    return np.frombuffer(b"".join(each.view("u1").data for each in pieces), pieces[0].dtype)
 
 
 def _about(question: QuestionRecord, reading: Reading) -> tuple[object, ...]:
@@ -182,13 +157,8 @@ def _part_rows(reading: Reading) -> Iterator[tuple[str, Array]]:
 
 
 def _wide(numbers: Probabilities | None, market: str) -> list[float]:
-    row = [0.0] * len(PLACES)
-    if numbers is None:
-        row[0] = np.nan
-    else:
-        for column, name in enumerate(OUTCOMES[market]):
-            row[column] = float(numbers[name])
-    return row
+    row = [np.nan] if numbers is None else [float(numbers[name]) for name in OUTCOMES[market]]
+    return row + [0.0] * (len(PLACES) - len(row))
 
 
 def _prices(line: Quote | None, market: str) -> tuple[list[float], list[float]]:
@@ -244,12 +214,12 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
         yield slug, rows.compress(owners == slug)
 
 
-def as_the_market(rows: Array) -> Array:
+def as_the_market(rows: Rows) -> Rows:
     """The line's own scores, in whichever market each of these rows priced. Each needs a line."""
-    market = rows.copy()
+    market = rows.whole()
     market["said"] = rows["line"]
     _score(market, rows["line"], SIZES[rows["market"]])
-    return market
+    return Rows(market, np.arange(len(market)))
 
 
 def _score(rows: Array, chances: Array, sizes: Array) -> None:

@@ -4,6 +4,7 @@ Facts are only ever appended, so a question needs scoring again only when a new 
 Nothing is stored, so nothing can be left stale by a crash, a restore or an upgrade.
 """
 
+import gc
 import threading
 from collections.abc import Collection, Iterator
 
@@ -18,7 +19,7 @@ from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Proof, Result
 from brier_cup.settlement.verification import conflicts
 
-QUESTIONS_AT_ONCE = 250
+QUESTIONS_AT_ONCE = 400
 
 
 def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[Reading]:
@@ -28,6 +29,8 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
         homes = {
             pk: home for pk, home in some.values_list("pk", "competition") if home in competitions
         }
+        if not homes:
+            continue
         some = Question.objects.filter(pk__in=homes)
         records = load_questions(some)
         calls = ModelCall.objects.filter(question__in=homes, cost__isnull=False)
@@ -35,7 +38,9 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
             total=Sum("cost", output_field=FloatField())
         )
         costs = {(question, slug): total for question, slug, total in paid}
-        yield Reading(records.values(), homes, costs, conflicts(some))
+        unruled = [pk for pk, each in records.items() if each.ruling is None]
+        held = conflicts(Question.objects.filter(pk__in=unruled)) if unruled else {}
+        yield Reading(records.values(), homes, costs, held)
 
 
 class _Keeper:
@@ -82,4 +87,8 @@ def current(competitions: Collection[int]) -> Sheet:
 
 def warm() -> None:
     """Score everything now, so that no reader waits for it."""
-    current(list(Competition.everything.values_list("pk", flat=True)))
+    gc.disable()  # nothing here forms a cycle, and looking for them would add a third
+    try:
+        current(list(Competition.everything.values_list("pk", flat=True)))
+    finally:
+        gc.enable()

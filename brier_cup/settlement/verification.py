@@ -44,11 +44,13 @@ def _standing_results(questions: QuerySet[Question]) -> dict[int, Result]:
 
 
 def _proved(questions: QuerySet[Question]) -> dict[int, Verification]:
-    proofs = Proof.standing().filter(question__in=questions)
-    results = _standing_results(Question.objects.filter(pk__in=proofs.values("question")))
+    standing = Proof.standing().filter(question__in=questions)
+    if not (proofs := list(standing.defer("response", "shootout_response", "account"))):
+        return {}
+    results = _standing_results(Question.objects.filter(pk__in=standing.values("question")))
     return {
         proof.question_id: against_result(proof, results[proof.question_id])
-        for proof in proofs.defer("response", "shootout_response", "account")
+        for proof in proofs
         if proof.question_id in results
     }
 

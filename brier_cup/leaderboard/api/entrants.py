@@ -104,7 +104,9 @@ def model_row(entrant: Entrant, scope: Scope) -> Row:
         "kind": entrant.kind,
         "active": entrant.active,
         "lineage": archive_lineage(entrant, record) if entrant.archive else roster_lineage(entrant),
-        "recent_forecasts": forecasts.standalone_rows(list(made[:RECENT])),
+        "recent_forecasts": forecasts.standalone_rows(
+            list(made.values_list("pk", flat=True)[:RECENT])
+        ),
         "arena": None if entrant.archive else arena_record(entrant.slug),
     }
 

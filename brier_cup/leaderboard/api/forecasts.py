@@ -31,10 +31,8 @@ class ForecastQuery(Scoped, Dated, Paged):
 
 
 def newest_first() -> QuerySet[Forecast]:
-    loaded = Forecast.objects.filter(question__fixture__isnull=False).select_related(
-        "entrant", "question__fixture", "question__competition"
-    )
-    return loaded.alias(made=MADE_AT).order_by(MADE_AT.desc(), "-id")
+    of_matches = Forecast.objects.filter(question__fixture__isnull=False)
+    return of_matches.alias(made=MADE_AT).order_by(MADE_AT.desc(), "-id")
 
 
 def placed(question: Question) -> Row:
@@ -47,11 +45,12 @@ def placed(question: Question) -> Row:
     }
 
 
-def standalone_rows(forecasts: list[Forecast]) -> list[Row]:
-    """Takes forecasts from `newest_first`."""
-    questions = Question.objects.filter(pk__in={each.question_id for each in forecasts})
-    rows = forecast_rows(forecasts, load_questions(questions))
-    return [row | placed(each.question) for each, row in zip(forecasts, rows, strict=True)]
+def standalone_rows(ids: list[int]) -> list[Row]:
+    forecasts = Forecast.objects.filter(pk__in=ids)
+    questions = Question.objects.filter(pk__in=set(forecasts.values_list("question", flat=True)))
+    places = {each.pk: placed(each) for each in questions.select_related("competition", "fixture")}
+    rows = {row["id"]: row for row in forecast_rows(forecasts, load_questions(questions))}
+    return [rows[pk] | places[rows[pk]["question"]] for pk in ids if pk in rows]
 
 
 class ForecastList(PublicView):
@@ -69,7 +68,7 @@ class ForecastList(PublicView):
             until="made__lt",
         )
         found = newest_first().filter(wanted, question__competition__in=scoping.listed(asked))
-        return paged(request, asked, found, standalone_rows)
+        return paged(request, asked, found.values_list("pk", flat=True), standalone_rows)
 
 
 class ForecastDetail(PublicView):
@@ -78,7 +77,9 @@ class ForecastDetail(PublicView):
     )
     def get(self, request: Request, id: str) -> Response:
         """One forecast."""
-        found = list(newest_first().filter(pk=int(id)))
+        found = standalone_rows(
+            list(newest_first().filter(pk=int(id)).values_list("pk", flat=True))
+        )
         if not found:
             raise Http404("There is no such forecast.")
-        return Response(standalone_rows(found)[0])
+        return Response(found[0])

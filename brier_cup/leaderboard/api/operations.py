@@ -28,7 +28,7 @@ from brier_cup.leaderboard.api.parameters import (
 )
 from brier_cup.leaderboard.rows import Row
 from brier_cup.markets.models import PolyMarket, Resolution
-from brier_cup.maths.probabilities import BINARY
+from brier_cup.maths.record import ARENA
 
 MONEY = "cost_usd", "charged_usd"
 
@@ -75,7 +75,7 @@ def counts() -> dict[str, int]:
         "matches": Fixture.objects.count(),
         "matches_in_play": Fixture.objects.filter(status=Status.IN_PLAY).count(),
         "active_models": roster.models().filter(active=True).count(),
-        "forecasts": Forecast.objects.exclude(market=BINARY).count(),
+        "forecasts": Forecast.objects.filter(question__fixture__isnull=False).count(),
         "in_play_forecasts": InPlayForecast.objects.count(),
         "calls": ModelCall.objects.count(),
         "failed_calls": ModelCall.objects.exclude(outcome=ModelCall.Outcome.ANSWERED).count(),
@@ -87,7 +87,7 @@ def counts() -> dict[str, int]:
         "trades": Trade.objects.count(),
         "markets": PolyMarket.objects.count(),
         "resolved_markets": Resolution.objects.count(),
-        "stated_probabilities": Forecast.objects.filter(market=BINARY).count(),
+        "stated_probabilities": Forecast.objects.filter(question__competition__slug=ARENA).count(),
     }
 
 

@@ -16,7 +16,7 @@ T = TypeVar("T")
 def paged(
     request: Request,
     asked: Mapping[str, Any],
-    items: Sequence[T] | QuerySet[Any],
+    items: Sequence[T] | QuerySet[Any, T],
     to_rows: Callable[[list[T]], list[Row]],
 ) -> Response:
     """One page of `items`. Rows are built for that page alone."""

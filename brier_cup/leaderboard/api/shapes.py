@@ -293,6 +293,8 @@ class Board(Scoped):
 
 
 class State(Board):
+    match_count: int
+    """Listed or not. `/api/matches` pages through them all."""
     matches: list[Match]
 
 

@@ -17,6 +17,8 @@ from brier_cup.leaderboard.arena import standings as arena
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
+STATE_MATCHES = 30
+
 
 class BoardQuery(Scoped):
     by = choice(["lab", "model"], "By lab, the default, a lab's models fold into one record.")
@@ -32,7 +34,7 @@ def board(scope: Scope) -> Row:
         **scoping.about(scope),
         "by": "lab" if scope.by_lab else "model",
         "stale": any(each.stale for each in scope.competitions),
-        "warnings": notices.warnings(scope.competitions),
+        "warnings": notices.warnings(scope.competitions, scope.record),
         "leaderboard": rows.standings(scope.record, by_lab=scope.by_lab),
     }
 
@@ -64,7 +66,14 @@ class HeadToHead(PublicView):
 class State(PublicView):
     @operation("state", shapes.State, BoardQuery)
     def get(self, request: Request) -> Response:
-        """Matches, forecasts and leaderboard of one competition, in one answer."""
+        """Matches, forecasts and leaderboard of one competition, in one answer.
+
+        Several competitions together list only the 30 matches nearest to now.
+        """
         scope = Scope.from_query(BoardQuery.of(request))
-        fixtures = matches.in_order(scope.fixtures())
-        return Response({**board(scope), "matches": matches.match_rows(fixtures)})
+        fixtures = scope.fixtures()
+        count = fixtures.count()
+        if not scope.competition and count > STATE_MATCHES:
+            fixtures = matches.nearest(fixtures, STATE_MATCHES)
+        listed = matches.match_rows(matches.in_order(fixtures))
+        return Response({**board(scope), "match_count": count, "matches": listed})

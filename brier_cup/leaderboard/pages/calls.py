@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -11,6 +11,7 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.leaderboard.pages.page import page, paged, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
+from brier_cup.zero.models import Brief
 
 FILTERS = {"match": "question__fixture__external_id", "entrant": "entrant__slug"}
 ARENA = [Purpose.DECISION, Purpose.SURVEY]
@@ -26,34 +27,43 @@ def call_list(request: HttpRequest) -> HttpResponse:
         if "\x00" in value:
             raise BadParameter(name, "cannot hold a NUL character")
         calls = calls.filter(**{FILTERS[name]: value})
-    listed: Any = calls.order_by("-id").values(
-        *STORED, model=F("entrant__slug"), name=F("entrant__name"), match=F("question__title")
-    )
-    context = {"page": paged(request, listed), "chosen": chosen}
+    return _listing(request, calls, scope, {"chosen": chosen}, "match")
+
+
+def _listing(
+    request: HttpRequest,
+    calls: QuerySet[ModelCall],
+    scope: Scope | None,
+    about: dict[str, Any],
+    *titled: str,
+) -> HttpResponse:
+    def rows(some: QuerySet[ModelCall]) -> Any:
+        return some.order_by("-id").values(
+            *STORED,
+            model=F("entrant__slug"),
+            name=F("entrant__name"),
+            **dict.fromkeys(titled, F("question__title")),
+        )
+
+    # Calls are large, so the page is chosen from an index before any is read.
+    shown = paged(request, calls.order_by("-id").values_list("pk", flat=True))
+    shown.object_list = rows(ModelCall.objects.filter(pk__in=list(shown)))
+    columns = ["model", *titled, *STORED]
     return respond(
-        request, "calls", scope, context, {"calls": (["model", "match", *STORED], listed)}
+        request, "calls", scope, {"page": shown, **about}, {"calls": (columns, rows(calls))}
     )
 
 
 @page
 def arena_call_list(request: HttpRequest) -> HttpResponse:
     """The Arena's calls are about no one question, so no competition lists them."""
-    calls = ModelCall.objects.filter(purpose__in=ARENA).order_by("-id")
-    listed: Any = calls.values(*STORED, model=F("entrant__slug"), name=F("entrant__name"))
-    context = {"page": paged(request, listed), "arena": True}
-    return respond(request, "calls", None, context, {"calls": (["model", *STORED], listed)})
+    return _listing(request, ModelCall.objects.filter(purpose__in=ARENA), None, {"arena": True})
 
 
 @page
 def zero_call_list(request: HttpRequest) -> HttpResponse:
-    calls = ModelCall.objects.filter(question__brief__isnull=False).order_by("-id")
-    listed: Any = calls.values(
-        *STORED, model=F("entrant__slug"), name=F("entrant__name"), title=F("question__title")
-    )
-    context = {"page": paged(request, listed), "zero": True}
-    return respond(
-        request, "calls", None, context, {"calls": (["model", "title", *STORED], listed)}
-    )
+    calls = ModelCall.objects.filter(question__in=Brief.objects.values("question"))
+    return _listing(request, calls, None, {"zero": True}, "title")
 
 
 @page

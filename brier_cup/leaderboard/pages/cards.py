@@ -1,15 +1,18 @@
 """Match cards, and the lists of matches that pages show."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from django.db.models import QuerySet
 
-from brier_cup.fixtures_app.models import Fixture, Status
+from brier_cup.fixtures_app.models import Fixture, Question, Status
+from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths.field import BASELINE
+from brier_cup.maths.record import Entry
+from brier_cup.settlement.loading import load_questions
 
 AHEAD = (Status.SCHEDULED, Status.POSTPONED)
 
@@ -28,20 +31,31 @@ def played(scope: Scope) -> QuerySet[Fixture]:
     return matches.in_order(scope.fixtures().exclude(status__in=(*AHEAD, Status.IN_PLAY))).reverse()
 
 
+def by_id(ids: Sequence[int]) -> list[Row]:
+    """Lists are sorted by id alone, or every match's sides would be looked up to show a few."""
+    found = matches.in_order(Fixture.objects.all()).in_bulk(ids)
+    return cards(found[pk] for pk in ids)
+
+
 def cards(fixtures: Iterable[Fixture]) -> list[Row]:
     fixtures = list(fixtures)
-    return [
-        {**row, "fixture": fixture, **_consensus(row)}
-        for fixture, row in zip(fixtures, matches.match_rows(fixtures), strict=True)
-    ]
+    records = load_questions(
+        Question.objects.filter(pk__in=[each.question_id for each in fixtures])
+    )
+    baselines = set(Entrant.objects.filter(kind=BASELINE).values_list("slug", flat=True))
+    dealt = []
+    for fixture, row in zip(fixtures, matches.brief_match_rows(fixtures, records), strict=True):
+        record = records.get(fixture.question_id or 0)
+        standing = record.standing_entries().values() if record else ()
+        pooled = [each for each in standing if each.entrant not in baselines]
+        about = {"fixture": fixture, "was_forecast": bool(record and record.entries)}
+        dealt.append({**row, **about, **_consensus(pooled, fixture.market)})
+    return dealt
 
 
-def _consensus(match: Row) -> Row:
-    """The mean of what stands, baselines aside, in the match's own market if anyone priced it."""
-    counted = [each for each in match["forecasts"] if each["counted"] and each["kind"] != BASELINE]
-    priced = [each for each in counted if each["market"] == match["market"]] or counted
-    priced.sort(key=lambda each: each["made_at"])
-    standing = {each["entrant"]: each["probabilities"] for each in priced}
-    outcomes: Row = next(iter(standing.values()), {})
-    mean = {name: fmean(each[name] for each in standing.values()) for name in outcomes}
-    return {"consensus": mean, "forecasters": len(standing)}
+def _consensus(standing: Sequence[Entry], market: str) -> Row:
+    """Their mean, in the match's own market if anyone priced it."""
+    priced = [each for each in standing if each.market == market] or standing
+    outcomes = priced[0].probabilities if priced else ()
+    mean = {name: fmean([float(each.probabilities[name]) for each in priced]) for name in outcomes}
+    return {"consensus": mean, "forecasters": len(priced)}

@@ -21,6 +21,7 @@ from brier_cup.maths.board import Board, Placing
 from brier_cup.maths.columns import Array
 from brier_cup.maths.probabilities import OUTCOMES
 from brier_cup.maths.record import MARKET
+from brier_cup.maths.rows import Rows
 from brier_cup.maths.sheet import MARKETS
 from brier_cup.maths.standings import Member
 from brier_cup.settlement.record import Record
@@ -158,9 +159,12 @@ def _ledger_page(request: HttpRequest, record: Record, slugs: Sequence[str]) -> 
 
 
 def _calls(board: Board, standing: Placing, chosen: Array) -> list[Row]:
-    scores, owners = (each[chosen] for each in board.lab_record(standing.members))
+    record, owners = board.lab_record(standing.members)
+    scores = record.only(chosen)
     calls = []
-    for score, owner, match in zip(scores, owners, board.headings(scores), strict=True):
+    for score, owner, match in zip(
+        scores.whole(), owners[chosen], board.headings(scores), strict=True
+    ):
         market, outcome, gap = MARKETS[score["market"]], score["outcome"], float(score["versus"][0])
         calls.append(
             {
@@ -179,12 +183,12 @@ def _calls(board: Board, standing: Placing, chosen: Array) -> list[Row]:
     return calls
 
 
-def _gaps_of(scores: Array) -> Array:
+def _gaps_of(scores: Rows) -> Array:
     gaps: Array = np.nan_to_num(scores["versus"][:, 0])
     return gaps
 
 
-def _notable(scores: Array) -> tuple[Array, Array]:
+def _notable(scores: Rows) -> tuple[Array, Array]:
     """Against the market where there is one: anyone can be right about a heavy favourite."""
     gaps = _gaps_of(scores)
     ranked = gaps.argsort(kind="stable") if gaps.any() else scores["brier"].argsort(kind="stable")
@@ -226,7 +230,7 @@ def _lineage(lab_name: str) -> list[Row]:
     ]
 
 
-def _chart(name: str, board: Board, scores: Array) -> Chart | None:
+def _chart(name: str, board: Board, scores: Rows) -> Chart | None:
     ticks = date_ticks([match.kickoff for match in board.headings(scores)])
     gaps, played = _gaps_of(scores), np.arange(len(scores) + 1)
     if gaps.any():

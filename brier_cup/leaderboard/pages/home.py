@@ -23,12 +23,13 @@ def home(request: HttpRequest) -> HttpResponse:
     placings = record.board.standings(by_lab=by_lab)
     compared = rivals(placings, by_lab=by_lab)
     gaps = [{"name": name, **rows.comparison(versus)} for name, versus in compared]
-    groups = {
-        "live": list(cards.live(scope)),
-        "upcoming": list(cards.upcoming(scope)[:6]),
-        "played": list(cards.played(scope)[:3]),
+    lists = {
+        "live": cards.live(scope),
+        "upcoming": cards.upcoming(scope)[:6],
+        "played": cards.played(scope)[:3],
     }
-    dealt = iter(cards.cards(fixture for group in groups.values() for fixture in group))
+    groups = {name: list(each.values_list("pk", flat=True)) for name, each in lists.items()}
+    dealt = iter(cards.by_id([pk for group in groups.values() for pk in group]))
     context = {
         "headline": headline(placings, by_lab=by_lab, compared=compared),
         "forest": forest(gaps),

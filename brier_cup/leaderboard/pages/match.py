@@ -9,7 +9,7 @@ from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.forecasts.predict import open_fixtures
 from brier_cup.leaderboard import bankrolls, matches
-from brier_cup.leaderboard.pages import cards, in_play
+from brier_cup.leaderboard.pages import in_play
 from brier_cup.leaderboard.pages.page import page, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
@@ -31,7 +31,7 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
     everything = matches.in_order(Fixture.objects.all())
     fixture = get_object_or_404(everything, competition__slug=competition, external_id=match_id)
     scope = Scope([fixture.competition], fixture.competition)
-    [card] = cards.cards([fixture])
+    card = {**matches.match_rows([fixture])[0], "fixture": fixture}
     is_open = open_fixtures().filter(pk=fixture.pk).exists()
     asked = load_questions(Question.objects.filter(current_for=fixture))
     question = next(iter(asked.values()), None)

@@ -15,9 +15,9 @@ def match_list(request: HttpRequest) -> HttpResponse:
     if show and show not in LISTS:
         raise BadParameter("show", "must be results or upcoming")
     show = show or ("results" if cards.played(scope).exists() else "upcoming")
-    listed = paged(request, LISTS[show](scope))
-    live = list(cards.live(scope))
-    dealt = cards.cards([*live, *listed])
+    listed = paged(request, LISTS[show](scope).values_list("pk", flat=True))
+    live = list(cards.live(scope).values_list("pk", flat=True))
+    dealt = cards.by_id([*live, *listed])
 
     def every_match() -> list[Row]:
         everything = matches.match_rows(matches.in_order(scope.fixtures()))

@@ -23,6 +23,7 @@ from brier_cup.leaderboard.pages.errors import error_page
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 PAGE_SIZE = 48
+BUSY_REFRESH = 5
 
 Table = tuple[Sequence[str], Iterable[Row] | Callable[[], Iterable[Row]]]
 """Columns and rows. Rows that are dear to fetch can be a function, called only for a download."""
@@ -69,17 +70,17 @@ def respond(
     about: dict[str, Any] = {"scope": scope, "carried": carried}
     if scope:
         about["refresh_seconds"] = _refresh_seconds(scope)
-        about["warnings"] = notices.warnings(scope.competitions)
+        about["warnings"] = notices.warnings(scope.competitions, scope.record)
         about["provenance"] = scope.competition and notices.provenance(scope.competition)
     return render(request, f"leaderboard/{template}.html", {**about, **context})
 
 
 def _refresh_seconds(scope: Scope) -> int:
-    """As often as the feed is polled around a match, and a fifth as often between matches."""
+    """Around a match it adds little to the feed's own delay. An unchanged page costs little."""
     now = timezone.now()
     near = Q(kickoff__range=(now - sync.WATCH_AFTER, now + sync.WATCH_BEFORE))
-    busy = scope.fixtures().filter(near | Q(status=Status.IN_PLAY)).exists()
-    return ceil(settings.POLL_SECONDS) * (1 if busy else 5)
+    busy = any(scope.fixtures().filter(each).exists() for each in (near, Q(status=Status.IN_PLAY)))
+    return ceil(min(settings.POLL_SECONDS, BUSY_REFRESH) if busy else 5 * settings.POLL_SECONDS)
 
 
 def _download(name: str, tables: Mapping[str, Table], scope: Scope | None) -> HttpResponse:

@@ -1,0 +1,75 @@
+"""Rows of numbers by owner, which can be changed without copying them or disturbing a reader."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from brier_cup.maths.columns import Array
+
+ROOM_TO_GROW = 1.25
+NONE = np.zeros(0, np.intp)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some rows of a store, in an order of their own. Only a column that is asked for is copied."""
+
+    store: Array
+    index: Array
+    _columns: dict[str, Array] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, column: str) -> Array:
+        if column not in self._columns:
+            self._columns[column] = self.store[column][self.index]
+        return self._columns[column]
+
+    def only(self, chosen: Array) -> "Rows":
+        """By position, or where a mask is true."""
+        if chosen.dtype == bool and chosen.all():
+            return self
+        return Rows(self.store, self.index[chosen])
+
+    def whole(self) -> Array:
+        return self.store.take(self.index)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """New rows go after the last one used, where no older table looks. Update only the newest."""
+
+    store: Array
+    used: int = 0
+    owned: Mapping[str, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, columns: np.dtype[Any]) -> "Table":
+        return cls(np.zeros(0, columns))
+
+    def rows(self, owner: str) -> Rows:
+        return Rows(self.store, self.owned.get(owner, NONE))
+
+    def updated(
+        self, added: Sequence[tuple[str, Array]], stale: Array, places: Array | None = None
+    ) -> "Table":
+        """Drop the rows whose question is `stale`, add others, and order them by `places`."""
+        store, used, questions = self.store, self.used, self.store["question"]
+        kept = [(owner, own[~stale[questions[own]]]) for owner, own in self.owned.items()]
+        if used + (more := sum(len(rows) for _, rows in added)) > len(store):
+            added = [*((owner, store.take(own)) for owner, own in kept), *added]
+            size = more + sum(len(own) for _, own in kept)
+            store, used, kept = np.zeros(int(size * ROOM_TO_GROW), store.dtype), 0, []
+
+        pieces = {owner: [own] for owner, own in kept}
+        for owner, rows in sorted(added, key=lambda each: each[0]):
+            store[used : used + len(rows)] = rows
+            pieces.setdefault(owner, []).append(np.arange(used, used := used + len(rows)))
+        owned = {owner: np.concatenate(each) for owner, each in pieces.items()}
+        if places is not None:
+            for owner, own in owned.items():
+                owned[owner] = own[places[store["question"][own]].argsort(kind="stable")]
+        return Table(store, used, owned)
