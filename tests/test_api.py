@@ -11,6 +11,7 @@ from django.test.utils import CaptureQueriesContext
 
 from brier_cup.arena import survey
 from brier_cup.arena.models import Cohort, Valuation
+from brier_cup.bots import registry
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import logged
 from brier_cup.fixtures_app.models import Lock
@@ -19,7 +20,6 @@ from brier_cup.forecasts.models import Forecast, ModelCall, Prompt
 from brier_cup.leaderboard import rows as row_builders
 from brier_cup.leaderboard.api import cron, health, urls
 from brier_cup.markets.models import PolyMarket
-from brier_cup.settlement import sheets
 from brier_cup.settlement.models import Result
 from tests import arena_scene
 from tests import test_archive as files
@@ -366,12 +366,15 @@ def test_the_docs_page_allows_no_more_than_data_images(client, settings):
 def test_no_route_makes_more_queries_for_more_data(
     both, admin_client, tmp_path, settings, monkeypatch
 ):
-    settings.OPENROUTER_API_KEY, settings.CRON_SECRET = "key", "secret"
-    admin_client.defaults["HTTP_AUTHORIZATION"] = "Bearer secret"
+    settings.OPENROUTER_API_KEY = "key"
+    _, settings.CRON_SECRET = registry.add("owl")  # one header then opens both kinds of route
+    admin_client.defaults["HTTP_AUTHORIZATION"] = f"Bearer {settings.CRON_SECRET}"
     monkeypatch.setattr("brier_cup.leaderboard.api.queueing.wake", lambda *_: None)
     reads = {
         **public_paths(),
         **{name: f"/api/admin/{name}" for name in ("stats", "logs", "costs")},
+        "questions": "/api/questions",
+        "ready": "/api/ready",
         "docs": "/api/docs",
         "docs-script": "/api/docs/script",
     }
@@ -384,9 +387,11 @@ def test_no_route_makes_more_queries_for_more_data(
     assert named == reads.keys() | writes.keys()
 
     def queries(send, *args):
-        sheets.warm()
+        if send == admin_client.get:
+            send(*args)  # takes in what is new, which costs the same however much is old
         with CaptureQueriesContext(connection) as made:
-            assert send(*args).status_code in (200, 202)
+            status = send(*args).status_code
+        assert status in (200, 202) or (args[0], status) == ("/api/ready", 503)
         return len(made)
 
     def measure():

@@ -20,6 +20,7 @@ from brier_cup.leaderboard.headline import headline
 from brier_cup.maths.record import Entry, LockMove, QuestionRecord, Quote, Ruling
 from brier_cup.maths.scoring import score_all
 from brier_cup.maths.standings import THE_MARKET, Member, rank
+from brier_cup.settlement import sheets
 from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, model, play, see
 from tests.fakes import completion, sensible
 from tests.helpers import in_hours, run, words
@@ -217,6 +218,7 @@ def test_an_unlisted_host_is_told_the_setting(db, client):
 
 def test_query_counts_do_not_grow_with_the_data(openrouter, client):
     def counts():
+        sheets.warm()
         call, found = ModelCall.objects.earliest("id").pk, {}
         for address in (
             *("/", "/?by=model", "/matches/", "/matches/?csv=matches", MATCH, "/bankroll/"),
