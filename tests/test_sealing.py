@@ -11,12 +11,18 @@ from decimal import Decimal
 from hashlib import sha256
 
 import pytest
+import rfc8785
 from django.apps import apps
 from django.core.management import CommandError
 from django.db import connection, transaction
+from django.db.models import Value
+from django.db.models.functions import Concat
+from django.test.utils import CaptureQueriesContext
+from hypothesis import example, given
+from hypothesis import strategies as st
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
-from brier_cup.audit import job, kinds
+from brier_cup.audit import job, kinds, sealing
 from brier_cup.audit.heads import head
 from brier_cup.audit.models import Note, Seal, SealedFact, Timestamp
 from brier_cup.audit.sealing import seal_new, statement
@@ -27,10 +33,11 @@ from brier_cup.core.models import JobRun
 from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app import competitions
-from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.models import Competition, Lock, Question, Team
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.markets.models import TxFixture
 from brier_cup.sealed import format
+from brier_cup.sealed.verify import verify
 from tests import arena_scene, zero_scene
 from tests.authority import authority  # noqa: F401
 from tests.cup import KICKOFF, forecast, see
@@ -82,6 +89,111 @@ def test_a_fact_with_a_lower_id_is_still_found():
     forecast(match, *EVEN, id=800)
     seal_new(match.competition)
     assert last_sealed() == ["forecast"]
+
+
+def test_a_fact_committed_after_a_later_one_is_still_found(committed_db):
+    if connection.vendor == "sqlite":
+        pytest.skip("SQLite commits in order")
+    match, stored, sealed = see(KICKOFF), threading.Event(), threading.Event()
+    forecast(match, *EVEN)
+
+    def slowly():
+        try:
+            with transaction.atomic():
+                Lock.objects.create(question=match.question, scheduled_at=KICKOFF, locks_at=KICKOFF)
+                stored.set()
+                sealed.wait(60)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(slowly)
+        assert stored.wait(60)
+        see(KICKOFF, id="2", home="Cole")
+        seal_new(match.competition)
+        assert not sealing.with_news([match.competition])
+        sealed.set()
+    assert sealing.with_news([match.competition])
+    assert (seal_new(match.competition), last_sealed()) == (1, ["lock"])
+
+
+def test_an_idle_chain_searches_no_table_of_facts():
+    match = see(KICKOFF)
+    forecast(match, *EVEN)
+    seal_new(match.competition)
+    with CaptureQueriesContext(connection) as queries:
+        assert sealing.with_news([match.competition]) == []
+    assert not [each for each in queries if "audit_sealedfact" in each["sql"]]
+    Team.objects.update(name=Concat("name", Value(" United")))
+    assert sealing.with_news([match.competition]) == [match.competition]
+
+
+def test_others_can_write_while_facts_are_hashed(committed_db):
+    match = see(KICKOFF)
+
+    def write():
+        try:
+            return forecast(match, *EVEN)
+        finally:
+            connection.close()
+
+    def read():
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(write).result()
+        return Forecast.everything.count()
+
+    assert sealing.seal_and_read(match.competition, read)[2] == 0
+    assert "forecast" not in last_sealed()
+    seal_new(match.competition)
+    assert "forecast" in last_sealed()
+
+
+def test_only_a_live_backlog_is_kept_in_one_seal(monkeypatch, settings, tmp_path):
+    monkeypatch.setattr(sealing, "MOST_FACTS", 7)
+    settings.DEMO_MODE = True
+    arena_scene.build()
+    run("export_record", "arena", str(tmp_path))
+    arena = Competition.everything.get(slug="arena")
+    assert arena.seals.count() > 3
+    assert not any(kinds.unsealed(kind, arena).exists() for kind in format.KINDS)
+    assert verify(tmp_path).number == arena.seals.count()
+
+    live = Competition.objects.create(slug="live", kind="live")
+    Question.objects.bulk_create(Question(competition=live, outcomes=[]) for _ in range(20))
+    assert seal_new(live) > 20
+    assert live.seals.count() == 1
+
+
+@given(
+    st.recursive(
+        st.none() | st.booleans() | st.text() | st.integers(-(2**54), 2**54) | st.floats(),
+        lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(), inner, max_size=3),
+        max_leaves=6,
+    )
+)
+@example({"\U0001f600": 1, "\uffff": "\x7f\x1f\u2028"})
+@example([2**53])
+@example("\ud800")
+def test_canonical_json_is_the_rfcs(value):
+    try:
+        expected = rfc8785.dumps(value)
+    except rfc8785.CanonicalizationError:
+        with pytest.raises(rfc8785.CanonicalizationError):
+            format.canonical(value)
+    else:
+        assert format.canonical(value) == expected
+
+
+def test_a_later_seal_with_an_earlier_timestamp_is_the_witness():
+    match, made = see(KICKOFF), []
+    for seconds in (50, None, 20, 90):
+        made.append(forecast(match, *EVEN))
+        seal_new(match.competition)
+        if seconds:
+            time = made[0].recorded_at + timedelta(seconds=seconds)
+            Timestamp.objects.create(seal=Seal.objects.latest("pk"), time=time)
+    seen = witnessed(each.pk for each in made)
+    assert [(seen[each.pk] - made[0].recorded_at).seconds for each in made] == [20, 20, 20, 90]
 
 
 def test_context_is_noted_again_when_it_changes():

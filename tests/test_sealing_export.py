@@ -82,7 +82,8 @@ def test_a_forecast_and_its_call_are_hidden_until_the_lock(openrouter, tmp_path)
         assert "Home form" in str(shown["body"])
 
 
-def test_the_arena_publishes_cash_and_hides_an_open_survey(tmp_path):
+def test_the_arena_publishes_cash_and_hides_an_open_survey(tmp_path, settings):
+    settings.OPENROUTER_API_KEY = "unused"
     scene = arena_scene.build()
     cash = json.loads(exported(tmp_path, "arena")[format.PUBLISHED])["cash"]
     assert [Decimal(each["cash"]) for each in cash[:3]] == [11_050, 9_350, 9_700]
@@ -146,3 +147,14 @@ def test_the_download_is_the_export_rebuilt_once_a_minute(tmp_path, monkeypatch)
     assert export.zipped(match.competition) == packed
     monkeypatch.setattr(export, "REBUILD_SECONDS", 0)
     assert packed != export.zipped(match.competition) == export.zipped(match.competition)
+
+
+def test_a_large_download_is_streamed_and_not_rebuilt_unchanged(client, monkeypatch):
+    match = see(KICKOFF)
+    monkeypatch.setattr(export, "REBUILD_SECONDS", 0)
+    monkeypatch.setattr("brier_cup.leaderboard.pages.record.STREAMED_FROM", 0)
+    kept = export.zip_file(match.competition)
+    file = kept.stat().st_ino
+    response = client.get(f"/record/{LEAGUE}.zip", headers={"Accept-Encoding": "gzip"})
+    assert b"".join(response.streaming_content) == kept.read_bytes()
+    assert (response["Content-Type"], kept.stat().st_ino) == ("application/zip", file)

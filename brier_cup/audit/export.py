@@ -4,18 +4,21 @@ import json
 import threading
 import time
 from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
 
-from brier_cup.audit.models import Seal
+from brier_cup.audit.hiding import hidden
+from brier_cup.audit.models import Seal, Timestamp
+from brier_cup.audit.readme import readme
+from brier_cup.audit.sealing import seal_and_read
 from brier_cup.audit.snapshot import Snapshot
+from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
-from brier_cup.sealed.format import FILES, SEALS
+from brier_cup.sealed.format import FILES, SEALS, digest
 
 REBUILD_SECONDS = 60
 
@@ -59,38 +62,63 @@ def export(competition: Competition, folder: Path) -> Seal:
     return snapshot.head
 
 
+def _edition(head: Seal, withheld: dict[str, set[int]]) -> bytes:
+    """All that the files depend on. It starts with the chain's first hash."""
+    chain = head.competition
+    stamps = Timestamp.objects.filter(seal__competition=chain, seal__number__lte=head.number)
+    about = [head.hash, stamps.count(), {k: sorted(ids) for k, ids in withheld.items()}, readme()]
+    return _chain_id(chain) + digest(about).encode()
+
+
 def _chain_id(competition: Competition) -> bytes:
     first = competition.seals.filter(number=1).first()
     return first.hash.encode() if first else b""
 
 
-def _zip(competition: Competition) -> bytes:
-    packed = BytesIO()
-    with ZipFile(packed, "w") as archive:
-        for name, lines in Snapshot.take(competition).files():
+def _zip(competition: Competition, path: Path) -> None:
+    snapshot = Snapshot.take(competition)
+    with ZipFile(path, "w") as archive:
+        archive.comment = _edition(snapshot.head, snapshot.hidden)
+        for name, lines in snapshot.files():
             entry = ZipInfo(name)  # undated, so the same record gives the same bytes
             entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o100644 << 16
             with archive.open(entry, "w", force_zip64=True) as file:
                 file.writelines(lines)
-        archive.comment = _chain_id(competition)
-    return packed.getvalue()
 
 
-def zipped(competition: Competition) -> bytes:
-    """The export's files, at the top of a zip that is rebuilt at most once a minute.
+def _edition_of(path: Path) -> bytes:
+    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
+        return archive.comment
+    return b""
+
+
+def _is_recent(path: Path, competition: Competition) -> bool:
+    chain = _chain_id(competition)
+    ours = bool(chain) and _edition_of(path).startswith(chain)  # else from another database
+    return ours and 0 <= time.time() - path.stat().st_mtime < REBUILD_SECONDS
+
+
+def zip_file(competition: Competition) -> Path:
+    """The export's files, at the top of a zip that is rebuilt at most once a minute, if it changed.
 
     It is kept in the data folder, which a host's web processes share. Raises Refused.
     """
     kept: Path = settings.DATA_DIR / "downloads" / f"{competition.pk}.zip"
+    if _is_recent(kept, competition):
+        return kept
     with _zipping:
-        with suppress(OSError):
-            if 0 <= time.time() - kept.stat().st_mtime < REBUILD_SECONDS:
-                packed, chain = kept.read_bytes(), _chain_id(competition)
-                if chain and packed.endswith(chain):  # else it is from another database
-                    return packed
-        packed = _zip(competition)
+        if _is_recent(kept, competition):
+            return kept
+        head, _, withheld = seal_and_read(competition, lambda: hidden(competition, database_now()))
+        if _edition_of(kept) == _edition(head, withheld):
+            kept.touch()
+            return kept
         kept.parent.mkdir(exist_ok=True)
         with TemporaryDirectory(dir=kept.parent) as staging:
-            Path(staging, kept.name).write_bytes(packed)
+            _zip(competition, Path(staging, kept.name))
             Path(staging, kept.name).replace(kept)
-        return packed
+        return kept
+
+
+def zipped(competition: Competition) -> bytes:
+    return zip_file(competition).read_bytes()

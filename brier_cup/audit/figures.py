@@ -1,45 +1,60 @@
 """The figures that an export publishes, from the site's own loaders."""
 
 from collections.abc import Container
+from sys import intern
 from typing import Any
 
 from brier_cup.arena import portfolios
 from brier_cup.audit.kinds import belonging
 from brier_cup.audit.models import Seal
-from brier_cup.maths.kelly import STARTING_BANKROLL
+from brier_cup.fixtures_app.models import Competition, Question
+from brier_cup.maths.record import MARKET, Entry, QuestionRecord
 from brier_cup.sealed import format
+from brier_cup.sealed.contents import decimal
 from brier_cup.sealed.format import body_of
-from brier_cup.sealed.published import standing_row
-from brier_cup.settlement.record import Record
+from brier_cup.sealed.published import bankroll_row, standing_row
+from brier_cup.settlement.record import Record, load_questions
+
+QUESTIONS_AT_ONCE = 250
+
+
+def _questions(record: Record, hidden_forecasts: Container[int]) -> dict[int, QuestionRecord]:
+    """A few at a time, and sharing the values that recur, which are most of the memory."""
+    ids = list(record.question_rows().order_by("pk").values_list("pk", flat=True))
+    found: dict[int, QuestionRecord] = {}
+    for start in range(0, len(ids), QUESTIONS_AT_ONCE):
+        some = Question.objects.filter(pk__in=ids[start : start + QUESTIONS_AT_ONCE])
+        for pk, question in load_questions(some).items():
+            # Hidden ones score nothing, but could list an entrant that a verifier cannot find.
+            shown = (each for each in question.entries if each.id not in hidden_forecasts)
+            question.entries, found[pk] = list(map(_shared, shown)), question
+    return found
+
+
+def _shared(entry: Entry) -> Entry:
+    chances = {name: decimal(str(chance)) for name, chance in entry.probabilities.items()}
+    return Entry(entry.id, intern(entry.entrant), intern(entry.market), chances, entry.made_at)
 
 
 class Figures:
     """Reads at once and computes later, so that the snapshot is held briefly."""
 
-    def __init__(self, head: Seal, hidden_forecasts: Container[int]) -> None:
-        self._head, self._record = head, Record([head.competition])
-        # They score nothing, but could list an entrant that a verifier cannot account for.
-        for question in self._record.questions.values():
-            question.entries = [
-                each for each in question.entries if each.id not in hidden_forecasts
-            ]
+    def __init__(self, competition: Competition, hidden_forecasts: Container[int]) -> None:
+        self._record = Record([competition])
+        self._record.questions = _questions(self._record, hidden_forecasts)
         self._members = self._record.members
-        agents = belonging("agent", head.competition).order_by("pk")
+        agents = belonging("agent", competition).order_by("pk")
         held = portfolios.load(agents)
         self._cash = [
             (cohort, pk, slug, held[pk].cash)
             for cohort, pk, slug in agents.values_list("cohort", "pk", "entrant__slug")
         ]
 
-    def published(self) -> dict[str, Any]:
-        head, record = self._head, self._record
+    def published(self, head: Seal) -> dict[str, Any]:
+        record = self._record
         bankrolls = [
-            (
-                slug,
-                sum(bet.pick is not None for _, bet in ledger),
-                ledger[-1][1].bankroll_after if ledger else STARTING_BANKROLL,
-            )
-            for slug, ledger in record.ledgers.items()
+            bankroll_row(slug, record.scores.get(slug, ()))
+            for slug in sorted(record.members.keys() - {MARKET})
         ]
         return {
             "format": format.VERSION,
@@ -49,6 +64,6 @@ class Figures:
             "head": head.hash,
             "standings_by_lab": [standing_row(row) for row in record.standings(by_lab=True)],
             "standings_by_model": [standing_row(row) for row in record.standings(by_lab=False)],
-            "bankrolls": [body_of(format.BANKROLL_FIELDS, row) for row in bankrolls],
+            "bankrolls": bankrolls,
             "cash": [body_of(format.CASH_FIELDS, row) for row in self._cash],
         }

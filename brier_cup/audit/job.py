@@ -1,11 +1,12 @@
 """The `seal` job, and when it cannot wait for its turn."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import timedelta
 
 from brier_cup.audit import chains, kinds, timestamps
 from brier_cup.audit.models import Seal, Timestamp
-from brier_cup.audit.sealing import newest, seal_new
+from brier_cup.audit.sealing import newest, seal_new, with_news
 from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import ServiceError
@@ -25,18 +26,23 @@ def _awaiting_timestamp(competition: Competition) -> Seal | None:
 def is_urgent() -> bool:
     """A question is about to lock, and some fact about it may not have been witnessed."""
     now = database_now()
-    closing = Lock.pending(now).filter(locks_at__lte=now + LAST_CALL).values("question")
+    locks = Lock.pending(now).filter(locks_at__lte=now + LAST_CALL)
+    closing: dict[int, list[int]] = {}
+    for home, question in locks.values_list("question__competition", "question"):
+        closing.setdefault(home, []).append(question)
     return any(
         _awaiting_timestamp(competition)
         or any(
-            kinds.unsealed(kind, competition).filter(question__in=closing).exists()
+            kinds.absent(kind, competition).filter(question__in=closing[competition.pk]).exists()
             for kind in ("forecast", "line", "lock", "call")
         )
-        for competition in Competition.everything.filter(questions__in=closing).distinct()
+        for competition in Competition.everything.filter(pk__in=closing)
     )
 
 
 def _seal_all(competitions: Sequence[Competition], report: Report) -> int:
+    with suppress(Exception):  # each is then tried alone, and the broken one is named
+        competitions = with_news(competitions)
     facts = 0
     for competition in competitions:
         try:

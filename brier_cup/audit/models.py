@@ -16,6 +16,7 @@ class Seal(Fact):
 
     class Meta:
         constraints = [models.UniqueConstraint(name="seal_once", fields=["competition", "number"])]
+        indexes = [models.Index(name="seal_by_time", fields=["competition", "sealed_at"])]
 
     def __str__(self) -> str:
         return f"Seal {self.number}: {self.hash[:12]}"

@@ -1,24 +1,25 @@
-"""Adding a seal to a competition's chain."""
+"""Adding a seal to a competition's chain.
 
-import secrets
-from collections.abc import Callable, Iterable
+Facts are found and hashed in a snapshot that is in nobody's way. Only storing the seal writes.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
-import stamina
-from django.db import IntegrityError, connection, transaction
+from django.db import connection, transaction
 
-from brier_cup.audit import kinds
-from brier_cup.audit.models import Seal, SealedFact
-from brier_cup.audit.notes import note_changes
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.audit.census import Census
+from brier_cup.audit.drafts import Draft, hashed
+from brier_cup.audit.drafts import newest as newest
+from brier_cup.audit.models import Note, Seal, SealedFact
+from brier_cup.core.db import take_turn
 from brier_cup.fixtures_app.models import Competition
-from brier_cup.sealed.format import KINDS, VERSION, fact_hash, seal_hash, time_text
+from brier_cup.sealed.format import VERSION, seal_hash, time_text
+
+MOST_FACTS = 5000
 
 T = TypeVar("T")
-
-
-def newest(competition: Competition) -> Seal | None:
-    return competition.seals.order_by("number").last()
 
 
 def statement(seal: Seal, facts: Iterable[tuple[str, int, str]] | None = None) -> dict[str, Any]:
@@ -36,56 +37,85 @@ def statement(seal: Seal, facts: Iterable[tuple[str, int, str]] | None = None) -
     }
 
 
-def _append(competition: Competition) -> tuple[Seal, int]:
-    note_changes(competition)
-    facts = []
-    # A bot's receipt has already named its forecast's hash, so that salt is kept.
-    promised = dict(
-        kinds.unsealed("forecast", competition).exclude(salt="").values_list("pk", "salt")
-    )
-    for kind in KINDS:
-        for pk, body in kinds.bodies(kind, kinds.unsealed(kind, competition)):
-            salt = (kind == "forecast" and promised.get(pk)) or secrets.token_hex(16)
-            digest = fact_hash(kind, pk, salt, body)
-            facts.append(
-                SealedFact(competition=competition, kind=kind, fact_id=pk, salt=salt, hash=digest)
-            )
-    last = newest(competition)
-    if last and not facts:
-        return last, 0
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """For reading only. `atomic` would take SQLite's write lock."""
+    if connection.in_atomic_block:
+        yield
+    elif connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield
+    else:
+        with connection.cursor() as cursor:
+            cursor.execute("BEGIN DEFERRED")
+            try:
+                yield
+            finally:
+                connection.rollback()
+
+
+@transaction.atomic
+def _append(draft: Draft) -> Seal | None:
+    """None if another seal was added since the draft was made."""
+    competition, last = draft.competition, draft.last
+    take_turn(f"seal:{competition.pk}")
+    if newest(competition) != last:
+        return None
+    notes = Note.objects.bulk_create(draft.notes, batch_size=1000)
+    facts = draft.facts + [hashed(each.kind, each.pk, each.body) for each in notes]
     seal = Seal(
         competition=competition,
         number=last.number + 1 if last else 1,
         format=VERSION,
         previous=last.hash if last else "",
-        sealed_at=max(database_now(), last.sealed_at) if last else database_now(),
+        sealed_at=max(draft.time, last.sealed_at) if last else draft.time,
     )
-    seal.hash = seal_hash(statement(seal, ((each.kind, each.fact_id, each.hash) for each in facts)))
+    seal.hash = seal_hash(statement(seal, ((each.kind, each.id, each.hash) for each in facts)))
     seal.save()
-    for each in facts:
-        each.seal = seal
-    SealedFact.objects.bulk_create(facts, batch_size=1000)
-    return seal, len(facts)
+    # `bulk_create` would hold the write lock five times as long.
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {SealedFact._meta.db_table} "
+            "(competition_id, seal_id, kind, fact_id, salt, hash) VALUES (%s, %s, %s, %s, %s, %s)",
+            [(competition.pk, seal.pk, *each) for each in facts],
+        )
+    return seal
 
 
-# PostgreSQL takes the snapshot before it grants the turn, so whoever had to wait may not see the
-# newest seal. The unique keys then refuse its own, and it looks again.
-@stamina.retry(on=IntegrityError, attempts=10, timeout=None, wait_max=0.2, wait_jitter=0.1)
-def seal_and_read(competition: Competition, read: Callable[[Seal, int], T]) -> T:
-    """Seal what is new, and call `read` with the head and how many facts that was.
+def seal_and_read(competition: Competition, read: Callable[[], T]) -> tuple[Seal, int, T]:
+    """Seal what is new. Returns the head, how many facts that was, and what `read` gave.
 
-    Both see one snapshot, so no fact is sealed without those that it refers to, and `read`
-    finds nothing unsealed.
+    `read` sees just the facts that the head covers.
     """
-    outermost = not connection.in_atomic_block
-    with transaction.atomic():
-        if outermost and connection.vendor == "postgresql":
-            with connection.cursor() as cursor:
-                cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        take_turn(f"seal:{competition.pk}")
-        return read(*_append(competition))
+    # A live backlog takes one seal, since a fact left for the next would pass for backdated.
+    most = None if competition.kind == Competition.Kind.LIVE else MOST_FACTS
+    count = 0
+    while True:
+        with _snapshot():
+            draft = Draft(competition, Census(), most)
+            found = [read()] if draft.complete else []
+        if head := _append(draft) if draft else draft.last:
+            draft.sealed_as(head)
+            count += len(draft)
+            if found:
+                return head, count, found[0]
 
 
 def seal_new(competition: Competition) -> int:
     """How many facts were new. With none, the chain does not grow."""
-    return seal_and_read(competition, lambda _, count: count)
+    return seal_and_read(competition, lambda: None)[1]
+
+
+def with_news(competitions: Sequence[Competition]) -> list[Competition]:
+    """Those with something to seal. Asking for all at once counts each table only once."""
+    found = []
+    with _snapshot():
+        census = Census()
+        for competition in competitions:
+            draft = Draft(competition, census, most=1)
+            if draft or not draft.last:
+                found.append(competition)
+            else:
+                draft.sealed_as(draft.last)
+    return found

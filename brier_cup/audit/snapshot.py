@@ -1,10 +1,11 @@
 """A chain as of one seal, as the files of an export."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any
+from hashlib import sha256
+from itertools import groupby, islice
+from operator import itemgetter
 
 from brier_cup.audit import kinds
 from brier_cup.audit.figures import Figures
@@ -34,19 +35,22 @@ class Snapshot:
 
     @classmethod
     def take(cls, competition: Competition) -> "Snapshot":
-        def read(head: Seal, _: int) -> Snapshot:
+        def read() -> tuple[dict[str, set[int]], Figures]:
             withheld = hidden(competition, database_now())
-            return cls(head, withheld, Figures(head, withheld["forecast"]))
+            return withheld, Figures(competition, withheld["forecast"])
 
-        return seal_and_read(competition, read)
+        head, _, found = seal_and_read(competition, read)
+        return cls(head, *found)
 
     def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """Read each file to its end before asking for the next."""
         yield format.SEALS, self._seals()
-        stamps = self._timestamps()
-        yield format.TIMESTAMPS, (format.canonical(row) + b"\n" for row in stamps)
+        stamps = sha256(b"[")
+        yield format.TIMESTAMPS, self._timestamps(stamps.update)
         for kind in format.KINDS:
             yield format.file_of(kind), self._facts(kind)
-        figures = self.figures.published() | {"timestamps": format.digest(stamps)}
+        stamps.update(b"]")
+        figures = self.figures.published(self.head) | {"timestamps": stamps.hexdigest()}
         published = json.dumps(figures, indent=2, ensure_ascii=False)
         yield format.PUBLISHED, iter([published.encode() + b"\n"])
         yield format.README, iter([readme().encode()])
@@ -59,34 +63,37 @@ class Snapshot:
 
     def _seals(self) -> Iterator[bytes]:
         seals = self.head.competition.seals.filter(number__lte=self.head.number)
-        waiting, previous = iter(seals.order_by("number")), ""
-        while batch := list(islice(waiting, BATCH)):
-            facts: dict[int, list[tuple[str, int, str]]] = {seal.pk: [] for seal in batch}
-            rows = SealedFact.objects.filter(seal__in=batch)
-            for pk, kind, id, digest in rows.values_list("seal", "kind", "fact_id", "hash"):
-                facts[pk].append((kind, id, digest))
-            for seal in batch:
-                stated = statement(seal, facts[seal.pk])
-                if format.seal_hash(stated) != seal.hash:
-                    raise self._altered(f"seal {seal.number} no longer has its hash")
-                if seal.previous != previous:
-                    raise self._altered(f"the seal before seal {seal.number} is gone")
-                previous = seal.hash
-                yield format.canonical({**stated, "hash": seal.hash}) + b"\n"
+        rows = SealedFact.objects.filter(seal__in=seals).order_by("seal__number")
+        listed = rows.values_list("seal__number", "kind", "fact_id", "hash").iterator(BATCH)
+        # The facts of one seal at a time. An emptied seal gets the next one's, and fails its hash.
+        groups, previous = groupby(listed, itemgetter(0)), ""
+        for seal in seals.order_by("number").iterator(BATCH):
+            _, facts = next(groups, (None, iter(())))
+            stated = statement(seal, (each[1:] for each in facts))
+            if format.seal_hash(stated) != seal.hash:
+                raise self._altered(f"seal {seal.number} no longer has its hash")
+            if seal.previous != previous:
+                raise self._altered(f"the seal before seal {seal.number} is gone")
+            previous = seal.hash
+            yield format.canonical({**stated, "hash": seal.hash}) + b"\n"
 
-    def _timestamps(self) -> list[dict[str, Any]]:
+    def _timestamps(self, digest: Callable[[bytes], None]) -> Iterator[bytes]:
+        """`digest` is fed the rows as a list would hold them."""
         stamps = Timestamp.objects.filter(
             seal__competition=self.head.competition, seal__number__lte=self.head.number
         )
         columns = "seal__number", "seal__hash", "authority", "time", "response"
         rows = stamps.order_by("seal__number").values_list(*columns)
-        return [format.body_of(format.TIMESTAMP_FIELDS, row) for row in rows]
+        for index, row in enumerate(rows.iterator(BATCH)):
+            line = format.canonical(format.body_of(format.TIMESTAMP_FIELDS, row))
+            digest(b"," + line if index else line)
+            yield line + b"\n"
 
     def _facts(self, kind: str) -> Iterator[bytes]:
         sealed = SealedFact.objects.filter(
             competition=self.head.competition, kind=kind, seal__number__lte=self.head.number
         ).order_by("seal__number", "fact_id")
-        waiting = iter(sealed.values_list("seal__number", "fact_id", "hash", "salt"))
+        waiting = sealed.values_list("seal__number", "fact_id", "hash", "salt").iterator(BATCH)
         while batch := list(islice(waiting, BATCH)):
             rows = kinds.table(kind).filter(pk__in=[pk for _, pk, _, _ in batch])
             bodies = dict(kinds.bodies(kind, rows))

@@ -4,6 +4,7 @@ Old records must verify for ever, so nothing here may change under the same `VER
 column goes into a new kind, or into a new version.
 """
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -151,13 +152,49 @@ def body_of(fields: Sequence[str], values: Iterable[Any]) -> dict[str, Any]:
     }
 
 
+quick_json = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":")
+).encode
+
+
+def _is_simple(values: Iterable[Any]) -> bool:
+    """The standard library differs from RFC 8785 only in rarer keys and numbers than these."""
+    for value in values:
+        kind = type(value)
+        if kind is str or value is None or kind is bool:
+            continue
+        if kind is int:
+            simple = abs(value) <= LARGEST_INTEGER
+        elif kind is dict:
+            simple = "".join(value).isascii() and _is_simple(value.values())
+        else:
+            simple = kind is list and _is_simple(value)
+        if not simple:
+            return False
+    return True
+
+
 def canonical(value: Any) -> bytes:
     """RFC 8785. Each line of a .jsonl file is this and a line feed."""
+    try:
+        if _is_simple((value,)):
+            return quick_json(value).encode()  # several times faster
+    except (TypeError, UnicodeError):
+        pass
     return rfc8785.dumps(value)
 
 
 def digest(value: Any) -> str:
     return sha256(canonical(value)).hexdigest()
+
+
+def digest_of_list(values: Iterable[Any]) -> str:
+    """As `digest`, with one value in memory at a time."""
+    found = sha256(b"[")
+    for index, value in enumerate(values):
+        found.update(b"," * bool(index) + canonical(value))
+    found.update(b"]")
+    return found.hexdigest()
 
 
 def hidden_body(kind: str, id: int, salt: str, body: Mapping[str, Any]) -> dict[str, Any] | None:

@@ -38,7 +38,8 @@ def recompute(
     ranked = partial(rank, record.members.values(), scores, questions=record.questions.values())
     by_lab, by_model = (list(map(standing_row, ranked(by_lab=each))) for each in (True, False))
     bankrolls = [
-        _bankroll(slug, scores.get(slug, ())) for slug in sorted(record.members.keys() - {MARKET})
+        bankroll_row(slug, scores.get(slug, ()))
+        for slug in sorted(record.members.keys() - {MARKET})
     ]
     cash = []
     for agent in contents.in_order("agent"):
@@ -46,7 +47,7 @@ def recompute(
         values = agent.body["cohort"], agent.id, slug, record.portfolios[agent.id].cash
         cash.append(format.body_of(format.CASH_FIELDS, values))
     about = format.VERSION, head.competition, head.kind, head.number, head.hash
-    stamps = format.digest([row for _, row in reading.rows(folder, format.TIMESTAMPS)])
+    stamps = format.digest_of_list(row for _, row in reading.rows(folder, format.TIMESTAMPS))
     figures = by_lab, by_model, bankrolls, cash, stamps
     return format.body_of(format.PUBLISHED_FIELDS, (*about, *figures))
 
@@ -61,7 +62,7 @@ def standing_row(row: Standing[Any]) -> Row:
     return format.body_of(format.STANDING_FIELDS, values)
 
 
-def _bankroll(slug: str, scores: Sequence[Score]) -> Row:
+def bankroll_row(slug: str, scores: Sequence[Score]) -> Row:
     bets = [bet for _, bet in kelly.ledger(scores)]
     left = bets[-1].bankroll_after if bets else kelly.STARTING_BANKROLL
     placed = sum(bet.pick is not None for bet in bets)

@@ -2,6 +2,7 @@
 
 import json
 from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Collection, Generator
 from datetime import datetime
 from pathlib import Path
@@ -95,16 +96,13 @@ def _parse(content: bytes, place: Place) -> Row:
 
 def _is_canonical(row: Row, line: bytes) -> bool:
     # The standard library is much faster, and differs only in how it sorts rare keys.
-    quick = json.dumps(row, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
-    return quick.encode() == line or format.canonical(row) == line
+    return format.quick_json(row).encode() == line or format.canonical(row) == line
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Row:
-    row: Row = {}
-    for name, value in pairs:
-        if name in row:
-            raise ValueError(f"the key {name!r} appears twice")
-        row[name] = value
+    if len(row := dict(pairs)) < len(pairs):
+        name, _ = Counter(name for name, _ in pairs).most_common(1)[0]
+        raise ValueError(f"the key {name!r} appears twice")
     return row
 
 
