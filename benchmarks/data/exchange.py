@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from benchmarks.data.scene import Scene
 from brier_cup.arena.valuations import EVERY
 from brier_cup.markets.models import PolyMarket, Price, Resolution, Terms
+from brier_cup.markets.polymarket import thinning
 
 WEEK, TOP = 7 * 24 * 6, 100
 LONG_STAY = 6 * WEEK
@@ -113,7 +114,8 @@ class Exchange:
             seen = np.flatnonzero(market.watched)
             moved = seen[np.diff(market.path[seen], prepend=0) != 0]
             ticks, mids = (moved + market.enters).tolist(), market.path[moved].tolist()
-            changes += [(tick, pk, mid) for tick, mid in zip(ticks, mids, strict=True)]
+            gone = set(thinning.surplus(list(map(self.time, ticks)), self.scene.now))
+            changes += [(tick, pk, mids[n]) for n, tick in enumerate(ticks) if n not in gone]
             self._store_market(market, market.enters + int(seen[-1]))
         for tick, pk, mid in sorted(changes):
             self.scene.add(Price, market=pk, at=self.time(tick), mid=_dollars(mid))

@@ -10,7 +10,7 @@ from brier_cup.arena.models import Agent, Cohort, Completion
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
-from brier_cup.markets.polymarket import catalogue, prices
+from brier_cup.markets.polymarket import catalogue, prices, thinning
 
 
 def sync_markets(progress: Progress = quietly, *, at: datetime | None = None) -> Report:
@@ -32,6 +32,7 @@ def take_snapshots(progress: Progress = quietly, *, at: datetime | None = None) 
         valued = portfolios.load(Agent.objects.filter(cohort__completion=None))
         valuations.store(valued, now)
         valuations.thin(now)
+        thinning.thin(thinning.due(now), now)
         report.summary = f"Valued {counted(len(valued), 'portfolio')}."
     return report
 

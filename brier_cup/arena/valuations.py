@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from itertools import groupby
 from math import floor, log
 
+from django.db import connection
 from django.db.models import Exists, OuterRef
 
 from brier_cup.arena.models import Cohort, Valuation
@@ -19,6 +20,21 @@ EVERY = timedelta(minutes=10)
 
 def _start(time: datetime, period: timedelta) -> datetime:
     return time - timedelta(seconds=time.timestamp() // 1 % period.total_seconds())
+
+
+def every_time() -> list[datetime]:
+    """When anyone has a point, in order. It hops along the index, where DISTINCT reads it all."""
+    table = Valuation._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH RECURSIVE hops(at) AS (SELECT min(at) FROM {table} UNION ALL "
+            f"SELECT (SELECT min(at) FROM {table} WHERE at > hops.at) FROM hops "
+            "WHERE at IS NOT NULL) SELECT at FROM hops WHERE at IS NOT NULL"
+        )
+        return sorted(
+            datetime.fromisoformat(f"{at}Z") if isinstance(at, str) else at
+            for (at,) in cursor.fetchall()
+        )
 
 
 def store(portfolios: Mapping[int, Portfolio], now: datetime, *, final: bool = False) -> None:
@@ -46,9 +62,9 @@ def thin(now: datetime) -> None:
         return _start(time, timedelta(days=1) if time < now - HOURLY_FOR else timedelta(hours=1))
 
     _thin_long_lives(now)
-    old = Valuation.objects.filter(at__lt=now - ALL_FOR).order_by("at")
+    old = [at for at in every_time() if at < now - ALL_FOR]
     own = Valuation.objects.filter(agent=OuterRef("agent"))
-    for start, within in groupby(list(old.values_list("at", flat=True).distinct()), period_of):
+    for start, within in groupby(old, period_of):
         first, *later = within
         if later:
             Valuation.objects.filter(
