@@ -1,20 +1,22 @@
 import csv
 import re
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from brier_cup.arena import prompts, survey
-from brier_cup.arena.models import Completion, Valuation
+from brier_cup.arena import ledger, portfolios, prompts, survey
+from brier_cup.arena.models import Agent, Completion, Valuation
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Forecast, ModelCall
 from brier_cup.leaderboard import charts
-from brier_cup.leaderboard.arena import cohorts, decisions, history, markets, standings
-from brier_cup.markets.models import PolyMarket
+from brier_cup.leaderboard.arena import books, cohorts, decisions, history, markets, standings
+from brier_cup.markets.models import PolyMarket, Price, Resolution
+from brier_cup.markets.polymarket import thinning
 from brier_cup.maths.probabilities import BINARY, FIRST, SECOND
+from brier_cup.settlement import sheets
 from tests import arena_scene
 from tests.arena_scene import LATE, MARKUP, ONE, RANDOM, TWO
 from tests.helpers import rows, run, words
@@ -62,6 +64,43 @@ def test_a_model_has_its_cohorts_and_positions_and_a_new_one_has_none(scene, cli
     ]
     roster.add("new/model", lab="New")
     assert "has not been in a cohort" in words(client.get("/arena/models/new/model/"))
+
+
+def test_kept_portfolios_follow_every_trade_price_resolution_and_call(scene):
+    def check():
+        kept, costs = books.current()
+        assert {pk: each.portfolio for pk, each in kept.items()} == portfolios.load(
+            Agent.objects.all()
+        )
+        return standings.leaderboard(), costs
+
+    agent, fresh = scene.agents[1][LATE], arena_scene.market("301", "0.5")
+    _, round, _ = arena_scene.start(scene.second.week + timedelta(weeks=1), [], [fresh])
+    bet = arena_scene.decide(agent, round, "BET")
+    market = PolyMarket.objects.filter(pk=fresh.pk)
+    before = check()
+    for change in (
+        lambda: arena_scene.buy(bet, fresh, 1, 100, 40, 0.02),
+        lambda: market.update(price=Decimal("0.9")),
+        lambda: Resolution.objects.create(market=fresh, payout=0),
+        ledger.pay_out,
+        lambda: arena_scene.call(agent, round),
+    ):
+        change()
+        assert before != (before := check())
+
+
+def test_old_prices_are_thinned_within_a_day_and_keep_each_periods_last(db):
+    now, market = datetime(2026, 6, 1, tzinfo=UTC), arena_scene.market("301", "0.5")
+    Price.objects.all().delete()
+    minutes = [days * 1440 - past for days in (40, 10, 1) for past in (0, 10, 20, 70, 80)]
+    Price.objects.bulk_create(
+        Price(market=market, at=now - timedelta(minutes=each), mid="0.5") for each in minutes
+    )
+    for turn in range(144):
+        thinning.thin(thinning.due(now + turn * thinning.TURN), now)
+    kept = [(now - each["at"]) // timedelta(minutes=1) for each in markets.prices("301")]
+    assert kept == [minutes[n] for n in (0, 4, 7, 9, 10, 11, 12, 13, 14)]
 
 
 def test_the_cohorts_command(scene, settings):
@@ -116,7 +155,7 @@ def test_a_cohorts_start_and_end_are_no_jump(scene):
         assert curve(history.performance(span, entrant=ONE), ONE)[-1] == 1500
 
 
-def test_a_long_history_is_sampled_and_keeps_its_ends(scene):
+def test_a_long_history_is_sampled_and_keeps_its_ends(scene, client):
     agent = scene.agents[1][LATE]
     Valuation.objects.bulk_create(
         Valuation(agent=agent, at=scene.now - timedelta(days=9, minutes=10 * n), value=10_000 + n)
@@ -125,6 +164,8 @@ def test_a_long_history_is_sampled_and_keeps_its_ends(scene):
     pnl = curve(history.performance(), LATE)
     assert (pnl[0], pnl[-1]) == (999, 300)
     assert len(pnl) <= history.MOST_TIMES + 1
+    brief = curve(client.get("/api/performance-data?times=10").json(), LATE)
+    assert (brief[0], brief[-1], len(brief) <= 11) == (999, 300, True)
 
 
 @pytest.mark.parametrize(
@@ -261,6 +302,7 @@ def test_a_bad_address_says_what_is_wrong(db, client, address, status, named):
 
 def test_query_counts_do_not_grow_with_the_data(scene, client):
     def counts():
+        sheets.warm(), books.warm(), standings.stated()
         found = {}
         for address in (
             *("", "models/", f"models/{ONE}/", "cohorts/", f"cohorts/{scene.first.pk}/"),

@@ -5,7 +5,7 @@ from decimal import Decimal
 from django.db.models import QuerySet
 
 from brier_cup.arena.models import Agent, Position, Trade
-from brier_cup.maths.portfolio import Holding, Portfolio, for_side
+from brier_cup.maths.portfolio import Holding, Portfolio, Worth
 
 
 def load(agents: QuerySet[Agent]) -> dict[int, Portfolio]:
@@ -21,17 +21,8 @@ def load(agents: QuerySet[Agent]) -> dict[int, Portfolio]:
     holdings = {}
     about = "market__price", "market__stale", "market__resolution__payout"
     positions = Position.objects.filter(agent__in=agents)
-    for pk, market, side, price, stale, payout in positions.values_list(
-        "pk", "market", "side", *about
-    ):
-        holdings[pk] = Holding(
-            pk,
-            market,
-            side,
-            price=None if price is None else for_side(price, side),
-            stale=payout is None and (stale or price is None),
-            payout=None if payout is None else for_side(payout, side),
-        )
+    for pk, market, side, *worth in positions.values_list("pk", "market", "side", *about):
+        holdings[pk] = Holding(pk, market, side).valued(Worth(*worth))
     for agent, position, shares, cash, confidence in made:
         if agent in portfolios:
             portfolios[agent].trade(holdings[position], shares, cash)

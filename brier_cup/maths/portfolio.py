@@ -1,8 +1,9 @@
 """From an agent's trades to its cash, its holdings and its profit."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import NamedTuple
 
 STARTING_CASH = Decimal(10_000)
 ZERO = Decimal(0)
@@ -11,6 +12,14 @@ ZERO = Decimal(0)
 def for_side(first: Decimal, side: int) -> Decimal:
     """A price or payout of outcome 0, seen from either outcome."""
     return 1 - first if side else first
+
+
+class Worth(NamedTuple):
+    """What is known of a market's outcome 0."""
+
+    price: Decimal | None
+    stale: bool
+    payout: Decimal | None
 
 
 @dataclass(slots=True)
@@ -40,6 +49,22 @@ class Holding:
             self.cost -= released
             self.realised += cash - released
         self.shares += shares
+
+    def valued(self, worth: Worth) -> "Holding":
+        """A copy, at this worth."""
+        price, stale, payout = worth
+        return Holding(
+            self.id,
+            self.market,
+            self.side,
+            self.shares,
+            self.cost,
+            self.realised,
+            confidences=list(self.confidences),
+            price=None if price is None else for_side(price, self.side),
+            stale=payout is None and (stale or price is None),
+            payout=None if payout is None else for_side(payout, self.side),
+        )
 
     @property
     def value(self) -> Decimal:
@@ -71,6 +96,15 @@ class Portfolio:
     def trade(self, holding: Holding, shares: Decimal, cash: Decimal) -> None:
         self.holdings.setdefault(holding.id, holding).trade(shares, cash)
         self.flow += cash
+
+    def revalued(self, worths: Mapping[int, Worth]) -> "Portfolio":
+        """A copy with these markets' new worths, or itself if it has held none of them."""
+        moved = {
+            pk: each.valued(worths[each.market])
+            for pk, each in self.holdings.items()
+            if each.market in worths
+        }
+        return Portfolio(self.starting_cash, self.flow, self.holdings | moved) if moved else self
 
     @property
     def cash(self) -> Decimal:

@@ -31,6 +31,12 @@ class DecisionQuery(AgentQuery):
 
 class PerformanceQuery(AgentQuery):
     range = choice(list(history.RANGES), "`all` by default. `1m` is 30 days.")
+    times = serializers.IntegerField(
+        default=60,
+        min_value=2,
+        max_value=history.MOST_TIMES,
+        help_text="About how many points a series has at most.",
+    )
 
 
 class CohortList(PublicView):
@@ -74,7 +80,7 @@ class RecentDecisions(PublicView):
 class Performance(PublicView):
     @operation("performance", shapes.Performance, PerformanceQuery)
     def get(self, request: Request) -> Response:
-        """Each entrant's P/L over time, at about 200 times at most."""
+        """Each entrant's P/L over time."""
         asked = PerformanceQuery.of(request)
-        span = asked.pop("range", "all")
-        return Response(history.performance(span, **asked))
+        span, most = asked.pop("range", "all"), asked.pop("times")
+        return Response(history.performance(span, most=most, **asked))

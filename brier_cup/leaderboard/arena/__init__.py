@@ -9,6 +9,7 @@ returns and rates are fractions. Times are datetimes, and a week is the date of 
 - `markets`: the searchable list, and one market
 - `decisions`: the feed
 - `history`: value over time
+- `books`: the portfolios behind them, which each process keeps up to date
 
 An unknown id raises `Http404`, and a bad choice `scope.BadParameter`.
 """

@@ -3,14 +3,15 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from statistics import fmean
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
-from brier_cup.arena import portfolios
-from brier_cup.arena.models import Agent, Cohort
-from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
+from brier_cup.arena.models import Agent, Cohort, Decision
+from brier_cup.forecasts.models import Entrant
+from brier_cup.leaderboard.arena import books
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter
 from brier_cup.markets.models import PolyMarket
@@ -20,18 +21,22 @@ from brier_cup.maths.portfolio import ZERO, Holding, Portfolio
 @dataclass
 class Account:
     agent: Agent
-    portfolio: Portfolio
+    book: books.Book
     cost: Decimal | None
     played: bool
     """It has made a decision. A model that only ever failed did not choose to hold cash."""
 
     @property
+    def portfolio(self) -> Portfolio:
+        return self.book.portfolio
+
+    @property
     def reference(self) -> bool:
         return self.agent.entrant.kind == Entrant.Kind.REFERENCE
 
-    @property
+    @cached_property
     def gain(self) -> Decimal:
-        return self.portfolio.pnl / self.portfolio.starting_cash
+        return self.book.tally.pnl / self.portfolio.starting_cash
 
 
 def money(amount: Decimal) -> float:
@@ -79,28 +84,23 @@ def who(entrant: Entrant) -> Row:
     }
 
 
-def errand_ids(errand: str) -> tuple[int, int]:
-    """The agent and round: the reverse of `Decision.errand`."""
-    _, agent, round_id = errand.split(":")
-    return int(agent), int(round_id)
-
-
-def decision_calls() -> QuerySet[ModelCall]:
-    return ModelCall.objects.filter(
-        purpose=Purpose.DECISION, errand__regex=r"^decision:[0-9]+:[0-9]+$"
-    )
+def with_owners(chosen: QuerySet[Agent]) -> list[Agent]:
+    """Newest cohort first. They share their cohorts and entrants, which a join would copy."""
+    listed = list(chosen.only("cohort", "entrant").order_by("-cohort__week", "pk"))
+    cohorts = Cohort.objects.in_bulk({each.cohort_id for each in listed})
+    entrants = Entrant.objects.select_related("lab").in_bulk({each.entrant_id for each in listed})
+    for each in listed:
+        Agent.cohort.field.set_cached_value(each, cohorts[each.cohort_id])
+        Agent.entrant.field.set_cached_value(each, entrants[each.entrant_id])
+    return listed
 
 
 def load(chosen: QuerySet[Agent]) -> list[Account]:
-    # Agents are read first, so that each has a portfolio even if a cohort starts meanwhile.
-    listed = list(chosen.select_related("cohort", "entrant__lab").order_by("-cohort__week", "pk"))
-    held = portfolios.load(chosen)
-    costs: dict[int, Decimal] = {}
-    paid = decision_calls().filter(cost__isnull=False, entrant__in=chosen.values("entrant"))
-    for errand, total in paid.values_list("errand").annotate(total=Sum("cost")):
-        agent, _ = errand_ids(errand)
-        costs[agent] = costs.get(agent, ZERO) + total
-    played = set(chosen.filter(decisions__isnull=False).values_list("pk", flat=True))
+    # Agents are read first, so that each has a book even if a cohort starts meanwhile.
+    listed = with_owners(chosen)
+    held, costs = books.current()
+    decided = Exists(Decision.objects.filter(agent=OuterRef("pk")))
+    played = set(chosen.filter(decided).values_list("pk", flat=True))
     return [Account(each, held[each.pk], costs.get(each.pk), each.pk in played) for each in listed]
 
 
@@ -112,26 +112,24 @@ def totals(accounts: Sequence[Account]) -> Row:
     money. `stake_brier` is over `scored_bets` of the `bets`. `cost_usd` is for decisions, failures
     included. `stale` says that an open position has no fresh price.
     """
-    books = [each.portfolio for each in accounts]
-    holdings = [holding for book in books for holding in book.holdings.values()]
-    closed = [each for each in holdings if not each.shares]
-    wins = sum(each.realised > 0 for each in closed)
-    briers = [score for each in holdings for score in each.stake_briers()]
+    tallies = [each.book.tally for each in accounts]
+    closed, wins = sum(each.closed for each in tallies), sum(each.wins for each in tallies)
+    briers = [score for each in tallies for score in each.briers]
     costs = [each.cost for each in accounts if each.cost is not None]
     return {
         "mean_return": mean(each.gain for each in accounts),
-        "pnl": money(sum((book.pnl for book in books), ZERO)),
-        "realised": money(sum((book.realised for book in books), ZERO)),
-        "unrealised": money(sum((book.unrealised for book in books), ZERO)),
-        "bets": sum(len(each.confidences) for each in holdings),
-        "open": len(holdings) - len(closed),
-        "closed": len(closed),
+        "pnl": money(sum((each.pnl for each in tallies), ZERO)),
+        "realised": money(sum((each.realised for each in tallies), ZERO)),
+        "unrealised": money(sum((each.unrealised for each in tallies), ZERO)),
+        "bets": sum(each.bets for each in tallies),
+        "open": sum(each.open for each in tallies),
+        "closed": closed,
         "wins": wins,
-        "win_rate": wins / len(closed) if closed else None,
+        "win_rate": wins / closed if closed else None,
         "stake_brier": mean(briers),
         "scored_bets": len(briers),
         "cost_usd": number(sum(costs, ZERO)) if costs else None,
-        "stale": any(book.stale for book in books),
+        "stale": any(each.stale for each in tallies),
     }
 
 

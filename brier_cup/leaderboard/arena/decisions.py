@@ -1,24 +1,24 @@
 """The feed: what each agent decided, and the weeks in which a model failed to."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import date, datetime
+from typing import NamedTuple
 
 from django.db.models import Max
+from django.db.models.functions import Coalesce
 
 from brier_cup.arena.models import Agent, Decision, Round, Trade
 from brier_cup.forecasts.models import ModelCall
-from brier_cup.leaderboard.arena import accounts
+from brier_cup.leaderboard.arena import accounts, books
 from brier_cup.leaderboard.rows import Row
 
 BATCH = 500
 
 
-@dataclass(frozen=True)
-class _Turn:
+class _Turn(NamedTuple):
     week: date
     at: datetime
-    agent: Agent
+    agent: int
     decision: int | None
     call: int | None
 
@@ -35,36 +35,47 @@ class Feed:
     """
 
     def __init__(self, *, cohort: int | None = None, entrant: str | None = None) -> None:
-        chosen = accounts.agents(cohort=cohort, entrant=entrant)
+        self._chosen = accounts.agents(cohort=cohort, entrant=entrant)
         # Calls are read first: one that answered meanwhile then has its decision, not a failure.
-        calls = accounts.decision_calls().filter(entrant__in=chosen.values("entrant"))
-        tried = list(calls.values_list("errand").annotate(Max("id"), Max("recorded_at")))
-        columns = "agent", "round", "pk", "call", "supplied_at", "recorded_at"
-        made = list(Decision.objects.filter(agent__in=chosen).values_list(*columns))
-        agents = {each.pk: each for each in chosen.select_related("entrant__lab")}
+        answers = Decision.objects.exclude(call=None).values("call")
+        calls = books.decision_calls().exclude(pk__in=answers)
+        tried = {
+            books.errand_ids(errand): (call, at)
+            for errand, call, at in calls.values_list("errand").annotate(
+                Max("id"), Max("recorded_at")
+            )
+        }
+        self._made = Decision.objects.filter(agent__in=self._chosen)
+        decided = self._made.filter(agent__in={agent for agent, _ in tried})
+        failed = tried.keys() - set(decided.values_list("agent", "round"))
+        agents = set(self._chosen.values_list("pk", flat=True))
         weeks = dict(Round.objects.values_list("pk", "week"))
-
-        turns = {}
-        for errand, call, at in tried:
-            agent, round_id = accounts.errand_ids(errand)
+        self._failed: list[_Turn] = []
+        for agent, round_id in failed:
             if agent in agents and round_id in weeks:
-                turns[agent, round_id] = _Turn(weeks[round_id], at, agents[agent], None, call)
-        for agent, round_id, pk, call, supplied, recorded in made:
-            at = supplied or recorded
-            turns[agent, round_id] = _Turn(weeks[round_id], at, agents[agent], pk, call)
-        self._turns = sorted(
-            turns.values(), key=lambda turn: (turn.week, turn.at, turn.agent.pk), reverse=True
+                call, at = tried[agent, round_id]
+                self._failed.append(_Turn(weeks[round_id], at, agent, None, call))
+
+    def _newest(self, count: int | None) -> list[_Turn]:
+        made = self._made.annotate(at=Coalesce("supplied_at", "recorded_at")).order_by(
+            "-round__week", "-at", "-agent"
         )
+        columns = "round__week", "at", "agent", "pk", "call"
+        decided = (_Turn(*row) for row in made.values_list(*columns)[:count])
+        turns = {(turn.week, turn.agent): turn for turn in (*self._failed, *decided)}
+        return sorted(turns.values(), key=lambda turn: turn[:3], reverse=True)[:count]
 
     def __len__(self) -> int:
-        return len(self._turns)
+        return self._made.count() + len(self._failed)
 
     def __getitem__(self, part: slice) -> list[Row]:
-        return _rows(self._turns[part])
+        from_the_top = (part.start or 0) >= 0 and (part.stop or 0) > 0
+        return _rows(self._newest(part.stop if from_the_top else None)[part])
 
     def __iter__(self) -> Iterator[Row]:
-        for start in range(0, len(self), BATCH):
-            yield from self[start : start + BATCH]
+        turns = self._newest(None)
+        for start in range(0, len(turns), BATCH):
+            yield from _rows(turns[start : start + BATCH])
 
 
 def recent(limit: int = 20, *, cohort: int | None = None, entrant: str | None = None) -> list[Row]:
@@ -94,6 +105,7 @@ def _rows(turns: Sequence[_Turn]) -> list[Row]:
     calls = ModelCall.objects.only("error", "cost").in_bulk(
         [turn.call for turn in turns if turn.call]
     )
+    agents = Agent.objects.select_related("entrant__lab").in_bulk({turn.agent for turn in turns})
     fills: dict[int | None, list[Row]] = {}
     trades = Trade.objects.filter(decision__in=ids).select_related("position__market")
     for trade in trades.order_by("pk"):
@@ -106,10 +118,10 @@ def _rows(turns: Sequence[_Turn]) -> list[Row]:
         table.append(
             {
                 "id": turn.decision,
-                "cohort": turn.agent.cohort_id,
+                "cohort": agents[turn.agent].cohort_id,
                 "week": turn.week,
                 "at": turn.at,
-                **accounts.who(turn.agent.entrant),
+                **accounts.who(agents[turn.agent].entrant),
                 "status": "done" if execution else "pending" if decision else "failed",
                 "action": decision.action if decision else None,
                 "reasoning": decision.reasoning if decision else "",

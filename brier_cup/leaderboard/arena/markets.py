@@ -85,7 +85,7 @@ def rows(found: Iterable[PolyMarket]) -> list[Row]:
 
 
 def prices(external_id: str) -> list[Row]:
-    """Every change in the first outcome's midpoint, oldest first: `at` and `price`."""
+    """The changes in the first outcome's midpoint that are kept, oldest first: `at`, `price`."""
     stored = _find(external_id).prices.order_by("at").values_list("at", "mid")
     return [{"at": at, "price": float(mid)} for at, mid in stored]
 

@@ -3,14 +3,18 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from django.db.models import Sum
+from django.db.models import Count, Max, Sum
 
 from brier_cup.arena import survey
-from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
+from brier_cup.fixtures_app.models import Lock
+from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Purpose
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import accounts
 from brier_cup.leaderboard.arena.accounts import Account
 from brier_cup.leaderboard.rows import Row
+from brier_cup.markets.models import Line
+from brier_cup.settlement.models import Result
+from brier_cup.settlement.record import Record
 
 
 def _row(entrant: Entrant, own: Sequence[Account], excess: Mapping[int, Decimal]) -> Row:
@@ -65,13 +69,32 @@ def model(slug: str) -> Row:
     }
 
 
+def _basis(record: Record) -> object:
+    """Changes when the table would. Facts are counted before the board reads them."""
+    questions = record.question_rows()
+    facts = [
+        model._base_manager.filter(question__in=questions).count()
+        for model in (Lock, Line, Forecast, Result)
+    ]
+    # The time tells one database from another.
+    posed = questions.aggregate(Count("pk"), Max("recorded_at"))
+    return facts, posed, record.board.members, record.supplied_times
+
+
+_stated: tuple[object, list[Row]] = None, []
+
+
 def stated() -> list[Row]:
     """The stated probabilities, as `rows.standings` by model, with The Market at the midpoint.
 
     `n` counts questions, and `vs_market["n"]` events, since sibling markets move together.
     """
-    table = rows.standings(survey.record(), by_lab=False)
+    global _stated
+    record, (known, table) = survey.record(), _stated
+    if (basis := _basis(record)) != known:
+        table = rows.standings(record, by_lab=False)
+        _stated = basis, table
     # One call answers a whole survey, so it belongs to no question.
-    calls = ModelCall.objects.filter(purpose=Purpose.SURVEY, cost__isnull=False)
+    calls = ModelCall.objects.filter(question=None, purpose=Purpose.SURVEY, cost__isnull=False)
     costs = dict(calls.values_list("entrant__slug").annotate(total=Sum("cost")))
     return [{**row, "cost_usd": accounts.number(costs.get(row["entrant"]))} for row in table]

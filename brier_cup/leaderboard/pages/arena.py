@@ -52,7 +52,7 @@ RANGE_NAMES = {
     "3m": "3 months",
     "all": "All",
 }
-RECENT = 8
+RECENT, TIMES_DRAWN = 8, 100
 OVERDUE = timedelta(minutes=30)
 
 
@@ -97,7 +97,9 @@ def _activity(
     request: HttpRequest, *, cohort: int | None = None, entrant: str | None = None
 ) -> tuple[Row, dict[str, Table]]:
     """The value chart and the recent decisions, for everyone, a cohort or a model."""
-    found = history.performance(request.GET.get("range") or "all", cohort=cohort, entrant=entrant)
+    span = request.GET.get("range") or "all"
+    most = history.MOST_TIMES if "csv" in request.GET else TIMES_DRAWN
+    found = history.performance(span, cohort=cohort, entrant=entrant, most=most)
     feed = decisions.Feed(cohort=cohort, entrant=entrant)
     running = Agent.objects.filter(cohort__completion=None)
     running = running.filter(cohort=cohort) if cohort else running
@@ -111,7 +113,7 @@ def _activity(
         "overdue": running.exists() and valued_at and timezone.now() - valued_at > OVERDUE,
         "decisions": feed[:RECENT],
     }
-    points = [{**each, **point} for each in found["series"] for point in each["points"]]
+    points = ({**each, **point} for each in found["series"] for point in each["points"])
     return context, {"value": (VALUE_COLUMNS, points), **_feed_tables(feed)}
 
 
