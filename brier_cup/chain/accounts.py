@@ -3,8 +3,6 @@
 from base64 import b64decode
 from collections.abc import Mapping
 
-from solders.pubkey import Pubkey
-
 from brier_cup.chain.merkle import EMPTY
 from brier_cup.chain.networks import Network
 from brier_cup.chain.proof import Malformed, as_object
@@ -14,13 +12,17 @@ SLOTS, SIZE = 288, 9232
 _FIRST_ROOT = len(DISCRIMINATOR) + 2
 
 
-def _derive(day: int, network: Network) -> tuple[Pubkey, int]:
+def _derive(day: int, network: Network) -> tuple[str, int]:
+    # Imported here, as it is large and only proofs need it.
+    from solders.pubkey import Pubkey
+
     seeds = [b"daily_scores_roots", day.to_bytes(2, "little")]
-    return Pubkey.find_program_address(seeds, Pubkey.from_string(network.program_id))
+    address, bump = Pubkey.find_program_address(seeds, Pubkey.from_string(network.program_id))
+    return str(address), bump
 
 
 def address_of(day: int, network: Network) -> str:
-    return str(_derive(day, network)[0])
+    return _derive(day, network)[0]
 
 
 def offset_of(slot: int) -> int:

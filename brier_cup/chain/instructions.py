@@ -5,12 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
-from solders.compute_budget import set_compute_unit_limit
-from solders.instruction import AccountMeta, Instruction
-from solders.message import Message
-from solders.pubkey import Pubkey
-from solders.transaction import Transaction
-
 from brier_cup.chain.accounts import address_of
 from brier_cup.chain.merkle import Path
 from brier_cup.chain.networks import Network
@@ -82,6 +76,13 @@ def validate_stat_v2(proof: Proof, stats: Sequence[Stat]) -> bytes:
 
 def unsigned_transaction(data: bytes, day: int, network: Network, fee_payer: str) -> bytes:
     """Its signature and block hash are blank, so a node can simulate it but never accept it."""
+    # Imported here, as it is large and only proofs need it.
+    from solders.compute_budget import set_compute_unit_limit
+    from solders.instruction import AccountMeta, Instruction
+    from solders.message import Message
+    from solders.pubkey import Pubkey
+    from solders.transaction import Transaction
+
     roots = AccountMeta(
         Pubkey.from_string(address_of(day, network)), is_signer=False, is_writable=False
     )

@@ -1,5 +1,6 @@
 """The process in which `serve` runs the workers, the scheduler, or both."""
 
+import gc
 import logging
 import os
 import signal
@@ -60,6 +61,7 @@ def main(roles: list[str]) -> None:
     # `serve` has run Django's checks, which would import every page and the API.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
     app.loader.import_default_modules()
+    gc.freeze()  # what was imported stays, so neither a collection nor the exit need walk it
     if "workers" not in roles:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         _schedule()

@@ -8,7 +8,6 @@ from datetime import UTC, datetime
 from typing import Any
 
 from celery.concurrency.base import BasePool, apply_target
-from celery.concurrency.thread import ApplyResult
 
 from brier_cup.core.jobs import FEEDS, IN_PLAY, SCORED
 
@@ -54,6 +53,6 @@ class Lanes(BasePool):
         callback: Callable[..., Any],
         accept_callback: Callable[..., Any],
         **_: Any,
-    ) -> ApplyResult:
+    ) -> None:
         lane = self._lanes[args[2]["delivery_info"]["routing_key"]]
-        return ApplyResult(lane.submit(_run, target, args, kwargs, callback, accept_callback))
+        lane.submit(_run, target, args, kwargs, callback, accept_callback)

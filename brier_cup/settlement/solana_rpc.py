@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
-from solders.pubkey import Pubkey
 
 from brier_cup.chain.instructions import (
     ProgramError,
@@ -105,6 +104,9 @@ def _not_run(reason: str) -> Simulation:
 
 
 def _address(value: object) -> str:
+    # Imported here, as it is large and only proofs need it.
+    from solders.pubkey import Pubkey
+
     try:
         return str(Pubkey.from_string(value if isinstance(value, str) else ""))
     except ValueError:
