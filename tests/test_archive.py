@@ -87,6 +87,12 @@ def test_a_row_that_is_late_by_its_own_kickoff_cannot_score_by_a_later_one(load)
         )
 
 
+@pytest.mark.parametrize(("kind", "row"), [("odds", line), ("forecasts", forecast)])
+def test_a_row_that_is_in_time_only_by_its_own_kickoff_is_refused(load, kind, row):
+    with pytest.raises(CommandError, match=r"row 2: it is dated before its own kickoff.*time zone"):
+        load(results=[result()], **{kind: [row(kickoff="2025-03-14T20:00Z", at=KICKOFF)]})
+
+
 def test_it_scores_what_it_imports(load):
     printed = load("--name", "The Old Cup", **EVERYTHING)
 
@@ -151,8 +157,8 @@ def test_the_last_forecast_before_kickoff_scores_and_late_rows_are_kept(load):
     assert rows("matches", "cup")[0]["line"] is None
 
 
-def test_a_nearby_kickoff_joins_and_the_archives_own_decides_what_is_late(load):
-    late = forecast(kickoff="2025-03-14T21:00Z", at="2025-03-14T20:00Z")
+def test_a_nearby_kickoff_joins_and_a_row_late_by_both_is_kept(load):
+    late = forecast(kickoff="2025-03-14T21:00Z", at="2025-03-14T21:00Z")
 
     printed = load(results=[result()], forecasts=[late])
 

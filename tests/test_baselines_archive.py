@@ -71,6 +71,16 @@ def test_every_match_is_forecast_in_time_and_only_once(load):
     assert set(Entrant.objects.values_list("archive__slug", "kind")) == {("a", "baseline")}
 
 
+def test_the_coin_flips_skill_prints_as_plain_zero(load):
+    load("a", season(2020))
+
+    header, *table = (line.split() for line in run("standings", "a").splitlines())
+
+    (row,) = (each for each in table if "baseline/coin-flip" in each)
+    assert row[row.index("0.6667") + 1] == "0.0000"
+    assert header[header.index("brier") + 1] == "skill"
+
+
 def test_changing_the_same_day_and_the_future_changes_no_forecast(load):
     matches = season(2020)
     load("real", matches)

@@ -13,7 +13,7 @@ from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.spreadsheet import MOST_BYTES
 from brier_cup.settlement.models import Result
-from tests.helpers import by_entrant, rows, run
+from tests.helpers import by_entrant, rows, run, words
 
 SEASON = """\
 Div,Date,Time,HomeTeam,AwayTeam,FTHG,FTAG,FTR,AvgH,AvgD,AvgA,AvgCH,AvgCD,AvgCA
@@ -263,6 +263,19 @@ def test_files_together_or_apart_give_one_archive_and_a_repeat_changes_nothing(l
     assert (matches()[2]["result_90"], matches()[2]["line"]["odds"]["home"]) == ("away", 2.1)
 
 
+@pytest.mark.parametrize("wrong", [("2,4,4", "2.1,4,4"), ("AvgC", "PSC")], ids=["price", "source"])
+def test_the_right_file_again_undoes_wrong_prices(load, wrong):
+    load(SEASON)
+    right = column("line")
+    load(SEASON.replace(*wrong))
+    assert column("line") != right
+
+    load(SEASON)
+
+    assert column("line") == right
+    assert "Odds: 0 added, 2 already there" in load(SEASON.replace(*wrong), SEASON)
+
+
 @pytest.mark.parametrize("time", ["15:00", "15:15", ""])
 def test_a_later_download_settles_an_unplayed_match(load, time):
     load(FIXTURES.replace("15:00", time))
@@ -282,6 +295,23 @@ def test_an_earlier_price_never_replaces_the_closing_line(load):
     load(SEASON, FIXTURES)
 
     assert all("closing" in each["source"] for each in column("line"))
+
+
+def test_the_standings_say_how_many_scored_lines_are_earlier_prices(load, client):
+    unplayed = FIXTURES.replace("2024", "2025")
+    load(UNTIMED.replace("PSC", "PS"), SEASON, unplayed)
+    note = "2 of 4 scored lines are earlier prices"
+
+    board = client.get("/api/leaderboard", {"competition": "fd"}).json()
+
+    assert note in board["warnings"][0]
+    assert [row["earlier_prices"] for row in board["leaderboard"]] == [2]
+    assert note in words(client.get("/", {"competition": "fd"}))
+    assert note in run("standings", "fd")
+    assert note not in run("standings", "fd", "--csv")
+    assert by_entrant("standings", "fd")["market"]["earlier_prices"] == 2
+    assert "1 of 1 scored line is an earlier price" in run("standings", "fd", "--season", 2017)
+    assert "earlier price" not in run("standings", "fd", "--season", 2024)
 
 
 def test_aliases_join_a_renamed_team(load, save):
@@ -333,6 +363,23 @@ def test_a_late_forecast_is_never_assumed_in_time(load, add_forecast, created_at
 
     assert note in add_forecast("2018-08-18", created_at, "--assume-in-time")
     assert by_entrant("standings", "fd")["Mine"]["n"] == 0
+
+
+def test_uk_summer_times_read_as_utc_are_refused_until_they_have_an_offset(load, add_forecast):
+    load(SEASON.replace("Lyonésse", "Camelot"))
+
+    with pytest.raises(CommandError, match=r"row 2: .*never score.*time zone.*\+01:00"):
+        add_forecast("17/08/2024 15:00", "17/08/2024 14:30")
+    assert not Forecast.objects.exists()
+    add_forecast("17/08/2024 15:00 +01:00", "17/08/2024 14:30 +01:00")
+
+    assert by_entrant("standings", "fd")["Mine"]["n"] == 1
+
+
+def test_a_nominal_kickoff_is_not_blamed_on_the_time_zone(load, add_forecast):
+    load(UNTIMED)
+
+    assert "nominal kickoff" in add_forecast("2018-08-18T16:30Z", "2018-08-18T15:00Z")
 
 
 def test_a_local_date_finds_an_evening_match_in_the_americas(load, add_forecast):

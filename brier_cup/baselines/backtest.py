@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, time
 from typing import Self
-from zoneinfo import ZoneInfo
 
 from django.db import transaction
 
@@ -18,10 +17,10 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths.played import Played
 from brier_cup.settlement.archive.bulk import append_all
+from brier_cup.settlement.archive.football_data.calendar import UK
+from brier_cup.settlement.archive.prices import JUST_BEFORE
 
 WALKERS = entrants.COIN_FLIP, entrants.ELO, entrants.DIXON_COLES
-UK = ZoneInfo("Europe/London")
-MADE_BEFORE = timedelta(minutes=1)
 PROGRESS_EVERY = 1000
 
 
@@ -82,7 +81,7 @@ def _forecasts(
 ) -> Iterator[Forecast]:
     learner, total = Learner(course.finished), counted(len(course.matches), "match", "matches")
     for done, (question, kickoff, home, away) in enumerate(course.matches, start=1):
-        made_at = kickoff - MADE_BEFORE
+        made_at = kickoff - JUST_BEFORE
         midnight = datetime.combine(kickoff.astimezone(UK), time(), UK).astimezone(UTC)
         # In the Americas, a match from before the UK's midnight may still be in play.
         learner.move_to(midnight, before=min(midnight, made_at - LONGEST_MATCH))

@@ -12,15 +12,10 @@ from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant, RosterChange
 from brier_cup.forecasts.roster import lab_named
+from brier_cup.maths.field import BASELINE_LABS, BASELINE_NAMES
 
-COIN_FLIP, ELO = "baseline/coin-flip", "baseline/elo"
-DIXON_COLES, ROSTER_AVERAGE = "baseline/dixon-coles", "baseline/roster-average"
-NAMES = {
-    COIN_FLIP: "Coin flip",
-    ELO: "Elo",
-    DIXON_COLES: "Dixon-Coles",
-    ROSTER_AVERAGE: "Roster average",
-}
+NAMES = BASELINE_NAMES
+COIN_FLIP, ELO, DIXON_COLES, ROSTER_AVERAGE = NAMES
 
 
 def live() -> QuerySet[Entrant]:
@@ -38,8 +33,7 @@ def enter(slug: str, archive: Competition | None = None) -> Entrant:
     entrant = same.first() or Entrant.objects.create(
         slug=slug,
         name=NAMES[slug],
-        # Plain "Elo" would fold into one record with an imported entrant of that name.
-        lab=lab_named(f"{NAMES[slug]} (baseline)"),
+        lab=lab_named(BASELINE_LABS[slug]),
         kind=Entrant.Kind.BASELINE,
         archive=archive,
     )

@@ -31,7 +31,7 @@ def _shown(value: object) -> Text:
     if isinstance(value, datetime):
         value = iso(value)
     elif isinstance(value, float):
-        value = f"{value:.4f}"
+        value = f"{value:z.4f}"
     return Text(printable("" if value is None else str(value)))
 
 

@@ -6,6 +6,8 @@ from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import budget, roster
 from brier_cup.forecasts.models import Purpose
+from brier_cup.maths.record import MARKET
+from brier_cup.settlement.archive.football_data.quotes import is_earlier_price
 from brier_cup.settlement.record import Record
 
 SUPPLIED_TIMES = {
@@ -23,10 +25,32 @@ def provenance(competition: Competition) -> str:
     return SUPPLIED_TIMES.get(Competition.Kind(competition.kind), "")
 
 
+def earlier_prices(record: Record) -> int:
+    """How many of an archive's scored lines are not closing prices."""
+    if not record.archived:
+        return 0
+    scored = record.board.headings(record.board.scores(MARKET))
+    return sum(is_earlier_price(each.source) for each in scored)
+
+
+def not_closing(record: Record) -> str:
+    if not (earlier := earlier_prices(record)):
+        return ""
+    scored = counted(len(record.board.scores(MARKET)), "scored line")
+    what = "is an earlier price" if earlier == 1 else "are earlier prices"
+    return (
+        f"{earlier:,} of {scored} {what}, not the closing line. An earlier price is usually "
+        "easier to beat, so the gap to The Market may flatter an entrant."
+    )
+
+
 def warnings(competitions: Collection[Competition], record: Record | None = None) -> list[str]:
     """`record` saves reading theirs again."""
     found, followed = [], [each for each in competitions if each.following]
-    if held := (record or Record(list(competitions))).board.count("held"):
+    record = record or Record(list(competitions))
+    if note := not_closing(record):
+        found.append(note)
+    if held := record.board.count("held"):
         found.append(
             f"{counted(held, 'match is', 'matches are')} held out of the standings, because "
             "ESPN and the chain disagree on the score. The operator can rule in the admin."

@@ -5,7 +5,9 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
+from brier_cup.leaderboard.notices import earlier_prices
 from brier_cup.maths.board import Placing, reliability
+from brier_cup.maths.record import MARKET
 from brier_cup.maths.rows import Rows
 from brier_cup.maths.verdict import Comparison, matches_needed
 from brier_cup.settlement.record import Record
@@ -68,6 +70,7 @@ def measures(record: Record, standing: Placing) -> Row:
     return {
         **means(standing.scores, ("log_score", "rps")),
         "vs_market_then": comparison(then) if then else None,
+        "earlier_prices": earlier_prices(record) if standing.entrant.slug == MARKET else None,
     }
 
 

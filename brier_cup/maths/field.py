@@ -22,6 +22,16 @@ SEES = {
 }
 """By kind, which is sealed and cannot change. So nobody can relabel a record."""
 
+BASELINE_PREFIX = "baseline/"
+BASELINE_NAMES = {
+    f"{BASELINE_PREFIX}coin-flip": "Coin flip",
+    f"{BASELINE_PREFIX}elo": "Elo",
+    f"{BASELINE_PREFIX}dixon-coles": "Dixon-Coles",
+    f"{BASELINE_PREFIX}roster-average": "Roster average",
+}
+BASELINE_LABS = {slug: f"{name} (baseline)" for slug, name in BASELINE_NAMES.items()}
+"""Plain "Elo" would fold into one record with an imported entrant of that name."""
+
 Stint = tuple[datetime, datetime | None]
 
 

@@ -256,6 +256,8 @@ class Standing(Sourced):
     vs_market: Comparison | None
     vs_market_then: Comparison | None
     """Against the line as it stood when each forecast was made."""
+    earlier_prices: int | None
+    """The Market's only: how many of its `n` lines are earlier prices, not closing ones."""
     coverage: float | None
     cost_usd: float | None
 

@@ -7,6 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 
 from brier_cup.fixtures_app.names import Alias, name_key
+from brier_cup.maths.field import BASELINE_LABS, BASELINE_PREFIX
 from brier_cup.maths.odds import check_odds
 from brier_cup.maths.probabilities import ADVANCE, DRAW, OUTCOMES, REGULATION, normalise
 from brier_cup.maths.standings import THE_MARKET
@@ -25,8 +26,7 @@ OR_ASSUME = "If these forecasts were all made before kickoff, pass --assume-in-t
 _RESERVED = {name_key(THE_MARKET.slug), name_key(THE_MARKET.name)}
 
 # Kept free even in an archive with no baselines, which may walk through it later.
-_BASELINE_SLUGS = "baseline/"
-_BASELINE_LABS = {f"{name} (baseline)" for name in ("coin flip", "elo", "dixon-coles")}
+_BASELINE_LABS = {name_key(lab) for lab in BASELINE_LABS.values()}
 
 Goals = tuple[int, int]
 
@@ -117,7 +117,7 @@ def read_forecasts(
         for column, name in (("entrant", entrant), ("lab", lab)):
             if name_key(name) in _RESERVED:
                 raise cells.bad_cell(row, column, "is reserved for the line. Import that as --odds")
-            if name_key(name) in _BASELINE_LABS or name_key(name).startswith(_BASELINE_SLUGS):
+            if name_key(name) in _BASELINE_LABS or name_key(name).startswith(BASELINE_PREFIX):
                 raise cells.bad_cell(row, column, "is reserved for the baselines. Rename it")
         market = cells.optional_text(row, "market").lower() or REGULATION
         if market not in OUTCOMES:

@@ -15,7 +15,7 @@ from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.entrants import enter
 from brier_cup.settlement.archive.layouts import OR_ASSUME, ForecastRow, OddsRow
-from brier_cup.settlement.archive.schedule import Schedule
+from brier_cup.settlement.archive.schedule import Listing, Schedule
 
 # A spreadsheet keeps 15 digits, so saving a file again can change the 16th.
 SAME_WITHIN = Decimal("1e-9")
@@ -56,11 +56,7 @@ class _Sieve:
             _check_same(numbers, earlier, row, made_at, f"in row {number}")
             self.tally.repeated += 1
             return False
-        if row.match.time_known and row.match.kickoff <= made_at < fixture.kickoff:
-            raise row.match.place.refusal(
-                f"it is dated after its own kickoff but before the archive's, "
-                f"{iso(fixture.kickoff)}, so it would score. Make the two kickoffs agree."
-            )
+        _check_not_between_kickoffs(row.match, fixture, made_at)
         self._read[key] = row.match.place.row, numbers
         if made_at >= fixture.kickoff:
             self.tally.late += 1
@@ -74,6 +70,24 @@ class _Sieve:
             return False
         self.tally.added += 1
         return True
+
+
+def _check_not_between_kickoffs(match: Listing, fixture: Fixture, made_at: datetime) -> None:
+    if not match.time_known:
+        return
+    if match.kickoff <= made_at < fixture.kickoff:
+        raise match.place.refusal(
+            f"it is dated after its own kickoff but before the archive's, "
+            f"{iso(fixture.kickoff)}, so it would score. Make the two kickoffs agree."
+        )
+    # A nominal kickoff is early on purpose, and the summary counts the rows that it makes late.
+    if fixture.time_known and fixture.kickoff <= made_at < match.kickoff:
+        raise match.place.refusal(
+            f"it is dated before its own kickoff but not before the archive's, "
+            f"{iso(fixture.kickoff)}, so it would never score. The likely cause is the time zone: "
+            "a time with no offset is read as UTC. Give each time its offset, such as "
+            "2024-08-17 15:00 +01:00 for UK summer time, or make the two kickoffs agree."
+        )
 
 
 def differ(numbers: Mapping[str, Decimal], earlier: Mapping[str, Any]) -> bool:

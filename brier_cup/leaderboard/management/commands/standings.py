@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from brier_cup.core.errors import Refused
-from brier_cup.leaderboard import rows, versus
+from brier_cup.leaderboard import notices, rows, versus
 from brier_cup.leaderboard.commands import ReportCommand
 from brier_cup.leaderboard.scope import Scope
 
@@ -20,7 +20,12 @@ class Command(ReportCommand):
     def report(self, scope: Scope, options: dict[str, Any]) -> None:
         if options["versus"]:
             self.head_to_head(scope, options)
-            return
+        else:
+            self.leaderboard(scope, options)
+        if not (options["json"] or options["csv"]) and (note := notices.not_closing(scope.record)):
+            self.say(note)
+
+    def leaderboard(self, scope: Scope, options: dict[str, Any]) -> None:
         by_lab = options["by"] == "lab"
         table = rows.standings(scope.record, by_lab=by_lab)
         if options["json"]:

@@ -1,7 +1,7 @@
 """Storing downloads: all of them or none, and safe to repeat. A later one has the last word."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -64,24 +64,29 @@ def _last_words(placed: Sequence[Placed]) -> list[ResultRow]:
 
 
 def _store_lines(schedule: Schedule, placed: Sequence[Placed]) -> Tally:
-    """Revised prices share their nominal time with the old ones, and win by being stored later."""
-    known: dict[tuple[int | None, str], list[Mapping[str, Any]]] = defaultdict(list)
-    stored = Line.objects.filter(question__competition=schedule.competition)
-    for question, source, odds in stored.values_list("question", "source", "odds"):
-        known[question, source].append(odds)
+    """Revised prices share their nominal time with the old ones, and win by being stored later.
 
-    tally, new = Tally(), []
-    for download, fixtures in placed:
-        for row, fixture in _lines(download, fixtures):
-            earlier = known[fixture.question_id, row.source]
-            if all(differ(row.odds, each) for each in earlier):
-                earlier.append(row.odds)
-                new.append(line_of(row, fixture))
-            else:
-                tally.known += 1
+    So only the last file's line is stored, and only if it is not the one that stands at that time.
+    """
+    stored = Line.objects.filter(question__competition=schedule.competition).order_by("id")
+    standing: dict[Hashable, tuple[str, Mapping[str, Any]]] = {
+        (question, at): (source, odds)
+        for question, at, source, odds in stored.values_list(
+            "question", "supplied_at", "source", "odds"
+        )
+    }
+    last = {
+        (fixture.question_id, row.made_at): (row, fixture)
+        for each in placed
+        for row, fixture in _lines(*each)
+    }
+    new = []
+    for key, (row, fixture) in last.items():
+        source, odds = standing.get(key, ("", {}))
+        if source != row.source or differ(row.odds, odds):
+            new.append(line_of(row, fixture))
     append_all(Line, iter(new))
-    tally.added = len(new)
-    return tally
+    return Tally(added=len(new), known=len(last) - len(new))
 
 
 def _lines(download: Download, fixtures: Sequence[Fixture]) -> Iterator[tuple[OddsRow, Fixture]]:

@@ -28,6 +28,8 @@ _EARLIER = {
     "SB": "Sportingbet",
 }
 
+_EARLIER_PRICE, _SITE = "earlier price", "football-data.co.uk"
+
 
 def _headings(prefix: str) -> list[str]:
     return [prefix + letter for letter in "HDA"]
@@ -45,8 +47,8 @@ class Quoter:
     closing: bool
 
     def __str__(self) -> str:
-        when = "closing" if self.closing else "earlier price"
-        return f"{self.name}, {when} (football-data.co.uk {'/'.join(_headings(self.prefix))})"
+        when = "closing" if self.closing else _EARLIER_PRICE
+        return f"{self.name}, {when} ({_SITE} {'/'.join(_headings(self.prefix))})"
 
     def odds(self, row: Row) -> dict[str, Decimal] | None:
         """The files write a missing price as nothing, or now and then as 0 or 1."""
@@ -61,6 +63,11 @@ class Quoter:
             return self.odds(row) is not None
         except Refused:
             return True  # or damaged columns would lose to others unnoticed
+
+
+def is_earlier_price(source: str) -> bool:
+    """Does a stored line's source name a `Quoter` that is not closing?"""
+    return f", {_EARLIER_PRICE} ({_SITE} " in source
 
 
 def choose(played: Sequence[Row], unplayed: Sequence[Row], *, extra: bool) -> Quoter | None:
