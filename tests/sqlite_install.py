@@ -10,7 +10,7 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Lab, ModelCall
 from tests import arena_scene
 from tests.cup import LEAGUE
-from tests.helpers import run
+from tests.helpers import rows, run
 from tests.test_api import play_the_cup, state_probabilities
 
 AWKWARD = {"z": [1e22, -1.5e16, 1e-7, 1.0, 10**30, None], "a": 'x\t\\N "1e+16"\n é'}
@@ -19,7 +19,8 @@ CHAINS = LEAGUE, "old", Competition.ARENA
 
 def shown():
     reports = [(name, slug) for name in ("standings", "bankroll") for slug in (LEAGUE, "old")]
-    return [run(*each, "--json") for each in (*reports, ("matches", LEAGUE), ("cohorts",))]
+    printed = [run(*each, "--json") for each in (*reports, ("matches", LEAGUE))]
+    return [*printed, rows("cohorts")]  # parsed, as jsonb has its own order for a cohort's rules
 
 
 def call_with(parameters):

@@ -43,7 +43,7 @@ def _rows(model: Model, using: str) -> Iterator[tuple[Any, ...]]:
     """As the product reads them, so that equal rows mean an equal record."""
     fields = model._meta.local_concrete_fields
     documents = [(at, f) for at, f in enumerate(fields) if isinstance(f, models.JSONField)]
-    table = models.QuerySet(model, using=using).order_by("pk")
+    table: models.QuerySet[Any] = models.QuerySet(model, using=using).order_by("pk")
     for stored in table.values_list(*(f.attname for f in fields)).iterator(ROWS_AT_ONCE):
         row = list(stored)
         for at, field in documents:
