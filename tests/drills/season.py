@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from psycopg.errors import LockNotAvailable
+
 from brier_cup.demo import tournament
 from brier_cup.markets.txline.wire import milliseconds
 from tests.drills import duties
@@ -169,7 +171,17 @@ class Season:
         """Not during a call, whose claim would run out at a stroke."""
         asking = "SELECT 1 FROM core_claim WHERE key ~ '^(forecast|in_play|decision|survey):'"
         self.until(lambda: not self.rows(f"{asking} AND expires_at > clock_timestamp()"))
-        self.clock.set(moment)
+        self.until(lambda: self.jump_to(moment))
+
+    def jump_to(self, moment):
+        """False while a timed fact is uncommitted, which the jump would make look backdated."""
+        timed = "forecasts_forecast, markets_line, fixtures_app_lock"
+        with suppress(LockNotAvailable), self.database.connect() as session:
+            session.execute(f"BEGIN; LOCK TABLE {timed} IN SHARE MODE NOWAIT")
+            self.clock.set(moment)
+            session.rollback()
+            return True
+        return False
 
     def next_week(self):
         """A cohort to start and to trade, and a match to forecast."""

@@ -46,7 +46,7 @@ def test_replies_that_arrive_after_the_kickoff(season):
     with models.hanging():
         match = season.list_match(hours=1, timely=0)
         season.until(lambda: models.holds(match.home) == len(MODELS))
-        season.clock.set(match.kickoff + timedelta(seconds=1))
+        season.until(lambda: season.jump_to(match.kickoff + timedelta(seconds=1)))
     season.play(match)
     check(season)
 
