@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
@@ -12,7 +11,6 @@ from django.db.models.query import EmptyQuerySet
 from brier_cup.audit import kinds, notes
 from brier_cup.audit.census import Census, Mark
 from brier_cup.audit.models import Note, Seal
-from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.sealed.format import FACTS, fact_hash
 
@@ -59,7 +57,6 @@ class Draft:
     def __init__(self, competition: Competition, census: Census, most: int | None = None) -> None:
         """With `most`, it stops at about so many facts. Kinds come after those they refer to."""
         self.competition, self.last = competition, newest(competition)
-        self.time: datetime = database_now()
         self.facts: list[Hashed] = []
         self.complete = True
         self._prompts: set[int] = set()

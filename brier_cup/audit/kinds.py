@@ -85,19 +85,19 @@ def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
     return rows if is_arena else rows.none()
 
 
-def _not_sealed(kind: str, competition: Competition) -> Exists:
+def _is_sealed(kind: str, competition: Competition) -> Exists:
     sealed = SealedFact.objects.filter(competition=competition, kind=kind, fact_id=OuterRef("pk"))
-    return ~Exists(sealed)
+    return Exists(sealed)
 
 
 def absent(kind: str, competition: Competition) -> QuerySet[Any]:
     """The rows that a chain lacks, whether or not they belong to it."""
-    return table(kind).filter(_not_sealed(kind, competition))
+    return table(kind).filter(~_is_sealed(kind, competition))
 
 
 def unsealed(kind: str, competition: Competition) -> QuerySet[Any]:
     """By absence, not by the highest id so far: PostgreSQL commits ids out of order."""
-    return belonging(kind, competition).filter(_not_sealed(kind, competition))
+    return belonging(kind, competition).filter(~_is_sealed(kind, competition))
 
 
 def bodies(kind: str, rows: QuerySet[Any]) -> Iterator[tuple[int, Body]]:

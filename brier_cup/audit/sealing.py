@@ -5,6 +5,7 @@ Facts are found and hashed in a snapshot that is in nobody's way. Only storing t
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import Any, TypeVar
 
 from django.db import connection, transaction
@@ -13,7 +14,7 @@ from brier_cup.audit.census import Census
 from brier_cup.audit.drafts import Draft, hashed
 from brier_cup.audit.drafts import newest as newest
 from brier_cup.audit.models import Note, Seal, SealedFact
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import database_now, take_turn
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.sealed.format import VERSION, seal_hash, time_text
 
@@ -56,7 +57,7 @@ def _snapshot() -> Iterator[None]:
 
 
 @transaction.atomic
-def _append(draft: Draft) -> Seal | None:
+def _append(draft: Draft, now: datetime) -> Seal | None:
     """None if another seal was added since the draft was made."""
     competition, last = draft.competition, draft.last
     take_turn(f"seal:{competition.pk}")
@@ -69,7 +70,7 @@ def _append(draft: Draft) -> Seal | None:
         number=last.number + 1 if last else 1,
         format=VERSION,
         previous=last.hash if last else "",
-        sealed_at=max(draft.time, last.sealed_at) if last else draft.time,
+        sealed_at=max(now, last.sealed_at) if last else now,
     )
     seal.hash = seal_hash(statement(seal, ((each.kind, each.id, each.hash) for each in facts)))
     seal.save()
@@ -93,9 +94,10 @@ def seal_and_read(competition: Competition, read: Callable[[], T]) -> tuple[Seal
     count = 0
     while True:
         with _snapshot():
-            draft = Draft(competition, Census(), most)
+            # Dated by the snapshot, so that no fact stored during the hashing looks backdated.
+            now, draft = database_now(), Draft(competition, Census(), most)
             found = [read()] if draft.complete else []
-        if head := _append(draft) if draft else draft.last:
+        if head := _append(draft, now) if draft else draft.last:
             draft.sealed_as(head)
             count += len(draft)
             if found:

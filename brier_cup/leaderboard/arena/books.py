@@ -106,7 +106,7 @@ class _Keeper:
     def _revalue(self) -> None:
         watched = PolyMarket.objects.filter(pk__in=self._worths)
         rows = watched.values_list("pk", "price", "stale", "resolution__payout")
-        worths = {pk: Worth(*about) for pk, *about in rows}
+        worths = {row[0]: Worth(*row[1:]) for row in rows}
         if moved := {pk: each for pk, each in worths.items() if each != self._worths[pk]}:
             self.books = {
                 pk: book if (new := book.portfolio.revalued(moved)) is book.portfolio else Book(new)

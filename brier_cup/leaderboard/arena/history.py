@@ -74,17 +74,15 @@ def performance(
         own = np.array([each.entrant_id == owner.pk for each in agents])
         totals = values[:, own].sum(1)
         pnls = totals - (begun[:, own] * starts[own]).sum(1)
-        columns = pnls, totals, stale[:, own].any(1), begun[:, own].any(1)
+        columns = np.array([pnls, totals, stale[:, own].any(1), begun[:, own].any(1)])
         points = [
             {
                 "at": at,
                 "pnl": accounts.money(pnl * STEP),
                 "value": None if cohort is None else accounts.money(total * STEP),
-                "stale": is_stale,
+                "stale": bool(is_stale),
             }
-            for at, pnl, total, is_stale, shown in zip(
-                times, *(each.tolist() for each in columns), strict=True
-            )
+            for at, (pnl, total, is_stale, shown) in zip(times, columns.T.tolist(), strict=True)
             if shown
         ]
         if points:
