@@ -101,7 +101,8 @@ def test_the_demo_opens_in_play_and_moves_on_by_itself(tmp_path):
             return next(row["n"] for row in board if row["entrant"] == "market")
 
         eventually(lambda: market_n() >= 57, 180)
-        eventually(lambda: "verified on Solana (simulated)" in site.get("/matches/demo-cup/9057/"))
+        proved = "verified on Solana (simulated)"  # its turn comes after the 56 past matches
+        eventually(lambda: proved in site.get("/matches/demo-cup/9057/"), 600)
         if shutil.which("openssl"):
             demo = {**env, "DEMO_MODE": "1"}
             for slug in ("demo-cup", "arena"):
