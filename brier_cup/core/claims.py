@@ -19,6 +19,11 @@ logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=getattr(settings, "LEASE_SECONDS", 45))
 
+_TAKE_IF_FREE = (
+    "INSERT INTO core_claim (key, holder, expires_at) VALUES (%s, %s, %s) "
+    "ON CONFLICT (key) DO NOTHING RETURNING id"
+)
+
 
 class Claimant:
     """Takes claims, from any thread, and renews them for as long as it is open."""
@@ -47,9 +52,22 @@ class Claimant:
                 self.release(claim)
 
     def release(self, claim: Claim) -> None:
-        Claim.objects.filter(key=claim.key, holder=self._id).delete()
+        Claim(pk=claim.pk).delete()  # one that took over from ours has another id
 
     def take(self, key: str) -> Claim | None:
+        """None when someone else has the work. Nearly always nobody has, which one insert finds."""
+        claim = Claim(key=key, holder=self._id, expires_at=database_now() + LEASE)
+        stored = Claim._meta.get_field("holder").get_db_prep_value(claim.holder, connection)
+        with connection.cursor() as cursor:
+            until = connection.ops.adapt_datetimefield_value(claim.expires_at)
+            cursor.execute(_TAKE_IF_FREE, [key, stored, until])
+            inserted = cursor.fetchall()
+        if not inserted:
+            return self._take_over(key)
+        claim.pk = inserted[0][0]
+        return claim
+
+    def _take_over(self, key: str) -> Claim | None:
         with transaction.atomic():
             take_turn(key)
             now = database_now()

@@ -1,6 +1,7 @@
 """The one way out to other services: a total deadline, a size limit and an honest name."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ LARGEST_BODY = 32 * 1024 * 1024
 TICK_SECONDS = 0.25
 LOOPBACK = {"127.0.0.1", "::1", "localhost"}
 
-_tls = cache(httpx.create_ssl_context)
+_tls, _loading_tls = cache(httpx.create_ssl_context), threading.Lock()
 
 
 class ServiceError(Exception):
@@ -40,8 +41,10 @@ class Reply:
 
 
 def _client(url: str, headers: Mapping[str, str] | None) -> httpx.AsyncClient:
+    with _loading_tls:  # or a run's first fifty calls would each read every certificate
+        tls = _tls()
     return httpx.AsyncClient(
-        verify=_tls(),
+        verify=tls,
         timeout=httpx.Timeout(None, connect=30),
         headers={"User-Agent": settings.HTTP_USER_AGENT, **(headers or {})},
         trust_env=httpx.URL(url).host not in LOOPBACK,

@@ -13,7 +13,7 @@ from brier_cup.fixtures_app.models import Competition, Fixture, Question, Status
 from brier_cup.forecasts import prompts, roster, twins
 from brier_cup.forecasts.answers import read_forecast
 from brier_cup.forecasts.attempts import Errand
-from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
+from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Purpose
 from brier_cup.forecasts.runner import closed_errands, resting_errands, run_errands
 
 NO_REST_WITHIN = timedelta(hours=2)
@@ -45,9 +45,9 @@ def errand_for(
 
     def wanted() -> bool:
         still_open = open_fixtures().filter(question=question, postponements=asking).exists()
-        seated = roster.models(twins=True).filter(pk=entrant.pk, active=True).exists()
-        answered = question.forecasts.filter(entrant=entrant, asking=asking).exists()
-        return still_open and seated and not answered
+        seated = Entrant.objects.filter(pk=entrant.pk, active=True).exists()
+        answers = Forecast.everything.filter(question=question, entrant=entrant, asking=asking)
+        return still_open and seated and not answers.exists()
 
     return Errand(
         key=f"forecast:{question.pk}:{entrant.pk}:{asking}",
@@ -58,8 +58,13 @@ def errand_for(
         prompt=twins.prompt(fixture) if is_twin else prompts.before_kickoff(fixture),
         wanted=wanted,
         read=partial(read_forecast, market=fixture.market),
-        keep=lambda call, stated: question.forecasts.create(
-            entrant=entrant, call=call, asking=asking, supplied_at=at, **stated.fields()
+        keep=lambda call, stated: Forecast.everything.create(
+            question=question,
+            entrant=entrant,
+            call=call,
+            asking=asking,
+            supplied_at=at,
+            **stated.fields(),
         ),
     )
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 from decimal import Decimal
 from functools import partial
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal
 
 import stamina
 from django.conf import settings
@@ -180,39 +180,43 @@ class _Run:
         ):
             with attempt:
                 # A malformed reply goes round again, with the full prompt, until it is closed.
-                while not _is_answered(calls) and self.clerk.do(self._is_open, errand):
-                    fault = self._attempt(errand, claim, calls)
+                while not _is_answered(calls) and (request := self._next(errand, claim)):
+                    fault = self._attempt(request, calls)
                     if fault and fault.passing:
                         raise _TryAgain(fault.retry_after)
                     if fault and not (fault.amendable and len(calls) < MOST_AMENDED):
                         return
 
-    def _is_open(self, errand: Errand) -> bool:
-        history = ModelCall.objects.filter(errand=errand.key)
-        return not (self._halted(errand).is_set() or closed_errands(history)) and errand.wanted()
+    def _next(self, errand: Errand, claim: Claim) -> _Request | None:
+        """The call to make, once the budget has room. None if there is no more to ask."""
+        while (request := self.clerk.do(self._prepare, errand, claim)) is budget.Grant.WAIT:
+            self._halted(errand).wait(settings.BACKOFF_SECONDS)
+        return request
 
-    def _prepare(self, errand: Errand, claim: Claim) -> _Request | None:
-        """None if the call must wait for the budget."""
-        entrant = errand.entrant
+    def _prepare(
+        self, errand: Errand, claim: Claim
+    ) -> _Request | Literal[budget.Grant.WAIT] | None:
+        entrant, history = errand.entrant, ModelCall.objects.filter(errand=errand.key)
+        last = max(history.values_list("id", flat=True), default=0)
+        if (
+            self._halted(errand).is_set()
+            or (last and closed_errands(history))
+            or not errand.wanted()
+        ):
+            return None
         if entrant.on_openrouter:
             parameters = self.catalogue.parameters(entrant)
             estimate = budget.estimate(
                 entrant, errand.purpose, self.catalogue.dearest_call(entrant)
             )
             if budget.reserve(claim, errand.purpose, estimate, self.tally) is budget.Grant.WAIT:
-                return None
+                return budget.Grant.WAIT
         else:  # nobody knows its price, so it is outside the budget
             parameters, estimate = endpoints.parameters(entrant.called), Decimal(0)
-        last = ModelCall.objects.filter(errand=errand.key).aggregate(id=Max("id"))["id"]
-        return _Request(errand, claim, parameters, estimate, errand.full_prompt, last or 0)
+        return _Request(errand, claim, parameters, estimate, errand.full_prompt, last)
 
-    def _attempt(
-        self, errand: Errand, claim: Claim, calls: list[ModelCall]
-    ) -> openrouter.Fault | None:
-        entrant = errand.entrant
-        if not (request := self.clerk.do(self._prepare, errand, claim)):
-            self._halted(errand).wait(settings.BACKOFF_SECONDS)
-            return None
+    def _attempt(self, request: _Request, calls: list[ModelCall]) -> openrouter.Fault | None:
+        errand, entrant = request.errand, request.errand.entrant
         deadline = settings.MODEL_DEADLINE_SECONDS
         if errand.purpose == Purpose.IN_PLAY:  # play moves on, and a hung call holds a worker
             deadline = min(deadline, IN_PLAY_DEADLINE_SECONDS)
