@@ -1,7 +1,5 @@
 """How the check says where a record is wrong."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import NamedTuple
 
 
@@ -18,18 +16,29 @@ class Failed(Exception):
         super().__init__(f"{place}: {cause}")
 
 
-@contextmanager
-def blaming(place: Place) -> Iterator[None]:
-    """A record is a stranger's input: whatever it makes go wrong is that line's failure."""
-    try:
-        yield
-    except Failed:
-        raise
-    except OSError as error:
-        raise Failed(place, f"it cannot be read: {error.strerror}") from error
-    except KeyError as error:
-        raise Failed(place, f"it lacks {error}") from error
-    except ValueError as error:
-        raise Failed(place, str(error)) from error
-    except Exception as error:
-        raise Failed(place, f"it is malformed ({type(error).__name__}: {error})") from error
+class blaming:
+    """A record is a stranger's input: whatever it makes go wrong is that line's failure.
+
+    A class, since `contextmanager` is several times slower and every fact needs two.
+    """
+
+    def __init__(self, place: Place) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, Failed):
+            raise Failed(self._place, _cause(error)) from error
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case OSError():
+            return f"it cannot be read: {error.strerror}"
+        case KeyError():
+            return f"it lacks {error}"
+        case ValueError():
+            return str(error)
+    return f"it is malformed ({type(error).__name__}: {error})"

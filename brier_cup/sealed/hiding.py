@@ -13,10 +13,15 @@ def check_hidden(contents: Contents, record: Rebuilt, head: Seal) -> None:
         for id, question in record.questions.items()
         if id not in record.final and question.locks_at > head.sealed_at
     }
+    # A postponed match is past its old date. It cannot score until it is locked for good.
+    unstarted = {id for id, each in contents.facts["question"].items() if each.body["fixture"]}
+    unstarted -= record.final
     oldest = min(still_open.values(), default=head.number + 1)
     for fact in contents.hidden:
-        if fact.kind == "forecast" and fact.hidden_question not in still_open:
-            raise Failed(fact.place, f"forecast {fact.id} is withheld, but its question is locked")
-        if fact.seal.number < oldest:
+        if fact.kind == "forecast":
+            if fact.hidden_question not in still_open and fact.hidden_question not in unstarted:
+                cause = f"forecast {fact.id} is withheld, but its question is locked"
+                raise Failed(fact.place, cause)
+        elif fact.seal.number < oldest:
             cause = f"{fact.kind} {fact.id} is withheld, but every question of its time is locked"
             raise Failed(fact.place, cause)

@@ -1,6 +1,8 @@
 """The whole check of an exported record."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import gc
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -14,6 +16,17 @@ from brier_cup.sealed.seals import Seal
 from brier_cup.sealed.timestamps import load_certificates
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """What is kept is never garbage, and the collector would walk all of it again and again."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def verify(
     folder: Path,
     certificates: Iterable[Path] = (),
@@ -21,7 +34,7 @@ def verify(
     say: Callable[[str], None] = lambda line: None,
 ) -> Seal:
     """Return the head, or raise `Failed`. `say` is told of each check as it passes."""
-    with blaming(Place(str(folder))):
+    with blaming(Place(str(folder))), _collecting_rarely():
         trusted = load_certificates(certificates, folder)
         reading.check_listing(folder)
         contents = Contents()
