@@ -12,12 +12,13 @@ from django.urls import reverse
 
 from brier_cup.audit import export
 from brier_cup.audit.models import SealedFact
+from brier_cup.bots import registry
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition, Lock
 from brier_cup.forecasts.models import Forecast
 from brier_cup.sealed.format import fact_hash
 from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
-from tests.helpers import run
+from tests.helpers import eventually, in_hours, run
 from tests.test_bots import Player, finish, item, pose
 
 pytestmark = pytest.mark.django_db
@@ -133,3 +134,18 @@ def test_a_forecast_is_hidden_everywhere_until_its_lock(
         facts = map(json.loads, after[f"{slug}/forecast.jsonl"].splitlines())
         (fact,) = (each for each in facts if each["hash"] == receipt["hash"])
         assert fact.items() >= sealed.items()
+
+
+def test_a_postponed_match_keeps_it_hidden_past_the_old_kickoff(client, tmp_path):
+    bot, _ = registry.add("owl")
+    kickoff = in_hours(0.2 / 3600)
+    forecast(see(kickoff), 1, 0, 0, by=bot.slug, rationale="My secret.")
+    see(kickoff, "POSTPONED")
+    eventually(lambda: in_hours(0) > kickoff)
+    assert client.get("/api/forecasts").json()["count"] == 0
+    run("export_record", LEAGUE, tmp_path)
+    assert "My secret." not in (tmp_path / "forecast.jsonl").read_text()
+    assert "Hidden: 1 fact" in run("verify_record", tmp_path)
+
+    see(kickoff, "CANCELLED")
+    assert "My secret." in client.get("/api/forecasts").text

@@ -246,6 +246,7 @@ def test_a_second_run_leaves_a_busy_server_to_the_first(server):
         (SLUG, ["--model", "one"], "needs the endpoint's base URL"),
         ("market", ["--base-url", NOWHERE], "is kept for"),
         ("bot/mine", ["--base-url", NOWHERE], "is kept for"),
+        ("claim/roadmap", ["--base-url", NOWHERE], "is kept for"),
         ("one+price", ["--base-url", NOWHERE], "cannot be a slug"),
     ],
 )

@@ -1,14 +1,11 @@
 import secrets
 from collections.abc import Iterator
 
-from django.conf import settings
-from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
-
 from brier_cup.audit import timestamps
 from brier_cup.audit.models import Seal
 from brier_cup.core.db import database_now
 from brier_cup.core.diagnosis import Finding, check
-from brier_cup.core.http import ServiceError, fetch
+from brier_cup.core.http import ServiceError
 from brier_cup.sealed.seals import CLOCK_TOLERANCE
 
 
@@ -16,19 +13,8 @@ from brier_cup.sealed.seals import CLOCK_TOLERANCE
 def _authority() -> Iterator[Finding]:
     """It has random bytes timestamped, and keeps nothing."""
     who = f"The timestamp authority ({timestamps.authority()})"
-    request = TimestampRequestBuilder(
-        secrets.token_bytes(32), HashAlgorithm.SHA256, nonce=True, cert_req=True
-    ).build()
     try:
-        reply = fetch(
-            settings.TSA_URL,
-            deadline=settings.FEED_DEADLINE_SECONDS,
-            headers={"Content-Type": "application/timestamp-query"},
-            content=request.as_bytes(),
-        )
-        if reply.status != 200:
-            raise ServiceError(f"HTTP {reply.status}")
-        time = timestamps._granted_time(reply.body, request)
+        _, time = timestamps.ask(secrets.token_bytes(32))
     except ServiceError as error:
         text, remedy = f"{who} fails: {error}.", "Check TSA_URL and the network."
         yield Finding(text, remedy) if Seal.objects.exists() else Finding(text, advice=remedy)

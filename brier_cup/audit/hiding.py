@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from brier_cup.arena.models import Survey
 from brier_cup.fixtures_app.models import Competition, Lock, Question
-from brier_cup.forecasts.models import Forecast, ModelCall
+from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 
 
 def hidden(competition: Competition, now: datetime) -> dict[str, set[int]]:
@@ -20,7 +20,14 @@ def hidden(competition: Competition, now: datetime) -> dict[str, set[int]]:
     surveys = Survey.objects.filter(questions__question__in=still_open)
     for survey in surveys.values_list("pk", flat=True).distinct():
         calls |= Q(errand__startswith=f"survey:{survey}:")
+    of_bots = Forecast.everything.filter(
+        entrant__kind=Entrant.Kind.BOT,
+        question__competition=competition,
+        question__in=Lock.to_come(now).values("question"),
+    )
     return {
-        "forecast": set(forecasts.values_list("pk", flat=True)),
+        "forecast": {
+            pk for each in (forecasts, of_bots) for pk in each.values_list("pk", flat=True)
+        },
         "call": set(ModelCall.objects.filter(calls).values_list("pk", flat=True)),
     }

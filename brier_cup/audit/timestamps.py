@@ -6,6 +6,7 @@ fail every check is not kept.
 
 from base64 import b64encode
 from datetime import UTC, datetime
+from hashlib import sha256
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -50,14 +51,10 @@ def _granted_time(reply: bytes, request: TimeStampRequest) -> datetime:
         raise ServiceError("its reply is not an RFC 3161 timestamp") from None
 
 
-def stamp(seal: Seal) -> Timestamp:
-    """Raises ServiceError. It uses the network, so call it outside any transaction."""
-    builder = TimestampRequestBuilder(
-        seal_bytes(statement(seal)), HashAlgorithm.SHA256, nonce=True, cert_req=True
-    )
+def ask(message: bytes) -> tuple[bytes, datetime]:
+    """The authority's reply, and its time. Raises ServiceError."""
+    builder = TimestampRequestBuilder(message, HashAlgorithm.SHA256, nonce=True, cert_req=True)
     request = builder.build()
-    if request.message_imprint.message.hex() != seal.hash:
-        raise Refused(f"Seal {seal.number} of {seal.competition.slug} was altered in the database.")
     reply = fetch(
         settings.TSA_URL,
         deadline=settings.FEED_DEADLINE_SECONDS,
@@ -66,9 +63,17 @@ def stamp(seal: Seal) -> Timestamp:
     )
     if reply.status != 200:
         raise ServiceError(f"HTTP {reply.status}")
-    time = _granted_time(reply.body, request)
+    return reply.body, _granted_time(reply.body, request)
+
+
+def stamp(seal: Seal) -> Timestamp:
+    """Raises ServiceError. It uses the network, so call it outside any transaction."""
+    message = seal_bytes(statement(seal))
+    if sha256(message).hexdigest() != seal.hash:
+        raise Refused(f"Seal {seal.number} of {seal.competition.slug} was altered in the database.")
+    response, time = ask(message)
     try:
-        time_of(reply.body, bytes.fromhex(seal.hash), [])
+        time_of(response, bytes.fromhex(seal.hash), [])
     except ValueError as error:
         raise ServiceError(str(error)) from None
     if seal.sealed_at - time > CLOCK_TOLERANCE:
@@ -76,6 +81,6 @@ def stamp(seal: Seal) -> Timestamp:
     found = {
         "authority": authority(),
         "time": time,
-        "response": b64encode(reply.body).decode(),
+        "response": b64encode(response).decode(),
     }
     return Timestamp.objects.get_or_create(seal=seal, defaults=found)[0]

@@ -29,6 +29,7 @@ def intervals() -> dict[str, timedelta | None]:
         "check_roster": timedelta(hours=6),
         "tidy": timedelta(hours=1),
         "watch": timedelta(minutes=1),
+        "alert": None,
         "sync_markets": sweep,
         "take_snapshots": 2 * sweep,
         "check_resolutions": 12 * sweep,

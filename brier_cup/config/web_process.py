@@ -23,6 +23,7 @@ def on_starting(_arbiter: object) -> None:
     from django.template.loader import get_template
     from django.urls import reverse
 
+    from brier_cup.leaderboard.arena import books
     from brier_cup.settlement import sheets
 
     try:
@@ -31,6 +32,7 @@ def on_starting(_arbiter: object) -> None:
         for file in templates.glob("leaderboard/**/*.html"):
             get_template(str(file.relative_to(templates)))
         sheets.warm()
+        books.warm()
     except Exception:
         logging.getLogger(__name__).exception("Could not warm up, so first readers will wait.")
     finally:

@@ -17,6 +17,7 @@ from rich.text import Text
 from brier_cup.core.db import is_migrated
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Report
+from brier_cup.core.redaction import redact
 from brier_cup.core.tables import Row, iso, to_csv
 from brier_cup.core.text import printable
 
@@ -46,9 +47,9 @@ class CupCommand(BaseCommand):
                 self.prepare_database()
             return super().execute(*args, **options)
         except Refused as refusal:
-            raise CommandError(printable(str(refusal))) from refusal
+            raise CommandError(printable(redact(str(refusal)))) from refusal
         except OperationalError as error:
-            raise CommandError(f"The database is not usable: {error}") from error
+            raise CommandError(redact(f"The database is not usable: {error}")) from error
 
     def prepare_database(self) -> None:
         if not connection.introspection.table_names():

@@ -30,7 +30,7 @@ DEFAULT_ROSTER = [
 
 LONGEST_NAME = 200
 TWIN_SLUG, TWIN_NAME = "{}+price", "{} + price"
-KEPT_FOR_OTHERS = ("baseline/", "bot/", "claim:")
+KEPT_FOR_OTHERS = ("baseline/", "bot/", "claim/")
 
 
 def models(*, twins: bool = False) -> QuerySet[Entrant]:

@@ -2,7 +2,6 @@
 
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.forecasts import prompts
-from brier_cup.markets.models import Line
 from brier_cup.maths.record import QuestionRecord, Quote
 
 
@@ -11,17 +10,7 @@ def current_line(fixture: Fixture) -> Quote | None:
     question = fixture.question
     if question is None:
         return None
-    quotes = [
-        Quote(
-            line.pk,
-            line.prices,
-            line.source,
-            line.made_at,
-            line.prices_advance,
-            preferred=line.feed == Line.Feed.TXLINE,
-        )
-        for line in question.lines.filter(in_play=False)
-    ]
+    quotes = [line.quote for line in question.lines.filter(in_play=False)]
     record = QuestionRecord(question.pk, question.title, moves=question.moves(), quotes=quotes)
     line = record.locked_line()
     return line if line and line.prices(fixture.market) else None

@@ -129,9 +129,7 @@ def _live_lines(questions: list[int | None]) -> dict[int, Quote | None]:
     latest = in_play.values("question", "feed").annotate(last=Max("id")).values("last")
     quotes: dict[int, list[Quote]] = {}
     for line in Line.objects.filter(pk__in=latest):
-        preferred = line.feed == Line.Feed.TXLINE
-        quote = Quote(line.pk, line.prices, line.source, line.made_at, preferred=preferred)
-        quotes.setdefault(line.question_id, []).append(quote)
+        quotes.setdefault(line.question_id, []).append(line.quote)
     return {pk: leading_quote(each, LIVE_LINE_OUTDATED_AFTER) for pk, each in quotes.items()}
 
 

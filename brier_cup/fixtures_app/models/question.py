@@ -4,7 +4,7 @@ from django.db import models
 
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models.competition import Competition, Team
-from brier_cup.fixtures_app.models.fixture import Fixture
+from brier_cup.fixtures_app.models.fixture import Fixture, Status
 from brier_cup.maths.record import LockMove
 
 _IS_LIVE = (
@@ -102,8 +102,18 @@ class Lock(Fact):
         return f"{self.locks_at:%Y-%m-%d %H:%M:%S} UTC ({self.reason})"
 
     @classmethod
+    def movable(cls) -> models.QuerySet["Lock"]:
+        """The lock in force of each question that is not locked for good."""
+        later = {"question": models.OuterRef("question"), "pk__gt": models.OuterRef("pk")}
+        return cls.objects.filter(~models.Exists(cls.objects.filter(**later)), final=False)
+
+    @classmethod
     def pending(cls, now: datetime | models.Func) -> models.QuerySet["Lock"]:
         """The lock in force of each question that is still open."""
-        later = {"question": models.OuterRef("question"), "pk__gt": models.OuterRef("pk")}
-        moved = models.Exists(cls.objects.filter(**later))
-        return cls.objects.filter(~moved, final=False, locks_at__gt=now)
+        return cls.movable().filter(locks_at__gt=now)
+
+    @classmethod
+    def to_come(cls, now: datetime | models.Func) -> models.QuerySet["Lock"]:
+        """`pending`, and those of postponed matches, which keep their old date for a while."""
+        postponed = models.Q(question__current_for__status=Status.POSTPONED)
+        return cls.movable().filter(models.Q(locks_at__gt=now) | postponed)

@@ -65,8 +65,8 @@ class Unhidden(models.Manager["Forecast"]):
 
     def get_queryset(self) -> models.QuerySet["Forecast"]:
         bots = Entrant.objects.filter(kind=Entrant.Kind.BOT)
-        is_open = models.Exists(Lock.pending(Now()).filter(question=models.OuterRef("question")))
-        return super().get_queryset().filter(~models.Q(entrant__in=bots) | ~is_open)
+        unlocked = Lock.to_come(Now()).filter(question=models.OuterRef("question"))
+        return super().get_queryset().filter(~models.Q(entrant__in=bots) | ~models.Exists(unlocked))
 
 
 class Forecast(TimedFact, Answer):

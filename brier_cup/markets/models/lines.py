@@ -5,6 +5,7 @@ from django.db import models
 from brier_cup.core.facts import TimedFact, decimals
 from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_WHEN_LIVE, Question
 from brier_cup.maths.probabilities import EVERY_OUTCOME
+from brier_cup.maths.record import Quote
 
 
 class Line(TimedFact):
@@ -34,3 +35,8 @@ class Line(TimedFact):
     @property
     def prices(self) -> dict[str, Decimal]:
         return decimals(self.odds, EVERY_OUTCOME)
+
+    @property
+    def quote(self) -> Quote:
+        about = self.source, self.made_at, self.prices_advance
+        return Quote(self.pk, self.prices, *about, preferred=self.feed == self.Feed.TXLINE)
