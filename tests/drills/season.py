@@ -194,7 +194,8 @@ class Season:
         return self.matches[-1]
 
     def kick_off(self, match):
-        self.move_to(match.kickoff + timedelta(minutes=1))
+        if self.clock.now() < match.kickoff:
+            self.move_to(match.kickoff + timedelta(minutes=1))
         match.status = "FIRST_HALF"
 
     def play(self, match):
