@@ -10,8 +10,12 @@ from decimal import Decimal
 from typing import Any, ClassVar, Literal
 
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from brier_cup.core.db import DatabaseClock
+
+MADE_AT = Coalesce("supplied_at", "recorded_at")
+"""`TimedFact.made_at`, for a query."""
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from django.db.models import Max
 from django.utils import timezone
 
 from brier_cup.core.models import JobRun
+from brier_cup.core.redaction import redact
 from brier_cup.core.text import storable
 
 logger = logging.getLogger(__name__)
@@ -115,7 +116,9 @@ def logged(job: str, subject: str = "", progress: Progress = quietly) -> Iterato
         report.fail(f"Stopped by {type(error).__name__}: {error}")
         raise
     finally:
-        summary, problems = storable(report.summary), storable("\n".join(report.problems))
+        summary, problems = (
+            redact(storable(each)) for each in (report.summary, "\n".join(report.problems))
+        )
         run = JobRun.objects.filter(job=job, subject=subject).order_by("id").last()
         if run and (run.summary, run.problems) == (summary, problems):
             run.repeats += 1

@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Any
 
 from django.db.models import Model, Q, QuerySet, TextField
-from django.db.models.functions import Cast, Coalesce
+from django.db.models.functions import Cast
 from pydantic_core import from_json
 
-from brier_cup.core.facts import decimals
+from brier_cup.core.facts import MADE_AT, decimals
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
@@ -15,8 +15,6 @@ from brier_cup.maths.probabilities import OUTCOMES, market_of
 from brier_cup.maths.record import Entry, LockMove, QuestionRecord, Quote, Ruling
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.verification import conflicts
-
-MADE_AT = Coalesce("supplied_at", "recorded_at")
 
 
 def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from django.db.models import Q, QuerySet
 
+from brier_cup.core.facts import MADE_AT as MADE_AT
 from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.forecasts.models import Entrant, RosterChange
 from brier_cup.maths import field, kelly, standings
@@ -16,7 +17,6 @@ from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score, score_all
 from brier_cup.maths.standings import THE_MARKET, Member, Standing
 from brier_cup.settlement import sheets
-from brier_cup.settlement.loading import MADE_AT as MADE_AT
 from brier_cup.settlement.loading import load_questions as load_questions
 
 

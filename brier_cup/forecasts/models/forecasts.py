@@ -3,7 +3,7 @@ from decimal import Decimal
 from django.db import models
 from django.db.models.functions import Now
 
-from brier_cup.core.facts import Fact, Guard, TimedFact, decimals
+from brier_cup.core.facts import MADE_AT, Fact, Guard, TimedFact, decimals
 from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_WHEN_LIVE, Lock, Market, Phase, Question
 from brier_cup.forecasts.models.calls import ModelCall
 from brier_cup.forecasts.models.entrants import Entrant
@@ -95,6 +95,7 @@ class Forecast(TimedFact, Answer):
     everything = models.Manager["Forecast"]()
 
     class Meta:
+        indexes = [models.Index(MADE_AT, "id", "question", "entrant", name="forecast_by_time")]
         constraints = [
             models.UniqueConstraint(name="answer_once", fields=["question", "entrant", "asking"]),
             _prices_its_market("forecast_prices_its_market"),

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -97,16 +98,14 @@ def arena_record(slug: str) -> Row:
 
 def model_row(entrant: Entrant, scope: Scope) -> Row:
     record = scope.record
-    made = forecasts.newest_first().filter(entrant=entrant, question__in=record.question_rows())
+    made = forecasts.Newest(record.question_rows(), Q(entrant=entrant))
     return {
         **performance(entrant, scope),
         "lab": entrant.lab.name,
         "kind": entrant.kind,
         "active": entrant.active,
         "lineage": archive_lineage(entrant, record) if entrant.archive else roster_lineage(entrant),
-        "recent_forecasts": forecasts.standalone_rows(
-            list(made.values_list("pk", flat=True)[:RECENT])
-        ),
+        "recent_forecasts": forecasts.standalone_rows(made[:RECENT]),
         "arena": None if entrant.archive else arena_record(entrant.slug),
     }
 

@@ -1,12 +1,17 @@
 """Forecasts made for the lock. In-play ones never score, and are not among them."""
 
-from django.db.models import QuerySet
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Now
 from django.http import Http404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from brier_cup.fixtures_app.models import Market, Question
-from brier_cup.forecasts.models import Forecast
+from brier_cup.fixtures_app.models import Lock, Market, Question
+from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.leaderboard.api import scoping, shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import in_path, operation
@@ -23,6 +28,8 @@ from brier_cup.leaderboard.matches import forecast_rows
 from brier_cup.leaderboard.rows import Row
 from brier_cup.settlement.record import MADE_AT, load_questions
 
+MOST_TO_SORT = 20_000
+
 
 class ForecastQuery(Scoped, Dated, Paged):
     entrant = text("A model's slug, or an imported name.")
@@ -30,9 +37,32 @@ class ForecastQuery(Scoped, Dated, Paged):
     market = choice(Market.values)
 
 
-def newest_first() -> QuerySet[Forecast]:
-    of_matches = Forecast.objects.filter(question__fixture__isnull=False)
-    return of_matches.alias(made=MADE_AT).order_by(MADE_AT.desc(), "-id")
+class Newest(Sequence[int]):
+    """The ids of the forecasts on some matches, newest first, without sorting a whole record."""
+
+    def __init__(self, questions: QuerySet[Question], wanted: Q) -> None:
+        self._questions, self._wanted = questions.filter(fixture__isnull=False), wanted
+
+    def _among(self, forecasts: QuerySet[Forecast]) -> QuerySet[Forecast]:
+        return forecasts.alias(made=MADE_AT).filter(self._wanted)
+
+    @cached_property
+    def _count(self) -> int:
+        # Counted apart, since telling whether each forecast is hidden would take longer.
+        stored = self._among(Forecast.everything.filter(question__in=self._questions))
+        unlocked = Lock.to_come(Now()).values("question")
+        hidden = stored.filter(entrant__kind=Entrant.Kind.BOT, question__in=unlocked)
+        return stored.count() - hidden.count()
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, part: Any) -> Any:
+        here = Q(question__in=self._questions)
+        if len(self) > MOST_TO_SORT:  # this form has the database walk its index by time instead
+            here = Q(Exists(self._questions.filter(pk=OuterRef("question"))))
+        found = self._among(Forecast.objects.filter(here)).order_by(MADE_AT.desc(), "-id")
+        return list(found.values_list("pk", flat=True)[part])
 
 
 def placed(question: Question) -> Row:
@@ -58,17 +88,14 @@ class ForecastList(PublicView):
     def get(self, request: Request) -> Response:
         """Forecasts, newest first, late ones included. `since` and `until` apply to `made_at`."""
         asked = ForecastQuery.of(request)
-        wanted = matching(
-            asked,
-            season="question__fixture__season",
-            match_id="question__fixture__external_id",
-            entrant="entrant__slug",
-            market="market",
-            since="made__gte",
-            until="made__lt",
+        questions = Question.objects.filter(
+            matching(asked, season="fixture__season", match_id="fixture__external_id"),
+            competition__in=scoping.listed(asked),
         )
-        found = newest_first().filter(wanted, question__competition__in=scoping.listed(asked))
-        return paged(request, asked, found.values_list("pk", flat=True), standalone_rows)
+        wanted = matching(
+            asked, entrant="entrant__slug", market="market", since="made__gte", until="made__lt"
+        )
+        return paged(request, asked, Newest(questions, wanted), standalone_rows)
 
 
 class ForecastDetail(PublicView):
@@ -77,9 +104,8 @@ class ForecastDetail(PublicView):
     )
     def get(self, request: Request, id: str) -> Response:
         """One forecast."""
-        found = standalone_rows(
-            list(newest_first().filter(pk=int(id)).values_list("pk", flat=True))
-        )
+        known = Forecast.objects.filter(pk=int(id), question__fixture__isnull=False)
+        found = standalone_rows(list(known.values_list("pk", flat=True)))
         if not found:
             raise Http404("There is no such forecast.")
         return Response(found[0])

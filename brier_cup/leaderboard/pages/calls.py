@@ -57,7 +57,9 @@ def _listing(
 @page
 def arena_call_list(request: HttpRequest) -> HttpResponse:
     """The Arena's calls are about no one question, so no competition lists them."""
-    return _listing(request, ModelCall.objects.filter(purpose__in=ARENA), None, {"arena": True})
+    return _listing(
+        request, ModelCall.objects.filter(question=None, purpose__in=ARENA), None, {"arena": True}
+    )
 
 
 @page
