@@ -1,5 +1,6 @@
 """The board that readers see, held to the fold that an export and its verifier make."""
 
+import math
 import random
 import threading
 import time
@@ -10,10 +11,13 @@ from decimal import Decimal
 import numpy as np
 import pytest
 from django.db import connection, transaction
+from hypothesis import given
+from hypothesis import strategies as st
 
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.maths import blend, calibration, kelly, luck, verdict
 from brier_cup.maths.board import Board, reliability
+from brier_cup.maths.columns import total
 from brier_cup.maths.probabilities import OUTCOMES, normalise
 from brier_cup.maths.record import MARKET, Entry, LockMove, QuestionRecord, Quote, Ruling
 from brier_cup.maths.scoring import score_all
@@ -108,6 +112,11 @@ def test_a_sheet_kept_up_to_date_gives_what_a_fresh_fold_does(seed):
         assert purse.stakes.tolist() == pytest.approx([float(bet.stake) for _, bet in ledger])
         assert purse.path[-1] == pytest.approx(float(ledger[-1][1].bankroll_after))
         assert asdict(purse.luck()) == pytest.approx(asdict(luck.bankroll_range(ledger)))
+
+
+@given(st.lists(st.floats(-1e100, 1e100), max_size=60))
+def test_a_total_is_correctly_rounded(values):
+    assert total(np.array(values)) == math.fsum(values)
 
 
 def test_an_edge_of_exactly_two_percent_and_a_tie_go_as_in_decimals():

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from math import fsum
+from math import frexp, fsum, ldexp
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -23,8 +23,17 @@ class Pair(NamedTuple):
 
 
 def total(values: Array) -> float:
-    """Correctly rounded, so a published figure depends on neither the order nor the machine."""
-    return fsum(np.ascontiguousarray(values, dtype=float).data)
+    """`math.fsum`, so that a published figure depends on neither the order nor the machine.
+
+    Each pass takes off the leading digits, which add without rounding (Rump, Ogita and Oishi).
+    """
+    sums, room = [], (len(values) + 2).bit_length()
+    while 0 < (largest := np.abs(values).max(initial=0)) < 1e200:
+        shift = ldexp(1, frexp(largest)[1] + room)
+        leading = values + shift - shift
+        sums.append(leading.sum())
+        values = values - leading
+    return fsum([*sums, values.sum()])
 
 
 def padded(rows: Sequence[Sequence[Any]], width: int = 1) -> Array:

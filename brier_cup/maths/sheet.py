@@ -108,10 +108,12 @@ class Sheet:
         asked = np.zeros(max(len(self.asked), max(about) + 1), ASKED)
         asked[: len(self.asked)] = self.asked
         asked[list(about)] = np.array(list(about.values()), ASKED)
-        in_order = {each.id: each for each in sorted(headings.values())}
-        asked["place"][list(in_order)] = np.arange(len(in_order))
         stale = np.zeros(len(asked), bool)
         stale[list(about)] = True
+        if not any(id in headings or id in self.headings for id in about):  # no score has moved
+            return Sheet(asked, self.headings, self.scores, self.parts.updated(parts, stale))
+        in_order = {each.id: each for each in sorted(headings.values())}
+        asked["place"][list(in_order)] = np.arange(len(in_order))
         return Sheet(
             asked,
             in_order,

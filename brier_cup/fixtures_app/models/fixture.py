@@ -82,7 +82,11 @@ class Fixture(models.Model):
         constraints = [
             models.UniqueConstraint(name="fixture_once", fields=["competition", "external_id"])
         ]
-        indexes = [models.Index(fields=["competition", "kickoff"]), models.Index(fields=["status"])]
+        indexes = [
+            models.Index(fields=["competition", "kickoff"]),
+            models.Index(fields=["status"]),
+            models.Index(fields=["competition", "season"]),
+        ]
 
     def __str__(self) -> str:
         return f"{self.home} v {self.away}"

@@ -95,7 +95,10 @@ class Forecast(TimedFact, Answer):
     everything = models.Manager["Forecast"]()
 
     class Meta:
-        indexes = [models.Index(MADE_AT, "id", "question", "entrant", name="forecast_by_time")]
+        indexes = [
+            models.Index(MADE_AT, "id", "question", "entrant", name="forecast_by_time"),
+            models.Index("entrant", MADE_AT, "id", name="forecast_by_entrant_and_time"),
+        ]
         constraints = [
             models.UniqueConstraint(name="answer_once", fields=["question", "entrant", "asking"]),
             _prices_its_market("forecast_prices_its_market"),

@@ -105,7 +105,7 @@ def model_row(entrant: Entrant, scope: Scope) -> Row:
         "kind": entrant.kind,
         "active": entrant.active,
         "lineage": archive_lineage(entrant, record) if entrant.archive else roster_lineage(entrant),
-        "recent_forecasts": forecasts.standalone_rows(made[:RECENT]),
+        "recent_forecasts": forecasts.standalone_rows(made.by_index(slice(RECENT))),
         "arena": None if entrant.archive else arena_record(entrant.slug),
     }
 

@@ -58,9 +58,15 @@ class Newest(Sequence[int]):
         return self._count
 
     def __getitem__(self, part: Any) -> Any:
-        here = Q(question__in=self._questions)
-        if len(self) > MOST_TO_SORT:  # this form has the database walk its index by time instead
-            here = Q(Exists(self._questions.filter(pk=OuterRef("question"))))
+        if len(self) > MOST_TO_SORT:
+            return self.by_index(part)
+        return self._ids(Q(question__in=self._questions), part)
+
+    def by_index(self, part: slice) -> list[int]:
+        """This form has the database walk back through time, and stop when it has enough."""
+        return self._ids(Q(Exists(self._questions.filter(pk=OuterRef("question")))), part)
+
+    def _ids(self, here: Q, part: slice) -> list[int]:
         found = self._among(Forecast.objects.filter(here)).order_by(MADE_AT.desc(), "-id")
         return list(found.values_list("pk", flat=True)[part])
 
