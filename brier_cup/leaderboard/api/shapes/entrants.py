@@ -1,0 +1,68 @@
+"""One entrant's record in the Cup."""
+
+from datetime import datetime
+
+from brier_cup.leaderboard.api.shapes.bets import Bankroll
+from brier_cup.leaderboard.api.shapes.common import Kind, Scoped, Sees, Shape
+from brier_cup.leaderboard.api.shapes.matches import (
+    Forecast,
+)
+from brier_cup.leaderboard.api.shapes.standings import Comparison, Standing
+
+
+class CalibrationPoint(Shape):
+    """`count` stated probabilities from `low` to `high`, with mean `forecast`."""
+
+    low: float
+    high: float
+    forecast: float
+    observed: float
+    """The share of them that happened."""
+    count: int
+
+
+class Calibration(Shape):
+    """The CORP reliability diagram. Mean Brier = miscalibration − discrimination + uncertainty."""
+
+    n: int
+    points: list[CalibrationPoint]
+    miscalibration: float | None
+    discrimination: float | None
+    uncertainty: float | None
+
+
+class Blend(Shape):
+    """The entrant mixed with The Market, by a weight fitted only on earlier matches."""
+
+    n: int
+    weight: float | None
+    """The entrant's share in the latest match's blend."""
+    brier: float | None
+    vs_market: Comparison
+
+
+class Stint(Shape):
+    """One spell in a lab's seat. In an archive it starts with the entrant's first forecast."""
+
+    entrant: str
+    name: str
+    joined_at: datetime
+    retired_at: datetime | None
+    replaces: str | None
+
+
+class CupModel(Scoped):
+    entrant: str
+    name: str
+    lab: str
+    kind: Kind
+    sees: Sees
+    active: bool
+    """Holds its lab's seat now."""
+    lineage: list[Stint]
+    standing: Standing | None
+    lab_standing: Standing | None
+    calibration: Calibration | None
+    blend: Blend | None
+    bankroll: Bankroll | None
+    recent_forecasts: list[Forecast]

@@ -1,0 +1,129 @@
+"""Matches, their forecasts, and the calls behind those."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from brier_cup.fixtures_app.models import Status
+from brier_cup.forecasts.models import Purpose
+from brier_cup.leaderboard.api.shapes.common import (
+    Kind,
+    Market,
+    Outcome,
+    Page,
+    Sees,
+    Shape,
+    Sourced,
+)
+
+
+class Line(Shape):
+    """The last line before the lock, or the latest so far."""
+
+    source: str
+    odds: dict[str, float]
+    margin: float
+    market: Market
+    probabilities: dict[str, float]
+    made_at: datetime
+
+
+class MatchForecast(Shape):
+    id: int
+    question: int
+    entrant: str
+    name: str
+    kind: Kind
+    sees: Sees
+    market: Market
+    probabilities: dict[str, float]
+    rationale: str
+    made_at: datetime
+    supplied_time: bool
+    witnessed_at: datetime | None
+    """A timestamp authority's time for it, if that was before the lock. Simulated in the demo."""
+    counted: bool
+    """It beat the lock, and priced the sides that play."""
+    late: bool
+    priced_other_sides: str | None
+    brier: float | None
+    """Null until the match settles, and for a forecast that does not score."""
+    call: int | None
+
+
+class Forecast(MatchForecast, Sourced):
+    competition: str
+    match_id: str | None
+    match: str
+
+
+class ForecastPage(Page):
+    results: list[Forecast]
+
+
+class Verification(Shape):
+    """How the result stands against the score that TxODDS committed to on Solana."""
+
+    state: Literal["verified", "awaiting_proof", "not_provable", "conflict"]
+    """A match in conflict is held out of the standings."""
+    reason: str
+    has_receipt: bool
+
+
+class Match(Sourced):
+    id: str
+    """ESPN's id, or the one that an import gave it."""
+    competition: str
+    season: int | None
+    stage: str
+    kickoff: datetime
+    locks_at: datetime | None
+    home: str
+    away: str
+    market: Market
+    status: Status
+    clock: str
+    home_score: int | None
+    away_score: int | None
+    home_score_90: int | None
+    away_score_90: int | None
+    home_shootout: int | None
+    away_shootout: int | None
+    result_90: Outcome | None
+    advanced: Literal["home", "away"] | None
+    void: bool
+    note: str
+    line: Line | None
+    live_line: Line | None
+    """The latest price while the match is in play. It never scores."""
+    verification: Verification | None
+    """Null before the result, in an archive, and without TxLINE."""
+    forecasts: list[MatchForecast]
+
+
+class MatchPage(Page):
+    results: list[Match]
+
+
+class Call(Sourced):
+    id: int
+    entrant: str
+    competition: str | None
+    match_id: str | None
+    match: str | None
+    purpose: Purpose
+    recorded_at: datetime
+    prompt: str
+    parameters: dict[str, Any]
+    outcome: Literal["answered", "malformed", "error"]
+    error: str
+    http_status: int | None
+    reply: str
+    """What the model wrote."""
+    response: str
+    """The whole body, less the account's id."""
+    served_model: str
+    served_unexpected: bool
+    provider: str
+    latency_ms: int
+    cost_usd: float | None
+    """Null is unknown."""

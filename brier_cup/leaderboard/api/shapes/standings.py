@@ -1,0 +1,82 @@
+"""Standings, and comparisons between entrants."""
+
+from typing import Literal
+
+from brier_cup.leaderboard.api.shapes.common import Kind, Scoped, Sees, Shape, Sourced
+from brier_cup.leaderboard.api.shapes.matches import Match
+
+
+class Comparison(Shape):
+    """Mean Brier minus The Market's, on the matches both priced. Negative is better."""
+
+    n: int
+    gap: float | None
+    se: float | None
+    low: float | None
+    high: float | None
+    verdict: Literal["ahead", "behind", "undecided"]
+    deviation: float | None
+    """Of one observation, as used for `low` and `high`."""
+    alpha: float
+    """The chance of a false verdict that the range allows, however often one looks."""
+    matches_needed: int | None
+    """Roughly how many more an undecided gap would need. Null if none up to 100,000 would do."""
+
+
+class Standing(Sourced):
+    rank: int
+    entrant: str
+    name: str
+    lab: str
+    kind: Kind
+    sees: Sees
+    members: list[str]
+    n: int
+    skipped: int
+    """Settled matches that an outside bot passed over after joining. Each is zero skill."""
+    brier: float | None
+    """The mean: 0 is perfect and 2 the worst."""
+    skill: float | None
+    """Σ skill / (n + skipped + 10), which sets the rank."""
+    log_score: float | None
+    """The mean of −ln p of what happened. Lower is better."""
+    rps: float | None
+    """The mean ranked probability score, from 0 to 1. Lower is better."""
+    vs_market: Comparison | None
+    vs_market_then: Comparison | None
+    """Against the line as it stood when each forecast was made."""
+    earlier_prices: int | None
+    """The Market's only: how many of its `n` lines are earlier prices, not closing ones."""
+    coverage: float | None
+    cost_usd: float | None
+
+
+class Side(Shape):
+    """Means over the matches that both priced."""
+
+    entrant: str
+    name: str
+    sees: Sees
+    brier: float | None
+    log_score: float | None
+    rps: float | None
+
+
+class HeadToHead(Comparison, Scoped):
+    """The mean of `a`'s Brier minus `b`'s. A negative gap and `ahead` favour `a`."""
+
+    a: Side
+    b: Side
+
+
+class Board(Scoped):
+    by: Literal["lab", "model"]
+    stale: bool
+    warnings: list[str]
+    leaderboard: list[Standing]
+
+
+class State(Board):
+    match_count: int
+    """Listed or not. `/api/matches` pages through them all."""
+    matches: list[Match]
