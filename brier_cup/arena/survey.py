@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -32,9 +31,7 @@ LONGEST_RULES = 1500
 
 
 def competition() -> Competition:
-    kind = Competition.Kind.DEMO if settings.DEMO_MODE else Competition.Kind.LIVE
-    defaults = {"name": "The Arena", "kind": kind}
-    return Competition.everything.get_or_create(slug=Competition.ARENA, defaults=defaults)[0]
+    return Competition.built_in(Competition.ARENA, "The Arena")
 
 
 def record() -> Record:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -26,9 +25,7 @@ NAMELESS_CLAIMANT = "The official claim"
 
 
 def competition() -> Competition:
-    kind = Competition.Kind.DEMO if settings.DEMO_MODE else Competition.Kind.LIVE
-    defaults = {"name": "Brier Zero", "kind": kind}
-    return Competition.everything.get_or_create(slug=Competition.ZERO, defaults=defaults)[0]
+    return Competition.built_in(Competition.ZERO, "Brier Zero")
 
 
 def record() -> Record:

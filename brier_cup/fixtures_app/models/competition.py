@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
@@ -80,6 +81,12 @@ class Competition(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @classmethod
+    def built_in(cls, slug: str, name: str) -> "Competition":
+        """The Arena's or Brier Zero's, made on first use."""
+        kind = cls.Kind.DEMO if settings.DEMO_MODE else cls.Kind.LIVE
+        return cls.everything.get_or_create(slug=slug, defaults={"name": name, "kind": kind})[0]
 
     @property
     def window(self) -> timedelta:

@@ -4,9 +4,7 @@ from datetime import datetime
 
 from brier_cup.leaderboard.api.shapes.bets import Bankroll
 from brier_cup.leaderboard.api.shapes.common import Kind, Scoped, Sees, Shape
-from brier_cup.leaderboard.api.shapes.matches import (
-    Forecast,
-)
+from brier_cup.leaderboard.api.shapes.matches import Forecast
 from brier_cup.leaderboard.api.shapes.standings import Comparison, Standing
 
 

@@ -3,10 +3,7 @@
 from datetime import date, datetime
 from typing import Literal
 
-from brier_cup.leaderboard.api.shapes.common import (
-    Page,
-    Shape,
-)
+from brier_cup.leaderboard.api.shapes.common import Page, Shape
 
 
 class Health(Shape):
