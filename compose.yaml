@@ -74,6 +74,7 @@ services:
 
   postgres:
     image: postgres:15-bookworm
+    command: [postgres, -c, max_connections=300] # a busy `workers` can hold about 80
     restart: unless-stopped
     environment:
       POSTGRES_USER: brier

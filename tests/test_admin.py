@@ -418,6 +418,8 @@ def test_job_health_is_said_plainly(admin_client):
         ("seal", "Never run"),
         ("check_roster", "OK"),
         ("tidy", "Never run"),
+        ("watch", "Never run"),
+        ("alert", "Not needed yet"),
         ("sync_markets", "Never run"),
         ("take_snapshots", "Overdue"),
         ("check_resolutions", "OK"),

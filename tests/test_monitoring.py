@@ -10,6 +10,7 @@ from django.core.management import CommandError
 from django.db import OperationalError, connection
 from django.db.models import F
 
+from brier_cup.core.jobs import logged
 from brier_cup.core.models import JobRun
 from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.fixtures_app.models import Competition
@@ -119,6 +120,18 @@ def test_due_work_becomes_a_backlog_until_it_is_done(client, openrouter):
         run("seal")
     alerts.watch()
     assert not failing(client)
+
+
+def test_runs_that_fail_do_not_pass_for_progress(db, client):
+    alerts.watch()
+    wait(31)
+    with logged("seal") as report:
+        report.fail("test.1 was not sealed: OperationalError: disk full")
+    alerts.watch()
+    assert "1 seal" in failing(client)["backlog"]
+    with logged("watch") as report:
+        report.fail("Stopped by KeyError")
+    assert "raises alerts is failing" in failing(client)["backlog"]
 
 
 def test_a_database_error_is_not_quoted(db, client):

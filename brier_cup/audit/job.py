@@ -14,6 +14,7 @@ from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition, Lock
 
+NO_TIMESTAMP = "No timestamp"
 LAST_CALL = timedelta(seconds=75)
 
 
@@ -65,7 +66,7 @@ def _stamp_all(competitions: Sequence[Competition], report: Report) -> int:
             report.fail(str(refusal))
         except ServiceError as error:
             report.fail(
-                f"No timestamp from {timestamps.authority()}: {error}. The seals are kept, "
+                f"{NO_TIMESTAMP} from {timestamps.authority()}: {error}. The seals are kept, "
                 "and the next run asks again. Check TSA_URL if this lasts."
             )
             break  # each further chain would wait as long

@@ -9,6 +9,8 @@ preload_app = True
 workers, threads = 2, 4
 # Longer than a proxy keeps an idle connection, so that it never sends into one that is closing.
 keepalive = 125
+# Otherwise a visitor could set SCRIPT_NAME by a header, through a proxy on this host.
+forwarder_headers = ""
 graceful_timeout = 5
 # Each request touches a file here, which on a disk can block.
 worker_tmp_dir = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None

@@ -20,11 +20,17 @@ STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 SECONDS_TO_SETTLE_IN = 20
 
 
+def _nohup() -> bool:
+    return signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
+
+
 def _start(command: list[str]) -> tuple[subprocess.Popen[bytes], float]:
     # glibc would give each thread an arena of its own, and never hand that memory back.
     env = {"MALLOC_ARENA_MAX": "2", **os.environ}
     part = [sys.executable, "-m", "brier_cup.core.part", *command]
-    return subprocess.Popen(part, stdin=subprocess.PIPE, env=env), time.monotonic()
+    # gunicorn and Celery would restart on a hang-up.
+    process = subprocess.Popen(part, stdin=subprocess.PIPE, env=env, start_new_session=_nohup())
+    return process, time.monotonic()
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
@@ -44,7 +50,8 @@ def supervise(parts: Parts, say: Callable[[str], None]) -> None:
     """Run until SIGTERM or Ctrl-C. A part that dies is restarted, unless it never got going."""
     stop = threading.Event()
     for signum in STOP_SIGNALS:
-        signal.signal(signum, lambda *_: stop.set())
+        if not (signum == signal.SIGHUP and _nohup()):
+            signal.signal(signum, lambda *_: stop.set())
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOP_SIGNALS)
 
     running = {name: _start(command) for name, command in parts.items()}

@@ -73,7 +73,7 @@ def ledger_rows(record: Record, places: Sequence[Place]) -> list[Row]:
 
 def whole_ledger(record: Record, slug: str) -> list[Row]:
     """Folded in decimals from every fact, so it takes a while on a large record."""
-    return [ledger_row(*each) for each in kelly.ledger(record.scores.get(slug, ()))]
+    return [ledger_row(*each) for each in record.ledgers.get(slug, ())]
 
 
 def bankroll(record: Record, slug: str) -> Row:

@@ -21,7 +21,14 @@ OVERHEAD = 2048
 
 # All that a public answer can depend on. Bots and staff get answers that are never kept.
 _ASKED = (
-    *("PATH_INFO", "QUERY_STRING", "HTTP_HOST", "wsgi.url_scheme", "HTTP_X_FORWARDED_PROTO"),
+    *(
+        "SCRIPT_NAME",
+        "PATH_INFO",
+        "QUERY_STRING",
+        "HTTP_HOST",
+        "wsgi.url_scheme",
+        "HTTP_X_FORWARDED_PROTO",
+    ),
     *("HTTP_ACCEPT", "HTTP_ACCEPT_ENCODING", "HTTP_ORIGIN"),
 )
 

@@ -10,6 +10,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Q
 
 from brier_cup.arena.models import Cohort
+from brier_cup.audit.job import NO_TIMESTAMP
 from brier_cup.core import backups
 from brier_cup.core.db import database_now
 from brier_cup.core.models import JobRun
@@ -40,8 +41,11 @@ def _unasked() -> Iterator[str]:
 
 
 def _next_seal() -> list[str]:
-    """Always due. Each run that ends gives it a new key, which starts the wait again."""
-    last = JobRun.objects.filter(job="seal").order_by("id").last()
+    """Always due. Each run that seals gives it a new key, which starts the wait again."""
+    sealed = Q(ok=True) | (
+        Q(problems__startswith=NO_TIMESTAMP) & ~Q(problems__contains="not sealed")
+    )
+    last = JobRun.objects.filter(sealed, job="seal").order_by("id").last()
     return [last.finished_at.isoformat() if last else "first"]
 
 

@@ -60,6 +60,8 @@ def _feeds(now: datetime) -> Check:
 
 
 def _backlog(now: datetime) -> Check:
+    if (run := JobRun.objects.filter(job="watch").order_by("id").last()) and not run.ok:
+        return Check(False, "The job that watches the backlog and raises alerts is failing.")
     late = backlog.overdue(now)
     return Check(not late, f"Overdue: {', '.join(late)}." if late else "No work is overdue.")
 
