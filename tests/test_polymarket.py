@@ -333,3 +333,12 @@ def test_doctor_checks_both_services_once_they_are_in_use(poly):
     assert "POLYMARKET_CLOB_URL" in fix()
     poly.broken["/gamma/markets/keyset"] = Response({}, 503)
     assert "POLYMARKET_GAMMA_URL" in fix()
+
+
+def test_a_hanging_service_is_not_waited_out_for_every_market(poly, monkeypatch):
+    sync(poly, *(row(id) for id in range(1, 31)))
+    poly.broken = {f"/gamma/markets/{id}": Response({}, delay=1) for id in range(1, 31)}
+    poly.requests.clear()
+    monkeypatch.setattr(catalogue.client, "DEADLINE_SECONDS", 0.1)
+    assert "the other markets wait for the next run" in refresh(poly)[-1]
+    assert len(poly.requests) < catalogue.MOST_HUNG + catalogue.AT_ONCE

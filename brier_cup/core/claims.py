@@ -17,7 +17,7 @@ from brier_cup.core.models import Claim
 
 logger = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=getattr(settings, "LEASE_SECONDS", 45))
+LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 
 _TAKE_IF_FREE = (
     "INSERT INTO core_claim (key, holder, expires_at) VALUES (%s, %s, %s) "

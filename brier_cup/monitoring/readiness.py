@@ -46,11 +46,13 @@ def _workers(last: dict[str, datetime], now: datetime) -> Check:
 
 def _feeds(now: datetime) -> Check:
     # One that was followed a moment ago has not had its turn.
-    tried = JobRun.objects.filter(job="sync_fixtures")
+    tried = set(
+        JobRun.objects.filter(job="sync_fixtures").values_list("subject", flat=True).distinct()
+    )
     stale = [
         each.slug
         for each in sync.followed()
-        if each.stale and (each.swept_at or tried.filter(subject=each.slug).exists())
+        if each.stale and (each.swept_at or each.slug in tried)
     ]
     if (run := JobRun.objects.filter(job="sync_markets").order_by("id").last()) and not run.ok:
         read_at = PolyMarket.objects.aggregate(last=Max("synced_at"))["last"]

@@ -1,5 +1,6 @@
 """Which markets there are, what they say, and how they resolved."""
 
+import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -17,7 +18,7 @@ from brier_cup.markets.polymarket.wire import Listing, State
 
 TOP = 100
 MOST_PAGES = 20
-AT_ONCE = 4
+AT_ONCE, MOST_HUNG = 4, 8
 
 
 def _read_top(report: Report, now: datetime) -> list[Listing]:
@@ -116,8 +117,18 @@ def refresh(markets: Iterable[PolyMarket], report: Report, at: datetime | None =
     The instances given are brought up to date too.
     """
     pending = [market for market in markets if market.state != State.RESOLVED]
+    hung: list[PolyMarket] = []
+
+    def read(market: PolyMarket) -> tuple[Listing | None, str]:
+        if len(hung) >= MOST_HUNG:  # waiting for each of thousands would take hours
+            return None, "Polymarket keeps hanging, so the other markets wait for the next run."
+        started, found = time.monotonic(), _read_one(market)
+        if time.monotonic() - started >= client.DEADLINE_SECONDS:
+            hung.append(market)
+        return found
+
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        for market, (listing, problem) in zip(pending, pool.map(_read_one, pending), strict=True):
+        for market, (listing, problem) in zip(pending, pool.map(read, pending), strict=True):
             if problem:
                 report.fail(problem)
             if listing:
