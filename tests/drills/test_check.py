@@ -9,9 +9,8 @@ from tests.drills import check
 pytestmark = pytest.mark.drill
 
 UNGUARDED = "SET session_replication_role = replica"  # no triggers, for this session
-LAST = "id = (SELECT max(id) FROM {})".format
 DAMAGE = {
-    "a fact was lost": f"DELETE FROM markets_line WHERE {LAST('markets_line')}",
+    "a fact was lost": "DELETE FROM markets_line WHERE id = (SELECT min(id) FROM markets_line)",
     "settlement_result is doubled": (
         "CREATE TEMP TABLE twin AS SELECT * FROM settlement_result; UPDATE twin SET id = -id; "
         "INSERT INTO settlement_result SELECT * FROM twin"
