@@ -62,6 +62,12 @@ def committed_db(transactional_db):
 
 
 @pytest.fixture
+def sole_db(committed_db):
+    """For commands that refuse to run while anything else is connected."""
+    resetting.hang_up_on_others()
+
+
+@pytest.fixture
 def espn(settings):
     with FakeEspn() as fake:
         settings.ESPN_BASE_URL = f"{fake.url}/soccer"

@@ -57,9 +57,9 @@ def _of_postgresql():
 
 
 def hang_up_on_others():
-    """A connection that a thread left open would stop the database from being dropped."""
+    """A connection that a thread left open would pass for a server, and block dropping."""
     if connection.vendor == "postgresql":
         _ask(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = current_user "
-            "AND datname = current_database() AND pid <> pg_backend_pid()"
+            "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity "
+            "WHERE usename = current_user AND datname = current_database() AND pid <> pg_backend_pid()"
         )

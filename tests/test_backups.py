@@ -34,7 +34,7 @@ def sql(*statements):
 
 
 @pytest.fixture
-def folder(committed_db, settings, tmp_path):
+def folder(sole_db, settings, tmp_path):
     settings.DATA_DIR = tmp_path
     forecast(see(KICKOFF), 0.6, 0.25, 0.15)
     time.sleep(0.002)

@@ -36,7 +36,7 @@ def head(export):
 
 
 @needs_postgresql
-def test_the_record_arrives_intact_and_goes_on(install, committed_db, tmp_path):
+def test_the_record_arrives_intact_and_goes_on(install, sole_db, tmp_path):
     board, token, last_id = json.loads((install / "was.json").read_text())
     with connection.cursor() as cursor:
         cursor.execute(copiers.Postgresql()._clearing())
@@ -72,7 +72,7 @@ def test_the_record_arrives_intact_and_goes_on(install, committed_db, tmp_path):
     ],
     ids=["too long", "minus zero", "old"],
 )
-def test_it_is_all_or_nothing(install, committed_db, tmp_path, change, said):
+def test_it_is_all_or_nothing(install, sole_db, tmp_path, change, said):
     file = shutil.copy(install / "brier-cup.sqlite3", tmp_path)
     with closing(sqlite3.connect(file)) as source, source:
         source.execute(change)
