@@ -12,7 +12,8 @@ from benchmarks.bench import Bench, Figure, size
 
 MOST_MS, SAMPLES, HOPELESS_MS = 200, 3, 5000
 NOT_PUBLIC = 401, 403, 405
-LACKING = {"receipt": "the data has no Solana proof"}
+NO_ANSWER = httpx.codes.NOT_FOUND, httpx.codes.SERVICE_UNAVAILABLE
+LACKING = {"receipt": "the data has no Solana proof", "api-ready": "no feed answers here"}
 
 
 def _after_results(bench: Bench, address: str, samples: int, what: str = "") -> Figure:
@@ -36,7 +37,7 @@ def pages(bench: Bench) -> Iterator[Figure]:
         status = bench.server.get(address).status_code
         if status in NOT_PUBLIC:
             closed.add(name)
-        elif status == httpx.codes.NOT_FOUND and name in LACKING:
+        elif status in NO_ANSWER and name in LACKING:
             yield Figure(f"`{address}`", f"not measured: {LACKING[name]}")
         else:
             yield _after_results(bench, address, SAMPLES)

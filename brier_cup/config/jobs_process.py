@@ -9,10 +9,11 @@ import threading
 import warnings
 
 from celery.beat import Scheduler, Service
-from celery.signals import worker_ready
+from celery.signals import task_postrun, worker_ready
 from django.conf import settings
 
 from brier_cup.config.celery import app
+from brier_cup.core.memory import Sweeper
 
 logger = logging.getLogger("brier_cup.scheduler")
 
@@ -43,6 +44,7 @@ def _work() -> None:
         Transport.polling_interval = BROKER_POLL_SECONDS
     # `serve` says this once, where Celery would say it at length.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
+    task_postrun.connect(Sweeper().worked, weak=False)
     worker = app.Worker(
         queues=list(THREADS),
         pool_cls=Lanes,

@@ -4,6 +4,8 @@ import gc
 import logging
 import os
 
+from brier_cup.core.memory import Sweeper, give_back
+
 wsgi_app = "brier_cup.config.wsgi"
 preload_app = True
 workers, threads = 2, 4
@@ -40,5 +42,11 @@ def on_starting(_arbiter: object) -> None:
     finally:
         connections.close_all()
     # The collector writes to each object that it visits, which would unshare the pages.
-    gc.collect()
+    give_back()
     gc.freeze()
+
+
+def post_fork(_arbiter: object, _worker: object) -> None:
+    from django.core.signals import request_finished
+
+    request_finished.connect(Sweeper().worked, weak=False)

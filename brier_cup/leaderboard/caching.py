@@ -16,7 +16,7 @@ from django.utils.cache import get_conditional_response
 
 from brier_cup.core.changes import edition
 
-MOST_BYTES = 24 * 1024 * 1024
+MOST_BYTES = 12 * 1024 * 1024
 OVERHEAD = 2048
 
 # All that a public answer can depend on. Bots and staff get answers that are never kept.

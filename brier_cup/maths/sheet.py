@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from hashlib import blake2b
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -184,6 +185,8 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
         return numbers[key]
 
     for question in questions:
+        if question.ruling is None:
+            continue
         made = {entry.id: entry.made_at for entry in question.entries}
         lines_then: dict[int | None, Quote | None] = dict(
             zip(made, question.lines_at(made.values()), strict=True)
@@ -194,14 +197,15 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
             outcome = MARKETS.index(market), names.index(score.outcome)
             slugs.append(score.entrant)
             about.append((question.id, *outcome, *lines))
-            said.append(_wide(score.probabilities, market))
+            said.append(tuple(map(score.probabilities.__getitem__, names)))
     if not slugs:
         return
 
     ids, markets, outcomes, last, then = np.array(about).T
     sizes = SIZES[markets]
     width = max(sizes.max(), KEPT_OUTCOMES)
-    chances = np.array(said)[:, :width]
+    chances = np.zeros((len(said), width))
+    chances[np.arange(width) < sizes[:, None]] = list(map(float, chain.from_iterable(said)))
     fair, odds = np.array(prices).transpose(1, 0, 2)[:, :, :width]
     rows = np.zeros(len(ids), SCORE)
     rows["question"], rows["market"], rows["outcome"] = ids, markets, outcomes
