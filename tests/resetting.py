@@ -61,5 +61,6 @@ def hang_up_on_others():
     if connection.vendor == "postgresql":
         _ask(
             "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity "
-            "WHERE usename = current_user AND datname = current_database() AND pid <> pg_backend_pid()"
+            "WHERE usename = current_user AND datname = current_database() "
+            "AND pid <> pg_backend_pid()"
         )
