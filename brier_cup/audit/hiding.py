@@ -6,7 +6,8 @@ from django.db.models import Q
 
 from brier_cup.arena.models import Survey
 from brier_cup.fixtures_app.models import Competition, Lock, Question
-from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
+from brier_cup.forecasts.models import Forecast, ModelCall
+from brier_cup.forecasts.models.forecasts import hidden_at
 
 
 def hidden(competition: Competition, now: datetime) -> dict[str, set[int]]:
@@ -20,11 +21,7 @@ def hidden(competition: Competition, now: datetime) -> dict[str, set[int]]:
     surveys = Survey.objects.filter(questions__question__in=still_open)
     for survey in surveys.values_list("pk", flat=True).distinct():
         calls |= Q(errand__startswith=f"survey:{survey}:")
-    of_bots = Forecast.everything.filter(
-        entrant__kind=Entrant.Kind.BOT,
-        question__competition=competition,
-        question__in=Lock.to_come(now).values("question"),
-    )
+    of_bots = Forecast.everything.filter(hidden_at(now), question__competition=competition)
     return {
         "forecast": {
             pk for each in (forecasts, of_bots) for pk in each.values_list("pk", flat=True)

@@ -29,9 +29,9 @@ Placing = Standing[Rows]
 _IS_MATCH = np.array([market in MATCH_MARKETS for market in MARKETS])
 
 
-def priced(rows: Rows, against: str = "versus") -> Rows:
+def priced(rows: Rows) -> Rows:
     """The rows that have a line to be compared with."""
-    return rows.only(~np.isnan(rows[against][:, 0]))
+    return rows.only(~np.isnan(rows["versus"][:, 0]))
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+from datetime import datetime
 from decimal import Decimal
 
 from django.db import models
@@ -58,6 +59,12 @@ class Answer(models.Model):
     @property
     def chances(self) -> dict[str, Decimal]:
         return decimals(self.probabilities, OUTCOMES[self.market])
+
+
+def hidden_at(now: datetime | models.Func) -> models.Q:
+    """Picks out the forecasts that `Unhidden` leaves out."""
+    unlocked = Lock.to_come(now).values("question")
+    return models.Q(entrant__kind=Entrant.Kind.BOT, question__in=unlocked)
 
 
 class Unhidden(models.Manager["Forecast"]):

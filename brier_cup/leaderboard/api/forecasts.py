@@ -10,8 +10,9 @@ from django.http import Http404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from brier_cup.fixtures_app.models import Lock, Market, Question
-from brier_cup.forecasts.models import Entrant, Forecast
+from brier_cup.fixtures_app.models import Market, Question
+from brier_cup.forecasts.models import Forecast
+from brier_cup.forecasts.models.forecasts import hidden_at
 from brier_cup.leaderboard.api import scoping, shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import in_path, operation
@@ -50,9 +51,7 @@ class Newest(Sequence[int]):
     def _count(self) -> int:
         # Counted apart, since telling whether each forecast is hidden would take longer.
         stored = self._among(Forecast.everything.filter(question__in=self._questions))
-        unlocked = Lock.to_come(Now()).values("question")
-        hidden = stored.filter(entrant__kind=Entrant.Kind.BOT, question__in=unlocked)
-        return stored.count() - hidden.count()
+        return stored.count() - stored.filter(hidden_at(Now())).count()
 
     def __len__(self) -> int:
         return self._count
