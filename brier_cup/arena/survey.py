@@ -16,6 +16,7 @@ from brier_cup.arena.models import Round, Survey, SurveyQuestion
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.facts import exact
 from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.questions import lock_for_good
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.answers import Malformed, objects_in
 from brier_cup.forecasts.attempts import Errand
@@ -197,14 +198,8 @@ def settle() -> int:
     )
     due = list(ripe.select_related("question", "terms__market__resolution"))
     for each in due:
-        lock, payout = each.question.locks.latest("id"), each.terms.market.resolution.payout
-        Lock.objects.create(
-            question=each.question,
-            scheduled_at=lock.scheduled_at,
-            locks_at=lock.locks_at,
-            final=True,
-            reason=lock.reason,
-        )
+        lock_for_good(each.question, now)
+        payout = each.terms.market.resolution.payout
         outcome = {Decimal(1): FIRST, Decimal(0): SECOND}.get(payout, "")
         reason = "" if outcome else "The market resolved 50-50."
         append_result(each.question, Reading(outcome), source=Result.Source.FEED, reason=reason)

@@ -10,8 +10,8 @@ from django.db.models import QuerySet
 from brier_cup.core.db import is_migrated, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
-from brier_cup.forecasts.models import Entrant, RosterChange
-from brier_cup.forecasts.roster import lab_named
+from brier_cup.forecasts.models import Entrant
+from brier_cup.forecasts.roster import lab_named, set_active
 from brier_cup.maths.field import BASELINE_LABS, BASELINE_NAMES
 
 NAMES = BASELINE_NAMES
@@ -49,7 +49,8 @@ def seat(slug: str, *, at: datetime | None = None) -> Entrant:
     entrant = enter(slug)
     if entrant.active:
         raise Refused(f"{slug!r} is already seated.")
-    return _change(entrant, RosterChange.Action.JOINED, at)
+    set_active(entrant, True, at=at)
+    return entrant
 
 
 @transaction.atomic
@@ -58,13 +59,7 @@ def retire(slug: str) -> Entrant:
     entrant = live().filter(slug=slug, active=True).first()
     if entrant is None:
         raise Refused(f"{slug!r} is not a seated baseline. See `brier-cup baselines list`.")
-    return _change(entrant, RosterChange.Action.RETIRED, None)
-
-
-def _change(entrant: Entrant, action: str, at: datetime | None) -> Entrant:
-    entrant.active = action == RosterChange.Action.JOINED
-    entrant.save(update_fields=["active"])
-    RosterChange.objects.create(entrant=entrant, action=action, supplied_at=at)
+    set_active(entrant, False)
     return entrant
 
 

@@ -15,6 +15,7 @@ from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Question, Status
+from brier_cup.fixtures_app.questions import lock_moves
 from brier_cup.forecasts.models import Forecast
 from brier_cup.maths.record import beats_lock
 
@@ -41,7 +42,7 @@ def store(bot: Bot, items: Sequence[Any]) -> list[Fate]:
     accepted = [each.forecast for each in fates if each.forecast is not None]
     Forecast.everything.bulk_create([each for each in accepted if each.pk is None])
     # Only the stamp decides, and a lock may have passed or moved since the questions were read.
-    moves = questions.lock_moves([each.question_id for each in accepted])
+    moves = lock_moves([each.question_id for each in accepted])
     for fate in fates:
         made = fate.forecast
         if made and not beats_lock(made.recorded_at, moves[made.question_id]):

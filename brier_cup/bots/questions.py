@@ -8,10 +8,11 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from brier_cup.bots.models import Bot
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.questions import lock_moves
 from brier_cup.forecasts.models import Forecast
 from brier_cup.forecasts.predict import open_fixtures
 from brier_cup.maths.probabilities import market_of
-from brier_cup.maths.record import LockMove, beats_lock
+from brier_cup.maths.record import beats_lock
 
 
 @dataclass
@@ -44,14 +45,6 @@ def still_open() -> QuerySet[Question]:
 
 def market_for(question: Question) -> str:
     return question.fixture.market if question.fixture else market_of(question.outcomes)
-
-
-def lock_moves(questions: Collection[int]) -> dict[int, list[LockMove]]:
-    moves: dict[int, list[LockMove]] = {}
-    locks = Lock.objects.filter(question__in=questions).order_by("id")
-    for pk, *move in locks.values_list("question", "scheduled_at", "locks_at", "recorded_at"):
-        moves.setdefault(pk, []).append(LockMove(*move))
-    return moves
 
 
 def said_by(bot: Bot, questions: Collection[int]) -> dict[int, Said]:

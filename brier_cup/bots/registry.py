@@ -10,7 +10,8 @@ from django.db.models import QuerySet
 from brier_cup.bots.models import Bot
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.errors import Refused
-from brier_cup.forecasts.models import Entrant, Lab, RosterChange
+from brier_cup.forecasts.models import Entrant, Lab
+from brier_cup.forecasts.roster import set_active
 
 SLUG_PREFIX, TOKEN_PREFIX = "bot/", "brier_"
 LONGEST_NAME = 40
@@ -39,7 +40,7 @@ def add(name: str) -> tuple[Bot, str]:
         bot = Bot.objects.create(entrant=entrant)
     elif bot.entrant.active:
         raise Refused(f"{slug} is already playing. Give it a new token instead.")
-    _seat(bot, RosterChange.Action.JOINED)
+    set_active(bot.entrant, True)
     return bot, _issue(bot)
 
 
@@ -61,7 +62,7 @@ def revoke(name: str) -> Bot:
 @transaction.atomic
 def retire(name: str) -> Bot:
     bot = revoke(name)
-    _seat(bot, RosterChange.Action.RETIRED)
+    set_active(bot.entrant, False)
     return bot
 
 
@@ -84,12 +85,6 @@ def _playing(name: str) -> Bot:
     if not bot.entrant.active:
         raise Refused(f"{slug} is retired. Add it again to bring it back.")
     return bot
-
-
-def _seat(bot: Bot, action: RosterChange.Action) -> None:
-    bot.entrant.active = action == RosterChange.Action.JOINED
-    bot.entrant.save(update_fields=["active"])
-    RosterChange.objects.create(entrant=bot.entrant, action=action)
 
 
 def _issue(bot: Bot) -> str:

@@ -1,12 +1,14 @@
-"""Posing a match's question and moving its lock."""
+"""Posing a match's question, and moving and reading locks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from datetime import datetime
 
 from django.db.models import OuterRef, Subquery
 
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition, Fixture, Lock, Question
 from brier_cup.maths.probabilities import OUTCOMES, REGULATION
+from brier_cup.maths.record import LockMove
 
 _AS_IMPORTED = "kickoff, as imported"
 
@@ -39,6 +41,27 @@ def pose_imported(archive: Competition, fixtures: Sequence[Fixture]) -> None:
     Lock.objects.bulk_create(locks, batch_size=1000)
     its_question = Question.objects.filter(fixture=OuterRef("pk")).values("pk")
     archive.fixtures.filter(question=None).update(question=Subquery(its_question))
+
+
+def lock_for_good(question: Question, now: datetime, *, if_early: str = "") -> None:
+    """Make final the lock of a question that is no match. One still open closes at `now`."""
+    lock = question.locks.latest("id")
+    if not lock.final:
+        question.locks.create(
+            scheduled_at=lock.scheduled_at,
+            locks_at=min(now, lock.locks_at),
+            final=True,
+            reason=if_early if now < lock.locks_at else lock.reason,
+        )
+
+
+def lock_moves(questions: Iterable[int]) -> dict[int, list[LockMove]]:
+    """`Question.moves` for many questions, in one query."""
+    moves: dict[int, list[LockMove]] = {}
+    locks = Lock.objects.filter(question__in=questions).order_by("id")
+    for pk, *move in locks.values_list("question", "scheduled_at", "locks_at", "recorded_at"):
+        moves.setdefault(pk, []).append(LockMove(*move))
+    return moves
 
 
 def _wording(fixture: Fixture) -> dict[str, object]:

@@ -54,6 +54,14 @@ def due() -> list[Competition]:
     )
 
 
+def patience(progress: Progress) -> float:
+    """Seconds to wait for another sync to end.
+
+    A worker will be woken again soon. Someone at a terminal wants this very run.
+    """
+    return 0 if progress is quietly else 120
+
+
 def _filed_under(times: Iterable[datetime], form: str) -> set[str]:
     return {client.filing_day(time).strftime(form) for time in times}
 
@@ -81,8 +89,7 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
     if not periods:
         return Report()
     # Two syncs at once could store an older scoreboard over a newer one.
-    # A worker will be woken again soon. Someone at a terminal wants this very run, so it waits.
-    wait = 0 if progress is quietly else 120
+    wait = patience(progress)
     with Claimant() as claimant, claimant.claim(f"sync:{competition.pk}", wait=wait) as claim:
         if claim is None:
             return Report(problems=[f"{competition.slug}: another sync is still running."])

@@ -117,6 +117,14 @@ def lab_named(name: str) -> Lab:
     return Lab.objects.filter(name__iexact=name).first() or Lab.objects.create(name=name)
 
 
+def set_active(entrant: Entrant, active: bool, *, at: datetime | None = None) -> None:
+    """Let a saved entrant join or retire, and record the change. Call it in the roster's turn."""
+    entrant.active = active
+    entrant.save(update_fields=["active"])
+    action = RosterChange.Action.JOINED if active else RosterChange.Action.RETIRED
+    RosterChange.objects.create(entrant=entrant, action=action, supplied_at=at)
+
+
 @transaction.atomic
 def add(
     slug: str,
@@ -144,11 +152,7 @@ def retire(slug: str, *, at: datetime | None = None) -> Entrant:
     take_turn("roster")
     entrant = _seated(slug, twins=True)
     for each in (entrant, *entrant.twins.filter(active=True)):
-        each.active = False
-        each.save(update_fields=["active"])
-        RosterChange.objects.create(
-            entrant=each, action=RosterChange.Action.RETIRED, supplied_at=at
-        )
+        set_active(each, False, at=at)
     return entrant
 
 

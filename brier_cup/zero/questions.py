@@ -11,6 +11,7 @@ from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.facts import exact
 from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.questions import lock_for_good
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Entrant
 from brier_cup.maths.probabilities import PLACES, market_of, normalise
@@ -112,23 +113,12 @@ def pose(
     return Brief.objects.create(question=question, labels=labels, criteria=criteria)
 
 
-def _lock_for_good(question: Question, if_early: str) -> None:
-    lock, now = question.locks.latest("id"), database_now()
-    if not lock.final:
-        question.locks.create(
-            scheduled_at=lock.scheduled_at,
-            locks_at=min(now, lock.locks_at),
-            final=True,
-            reason=if_early if now < lock.locks_at else lock.reason,
-        )
-
-
 @transaction.atomic
 def close(brief: Brief) -> None:
     take_turn("zero")
     if not still_open().filter(pk=brief.pk).exists():
         raise Refused("This question is already closed.")
-    _lock_for_good(brief.question, "closed early by the operator")
+    lock_for_good(brief.question, database_now(), if_early="closed early by the operator")
 
 
 def resolve(brief: Brief, outcome: str, *, reason: str = "") -> Result:
@@ -152,5 +142,5 @@ def _rule(question: Question, outcome: str, reason: str) -> Result:
         raise Refused("That is already this question's result.")
     if before and not reason:
         raise Refused("A correction needs a reason. It is shown with the question.")
-    _lock_for_good(question, "ruled on before its closing time")
+    lock_for_good(question, database_now(), if_early="ruled on before its closing time")
     return append_result(question, Reading(outcome), source=Result.Source.OPERATOR, reason=reason)

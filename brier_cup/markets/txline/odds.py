@@ -61,8 +61,7 @@ def take_snapshots(rows: list[TxFixture], report: Report, *, until: float = inf)
 def sync_txline(progress: Progress = quietly) -> Report:
     if not client.configured():
         return Report()
-    # A worker will be woken again soon. Someone at a terminal wants this very run, so it waits.
-    wait = 0 if progress is quietly else 120
+    wait = sync.patience(progress)
     with Claimant() as claimant, claimant.claim("txline:sync", wait=wait) as claim:
         if claim is None:
             return Report(problems=["TxLINE: another sync is still running."])
