@@ -36,6 +36,10 @@ class Response:
         return self.body if isinstance(self.body, bytes) else json.dumps(self.body).encode()
 
 
+def plain_text(body: str, status: int) -> Response:
+    return Response(body.encode(), status, {"Content-Type": "text/plain"})
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: "LoopbackServer"
 

@@ -14,7 +14,6 @@ Json = dict[str, Any]
 
 PAGE_SIZE = 10
 MOST_BOOKS = 500
-NO_BOOK = {"error": "No orderbook exists for the requested token id"}
 
 
 def true_chance(market_id: str, now: datetime, opened_at: datetime) -> float:
@@ -152,9 +151,6 @@ def respond(request: Request, opened_at: datetime, now: datetime) -> Response:
             return Response(_gamma(market, opened_at, day))
         case ["clob", "books"]:
             return _books(request.json, now, day)
-        case ["clob", "book"]:
-            book = _book(request.query.get("token_id", ""), now, day)
-            return Response(book) if book else Response(NO_BOOK, 404)
         case ["clob", "markets", condition] if market := _find(condition[-8:], day):
             return Response(_clob_market(market, day))
     return Response({"error": "not found"}, 404)

@@ -17,10 +17,11 @@ from brier_cup.chain.instructions import Comparison, Operator, ProgramError
 from brier_cup.chain.keys import MOST_KEYS
 from brier_cup.chain.merkle import EMPTY, Path, Sibling, fold
 from brier_cup.chain.networks import DEVNET
-from brier_cup.chain.proof import DAY_MS, STAT_LAYOUT, SUMMARY_LAYOUT, Proof, Stat, Summary
+from brier_cup.chain.proof import STAT_LAYOUT, SUMMARY_LAYOUT, Proof, Stat, Summary
 from brier_cup.demo import tournament as cup
 from brier_cup.demo.loopback import Request, Response
 from brier_cup.demo.txline_scores import posted_roots
+from brier_cup.markets.txline.wire import epoch_day
 
 Json = dict[str, Any]
 Ledger = Callable[[str], bytes | None]
@@ -191,7 +192,7 @@ def serve_rpc(request: Request, ledger: Ledger) -> Response:
 def respond(request: Request, opened_at: datetime, now: datetime) -> Response:
     def ledger(address: str) -> bytes | None:
         moments = (cup.edition(opened_at, 0)[0].kickoff, now)
-        first, today = (int(each.timestamp() * 1000) // DAY_MS for each in moments)
+        first, today = map(epoch_day, moments)
         for day in range(today, first - 1, -1):
             if accounts.address_of(day, DEVNET) == address:
                 roots = posted_roots(opened_at, day, now)

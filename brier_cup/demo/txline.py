@@ -10,7 +10,7 @@ from zlib import crc32
 
 from brier_cup.demo import tournament as cup
 from brier_cup.demo import txline_scores
-from brier_cup.demo.loopback import Request, Response
+from brier_cup.demo.loopback import Request, Response, plain_text
 from brier_cup.demo.tournament import Match, fixture_id, home_is_first
 from brier_cup.markets.txline.wire import MATCH_RESULT, PRICE_NAMES, epoch_day, milliseconds
 from brier_cup.maths.probabilities import AWAY, DRAW, HOME
@@ -24,10 +24,6 @@ SPELLINGS = {"São Verano": "Sao Verano"}
 
 WINDOW, HEARTBEAT, LONGEST_REPLAY, DRIFT = 300, 15, 60, 10  # seconds
 STREAMED_FROM = timedelta(minutes=15)
-
-
-def _text(body: str, status: int) -> Response:
-    return Response(body.encode(), status, {"Content-Type": "text/plain"})
 
 
 def _listed(opened_at: datetime, now: datetime) -> list[Match]:
@@ -120,9 +116,9 @@ def respond(request: Request, opened_at: datetime, now: datetime) -> Response:
     if path == "/auth/guest/start":
         return Response({"token": jwt})
     if request.headers.get("Authorization") != f"Bearer {jwt}":
-        return _text("Invalid or expired JWT", 401)
+        return plain_text("Invalid or expired JWT", 401)
     if request.headers.get("X-Api-Token") != TOKEN:
-        return _text("Invalid API token", 403)
+        return plain_text("Invalid API token", 403)
     if (scores := txline_scores.respond(request, opened_at, now)) is not None:
         return scores
 
@@ -131,7 +127,7 @@ def respond(request: Request, opened_at: datetime, now: datetime) -> Response:
         day = int(request.query.get("startEpochDay", epoch_day(now)))
         as_of = min(int(request.query.get("asOf", milliseconds(now))), milliseconds(now))
     except ValueError:
-        return _text("Invalid query parameter", 400)
+        return plain_text("Invalid query parameter", 400)
     if path == "/api/fixtures/snapshot":
         within = (each for each in matches if 0 <= epoch_day(each.kickoff) - day < 30)
         return Response([_fixture(each, now) for each in within])
@@ -140,4 +136,4 @@ def respond(request: Request, opened_at: datetime, now: datetime) -> Response:
     for match in matches:
         if path == f"/api/odds/snapshot/{fixture_id(match)}":
             return Response(list(_odds(match, as_of // 1000)))
-    return _text("Not found", 404)
+    return plain_text("Not found", 404)

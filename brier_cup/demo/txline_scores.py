@@ -12,8 +12,9 @@ from brier_cup.chain.keys import ALL_KEYS, FINALISED, MOST_KEYS, SHOOTOUT_KEYS
 from brier_cup.chain.proof import WINDOW_MS
 from brier_cup.chain.trees import Batch, Record, as_response
 from brier_cup.demo import tournament as cup
-from brier_cup.demo.loopback import Request, Response
+from brier_cup.demo.loopback import Request, Response, plain_text
 from brier_cup.demo.tournament import Incident, Match
+from brier_cup.markets.txline.wire import milliseconds
 from brier_cup.maths.probabilities import AWAY, HOME
 
 SNAPSHOT, VALIDATION = "/txline/api/scores/snapshot/", "/txline/api/scores/stat-validation"
@@ -37,10 +38,6 @@ _MINUTES_BY_PREFIX = {
 class Update:
     action: str
     record: Record
-
-
-def _ms(moment: datetime) -> int:
-    return round(moment.timestamp() * 1000)
 
 
 def _corners(match: Match) -> list[Incident]:
@@ -75,7 +72,10 @@ def _updates(match: Match) -> tuple[Update, ...]:
         ("disconnected", match.ends_at + DISCONNECTED_AFTER, 0, 120),
     )
     return tuple(
-        Update(action, Record(cup.fixture_id(match), seq, _ms(at), status, _stats(match, minute)))
+        Update(
+            action,
+            Record(cup.fixture_id(match), seq, milliseconds(at), status, _stats(match, minute)),
+        )
         for seq, (action, at, status, minute) in enumerate(timeline, 1)
     )
 
@@ -101,11 +101,12 @@ def _batch(opened_at: datetime, window: int) -> Batch | None:
 
 def posted_roots(opened_at: datetime, day: int, now: datetime) -> dict[int, str]:
     """A day's roots so far, by slot."""
-    windows = range(day * SLOTS, min((day + 1) * SLOTS, _ms(now) // WINDOW_MS + 1))
+    windows = range(day * SLOTS, min((day + 1) * SLOTS, milliseconds(now) // WINDOW_MS + 1))
     return {
         window % SLOTS: batch.root
         for window in windows
-        if (batch := _batch(opened_at, window)) and batch.first_ms + POSTED_AFTER_MS <= _ms(now)
+        if (batch := _batch(opened_at, window))
+        and batch.first_ms + POSTED_AFTER_MS <= milliseconds(now)
     }
 
 
@@ -114,17 +115,13 @@ def _on_the_wire(match: Match, update: Update) -> dict[str, Any]:
     return {
         "FixtureId": record.fixture_id,
         "GameState": "scheduled",  # as it stays throughout a real match
-        "StartTime": _ms(match.kickoff),
+        "StartTime": milliseconds(match.kickoff),
         "Participant1IsHome": cup.home_is_first(match),
         "Action": update.action,
         "Seq": record.seq,
         "Ts": record.ts,
         "Stats": {str(key): value for key, value in record.stats.items()},
     } | ({"StatusId": record.period} if record.period else {})
-
-
-def _error(status: int, text: str) -> Response:
-    return Response(text.encode(), status, {"Content-Type": "text/plain"})
 
 
 def _match(fixture_id: str, opened_at: datetime, now: datetime) -> Match | None:
@@ -136,7 +133,9 @@ def _snapshot(match: Match | None, now: datetime) -> Response:
     if match is None:
         return Response([])
     by_action = sorted(_updates(match), key=lambda update: update.action)  # and so not by Seq
-    return Response([_on_the_wire(match, each) for each in by_action if each.record.ts <= _ms(now)])
+    return Response(
+        [_on_the_wire(match, each) for each in by_action if each.record.ts <= milliseconds(now)]
+    )
 
 
 def _validation(query: dict[str, str], opened_at: datetime, now: datetime) -> Response:
@@ -146,16 +145,16 @@ def _validation(query: dict[str, str], opened_at: datetime, now: datetime) -> Re
         keys = [int(each) for each in (query["statKeys"].split(",") if listed else named)]
         fixture_id, seq = query["fixtureId"], int(query["seq"])
     except (KeyError, ValueError):
-        return _error(400, "fixtureId, seq and the stat keys must be integers")
+        return plain_text("fixtureId, seq and the stat keys must be integers", 400)
     if not 1 <= len(keys) <= MOST_KEYS or not set(keys) <= set(ALL_KEYS):
-        return _error(400, f"Give from 1 to {MOST_KEYS} known stat keys")
+        return plain_text(f"Give from 1 to {MOST_KEYS} known stat keys", 400)
 
     match = _match(fixture_id, opened_at, now)
     for record in (each.record for each in (_updates(match) if match else ())):
-        posted = record.seq == seq and record.ts + POSTED_AFTER_MS <= _ms(now)
+        posted = record.seq == seq and record.ts + POSTED_AFTER_MS <= milliseconds(now)
         if posted and (batch := _batch(opened_at, record.ts // WINDOW_MS)):
             return Response(as_response(batch.prove(record, keys), record.ts, listed=listed))
-    return _error(404, "No posted root covers that record")
+    return plain_text("No posted root covers that record", 404)
 
 
 def respond(request: Request, opened_at: datetime, now: datetime) -> Response | None:

@@ -16,14 +16,8 @@ from brier_cup.settlement.results import Reading, append_result
 
 _PLAYED = [
     *("season", "stage", "status", "started", "outcome_90", "advanced"),
-    *(
-        "home_score_90",
-        "away_score_90",
-        "home_score",
-        "away_score",
-        "home_shootout",
-        "away_shootout",
-    ),
+    *("home_score_90", "away_score_90", "home_score", "away_score"),
+    *("home_shootout", "away_shootout"),
 ]
 
 
