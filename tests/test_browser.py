@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections import Counter
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -75,6 +76,15 @@ def test_a_visitor_goes_from_the_answer_to_the_raw_reply(played, visit, javascri
     with page.expect_download() as download:
         page.get_by_role("link", name="Download CSV of bankrolls").click()
     assert "acme/one,1,1,1050.0" in download.value.path().read_text()
+
+
+@pytest.mark.parametrize("width", [320, 375, 620])
+def test_the_navigation_has_even_rows(visit, width):
+    page = visit("/about/", viewport={"width": width, "height": 700})
+    links = page.get_by_role("navigation", name="Site").get_by_role("link").all()
+    rows = Counter(link.bounding_box()["y"] for link in links)
+    assert list(rows.values()) == ([3, 3] if width < 600 else [6])
+    assert page.evaluate("document.documentElement.scrollWidth") == width
 
 
 def test_times_are_in_the_readers_zone(played, visit):
