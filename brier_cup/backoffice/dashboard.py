@@ -18,11 +18,10 @@ from brier_cup.backoffice.wording import feed_state
 from brier_cup.core.models import JobRun
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app import sync
-from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts import budget, roster, spending
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import ModelCall, Purpose
-from brier_cup.settlement.verification import conflicts
+from brier_cup.settlement.verification import awaiting_rulings
 
 RUNNABLE = {
     "sync_fixtures": "Sync fixtures",
@@ -136,10 +135,8 @@ def _feed_alerts() -> Iterator[Alert]:
 
 
 def _conflict_alerts() -> Iterator[Alert]:
-    held = conflicts(Question.objects.all())
-    for question in Question.objects.filter(pk__in=held):
-        where = reverse("admin:fixtures_app_fixture_change", args=[question.fixture_id])
-        yield f"{question} is held out of the standings until you rule. {held[question.pk]}", where
+    for question, text in awaiting_rulings():
+        yield text, reverse("admin:fixtures_app_fixture_change", args=[question.fixture_id])
 
 
 def _roster_alerts() -> Iterator[Alert]:

@@ -5,12 +5,11 @@ from datetime import timedelta
 
 from brier_cup.core.db import database_now
 from brier_cup.core.weeks import week_of
-from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts import budget, predict, roster
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import Purpose
 from brier_cup.monitoring.gaps import missing_forecasts
-from brier_cup.settlement.verification import conflicts
+from brier_cup.settlement.verification import awaiting_rulings
 
 NOTICE = timedelta(minutes=30)
 
@@ -37,9 +36,7 @@ def _slugs() -> Troubles:
 
 
 def _conflicts() -> Troubles:
-    held = conflicts(Question.objects.all())
-    for question in Question.objects.filter(pk__in=held):
-        text = f"{question} is held out of the standings until you rule. {held[question.pk]}"
+    for question, text in awaiting_rulings():
         yield f"score_conflict:{question.pk}", text
 
 

@@ -23,7 +23,7 @@ from brier_cup.markets.txline import client
 from brier_cup.settlement import solana_rpc
 from brier_cup.settlement.models import Proof, ProofAttempt, Result
 from brier_cup.settlement.receipts import home_first, went_to_penalties
-from brier_cup.settlement.verification import conflicts
+from brier_cup.settlement.verification import awaiting_rulings
 
 NO_TOKEN = "TXODDS_API_TOKEN is not set, so no proof was fetched."
 
@@ -174,9 +174,6 @@ def prove(progress: Progress = quietly, *, scheduled: bool = False) -> Report:
             if fixture.question and len(report.problems) < FAILURES_PER_RUN:
                 stored += bool(try_to_prove(fixture, fixture.question, report))
         report.summary = f"Stored {counted(stored, 'proof')}."
-        held = conflicts(Question.objects.all())
-        for question in Question.objects.filter(pk__in=held):
-            report.fail(
-                f"{question} is held out of the standings until you rule. {held[question.pk]}"
-            )
+        for _, text in awaiting_rulings():
+            report.fail(text)
     return report

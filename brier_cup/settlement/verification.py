@@ -1,5 +1,6 @@
 """Where each settled match stands against the chain. It is derived, so it follows corrections."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -59,6 +60,13 @@ def conflicts(questions: QuerySet[Question]) -> dict[int, str]:
     """The questions to hold out of the standings, each with its reason."""
     proved = _proved(questions).items()
     return {pk: each.reason for pk, each in proved if each.state == State.CONFLICT}
+
+
+def awaiting_rulings() -> Iterator[tuple[Question, str]]:
+    """Each question in conflict, with what to tell the operator."""
+    held = conflicts(Question.objects.all())
+    for each in Question.objects.filter(pk__in=held):
+        yield each, f"{each} is held out of the standings until you rule. {held[each.pk]}"
 
 
 def verifications(questions: QuerySet[Question]) -> dict[int, Verification]:

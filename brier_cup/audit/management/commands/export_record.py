@@ -13,7 +13,7 @@ class Command(CupCommand):
     help = "Write a competition's whole sealed record to a folder, as JSON Lines."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("slug", help="a competition, or arena")
+        parser.add_argument("slug", help="a competition, arena or brier-zero")
         parser.add_argument("folder", type=Path, help="new, empty, or an earlier export of it")
 
     def handle(self, *_: Any, **options: Any) -> None:
