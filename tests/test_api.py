@@ -1,24 +1,27 @@
 """The public routes, and what every route shares."""
 
 import time
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from urllib.parse import quote
 
+import numpy as np
 import pytest
 from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
+from rest_framework.renderers import JSONRenderer
 
 from brier_cup.arena import survey
 from brier_cup.arena.models import Cohort, Valuation
 from brier_cup.bots import registry
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import logged
-from brier_cup.fixtures_app.models import Lock
+from brier_cup.fixtures_app.models import Lock, Status
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Forecast, ModelCall, Prompt
 from brier_cup.leaderboard import rows as row_builders
-from brier_cup.leaderboard.api import cron, health, urls
+from brier_cup.leaderboard.api import cron, health, standings, urls
+from brier_cup.leaderboard.api.rendering import QuickJson
 from brier_cup.markets.models import PolyMarket
 from brier_cup.settlement.models import Result
 from tests import arena_scene
@@ -412,3 +415,32 @@ def test_no_route_makes_more_queries_for_more_data(
         with logged("predict", str(id)):
             pass
     assert measure() == before
+
+
+def test_the_state_of_a_long_season_lists_the_nearest_matches_unless_asked(client, monkeypatch):
+    monkeypatch.setattr(standings, "WHOLE_UP_TO", 3)
+    monkeypatch.setattr(standings, "NEAREST_MATCHES", 2)
+
+    def listed(query=""):
+        state = client.get(f"/api/state?{query}").json()
+        return state["match_count"], "".join(each["id"] for each in state["matches"])
+
+    for id in (1, 2, 3):
+        play(id, score=None)
+    assert (listed(), listed("competition=all")) == ((3, "123"), (3, "12"))
+    play(4, score=None)
+    assert listed() == (4, "12")
+    assert [listed(f"matches={n}")[1] for n in (0, 3, 600)] == ["", "123", "1234"]
+    assert refusal(client.get("/api/state?matches=601"))[::2] == (400, "matches")
+
+
+def test_the_quick_renderer_writes_what_the_usual_one_does():
+    noon = datetime(2026, 6, 11, 12, tzinfo=UTC)
+    data = {
+        "times": [noon, noon.replace(microsecond=500), noon.date(), timedelta(seconds=90)],
+        "numbers": (Decimal("0.25"), np.float64(0.1), np.int64(3), 2**60, None, True),
+        "text": ["Côte d'Ivoire <b>\"\n", Status.IN_PLAY],
+        7: {},
+    }
+    for accepted in ("application/json", "application/json; indent=2"):
+        assert QuickJson().render(data, accepted) == JSONRenderer().render(data, accepted)

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brier_cup.fixtures_app.models import Competition
+from brier_cup.leaderboard import ledgers
 from brier_cup.maths import blend, calibration, kelly, luck, verdict
 from brier_cup.maths.board import Board, reliability
 from brier_cup.maths.columns import total
@@ -111,6 +112,7 @@ def test_a_sheet_kept_up_to_date_gives_what_a_fresh_fold_does(seed):
         ledger, purse = kelly.ledger(scores[slug]), board.purse(slug)
         assert purse.stakes.tolist() == pytest.approx([float(bet.stake) for _, bet in ledger])
         assert purse.path[-1] == pytest.approx(float(ledger[-1][1].bankroll_after))
+        assert list(ledgers.whole(board, [slug])) == [ledgers.ledger_row(*row) for row in ledger]
         assert asdict(purse.luck()) == pytest.approx(asdict(luck.bankroll_range(ledger)))
 
 

@@ -38,6 +38,7 @@ from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.markets.models import TxFixture
 from brier_cup.sealed import format
 from brier_cup.sealed.verify import verify
+from brier_cup.settlement.loading import load_questions
 from tests import arena_scene, zero_scene
 from tests.authority import authority  # noqa: F401
 from tests.cup import KICKOFF, forecast, see
@@ -173,6 +174,8 @@ def test_only_a_live_backlog_is_kept_in_one_seal(monkeypatch, settings, tmp_path
 )
 @example({"\U0001f600": 1, "\uffff": "\x7f\x1f\u2028"})
 @example([2**53])
+@example(["".join(map(chr, range(0x300))), -(2**64)])
+@example("".join(map(chr, range(0x300))))
 @example("\ud800")
 def test_canonical_json_is_the_rfcs(value):
     try:
@@ -256,8 +259,9 @@ def test_a_real_authority_witnesses_a_forecast(authority, tmp_path, django_asser
     later = forecast(match, *EVEN)
     run("seal")
     unsealed = forecast(match, *EVEN)
-    with django_assert_num_queries(3):
-        found = witnessed([made.pk, later.pk, unsealed.pk])
+    records = load_questions(Question.objects.all())
+    with django_assert_num_queries(2):
+        found = witnessed([made.pk, later.pk, unsealed.pk], records)
     assert found == {made.pk: stamp.time, later.pk: Timestamp.objects.latest("pk").time}
 
 

@@ -1,16 +1,14 @@
 """The figures that an export publishes, from the site's own loaders."""
 
 from collections.abc import Container
-from sys import intern
 from typing import Any
 
 from brier_cup.arena import portfolios
 from brier_cup.audit.kinds import belonging
 from brier_cup.audit.models import Seal
 from brier_cup.fixtures_app.models import Competition, Question
-from brier_cup.maths.record import MARKET, Entry, QuestionRecord
+from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.sealed import format
-from brier_cup.sealed.contents import decimal
 from brier_cup.sealed.format import body_of
 from brier_cup.sealed.published import bankroll_row, standing_row
 from brier_cup.settlement.record import Record, load_questions
@@ -19,7 +17,7 @@ QUESTIONS_AT_ONCE = 250
 
 
 def _questions(record: Record, hidden_forecasts: Container[int]) -> dict[int, QuestionRecord]:
-    """A few at a time, and sharing the values that recur, which are most of the memory."""
+    """A few at a time, so that the database's rows are never all in memory."""
     ids = list(record.question_rows().order_by("pk").values_list("pk", flat=True))
     found: dict[int, QuestionRecord] = {}
     for start in range(0, len(ids), QUESTIONS_AT_ONCE):
@@ -27,13 +25,8 @@ def _questions(record: Record, hidden_forecasts: Container[int]) -> dict[int, Qu
         for pk, question in load_questions(some).items():
             # Hidden ones score nothing, but could list an entrant that a verifier cannot find.
             shown = (each for each in question.entries if each.id not in hidden_forecasts)
-            question.entries, found[pk] = list(map(_shared, shown)), question
+            question.entries, found[pk] = list(shown), question
     return found
-
-
-def _shared(entry: Entry) -> Entry:
-    chances = {name: decimal(str(chance)) for name, chance in entry.probabilities.items()}
-    return Entry(entry.id, intern(entry.entrant), intern(entry.market), chances, entry.made_at)
 
 
 class Figures:

@@ -1,22 +1,18 @@
 """Which forecasts an authority saw before their lock."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime
 
 from django.db.models import OuterRef, Subquery
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Coalesce
 
 from brier_cup.audit.models import Seal, SealedFact, Timestamp
-from brier_cup.fixtures_app.models import Lock
+from brier_cup.core.db import listed
+from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Forecast
-from brier_cup.maths.record import LockMove, beats_lock
+from brier_cup.maths.record import QuestionRecord
 from brier_cup.sealed.seals import CLOCK_TOLERANCE
-
-
-def _listed(ids: Iterable[int]) -> RawSQL:
-    """The ORM would take longer to prepare thousands of parameters than the query takes."""
-    return RawSQL(",".join(f"{pk:d}" for pk in ids) or "NULL", ())
+from brier_cup.settlement.loading import load_questions
 
 
 def _first_seen(seal_ids: Iterable[int]) -> dict[int, datetime | None]:
@@ -30,32 +26,34 @@ def _first_seen(seal_ids: Iterable[int]) -> dict[int, datetime | None]:
     ).values("time")
     soon = OuterRef("sealed_at"), OuterRef("next") + CLOCK_TOLERANCE
     rivals = covering.filter(seal__sealed_at__gte=soon[0], seal__sealed_at__lte=soon[1])
-    seals = Seal.objects.filter(pk__in=_listed(seal_ids))
+    seals = Seal.objects.filter(pk__in=listed(seal_ids))
     seals = seals.annotate(next=Subquery(covering.order_by("seal__number")[:1]))
     found = seals.values_list("pk", Coalesce(Subquery(rivals.order_by("time")[:1]), "next"))
     return dict(found)
 
 
-def witnessed(forecast_ids: Iterable[int]) -> dict[int, datetime]:
+def witnessed(
+    forecast_ids: Iterable[int], records: Mapping[int, QuestionRecord] | None = None
+) -> dict[int, datetime]:
     """The earliest authority time that covers each forecast, if that was before its lock.
 
-    A late forecast is never witnessed, nor one with a supplied time. It takes three queries.
+    A late forecast is never witnessed, nor one with a supplied time. `records` saves reading
+    their questions again.
     """
-    sealed = SealedFact.objects.filter(kind="forecast", fact_id=OuterRef("pk")).values("seal")
-    asked = Forecast.everything.filter(pk__in=_listed(forecast_ids), supplied_at=None)
-    forecasts = list(asked.values_list("pk", "question", "recorded_at", Subquery(sealed[:1])))
-    seen = _first_seen({seal for *_, seal in forecasts if seal})
-
-    moves: dict[int, list[LockMove]] = {}
-    questions = _listed({question for _, question, _, seal in forecasts if seen.get(seal)})
-    locks = Lock.objects.filter(question__in=questions).order_by("id")
-    for question, *move in locks.values_list("question", "scheduled_at", "locks_at", "recorded_at"):
-        moves.setdefault(question, []).append(LockMove(*move))
+    stamped = Forecast.everything.filter(pk__in=listed(forecast_ids), supplied_at=None)
+    sealed = SealedFact.objects.filter(kind="forecast", fact_id__in=stamped.values("pk"))
+    seals = dict(sealed.values_list("fact_id", "seal"))
+    if not seals:
+        return {}
+    seen = _first_seen(set(seals.values()))
+    if records is None:
+        records = load_questions(Question.objects.filter(pk__in=stamped.values("question")))
     return {
-        pk: time
-        for pk, question, made_at, seal in forecasts
-        if (time := seen.get(seal))
-        and question in moves
-        and time < moves[question][-1].locks_at
-        and beats_lock(made_at, moves[question])
+        entry.id: time
+        for question in records.values()
+        for entry in question.entries
+        if entry.id in seals
+        and (time := seen[seals[entry.id]])
+        and time < question.locks_at
+        and question.in_time(entry)
     }

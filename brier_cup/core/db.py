@@ -1,11 +1,13 @@
 """The few places where SQLite and PostgreSQL need different words."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models.expressions import RawSQL
 from django.db.models.functions import Now
 
 CLOCK_SQL = {
@@ -39,6 +41,11 @@ def take_turn(name: str) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [name])
+
+
+def listed(ids: Iterable[int]) -> RawSQL:
+    """For `__in`. The ORM would take longer over thousands of parameters than the query takes."""
+    return RawSQL(",".join(f"{pk:d}" for pk in ids) or "NULL", ())
 
 
 def is_migrated(connection: BaseDatabaseWrapper) -> bool:

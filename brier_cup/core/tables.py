@@ -1,13 +1,17 @@
 """Rows out, as a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from io import StringIO
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 Row = Mapping[str, Any]
+T = TypeVar("T")
+R = TypeVar("R")
 
+ROWS_AT_ONCE = 150
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -26,9 +30,26 @@ def _cell(value: object) -> object:
     return value
 
 
-def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
+def in_batches(items: Iterable[T], rows_of: Callable[[list[T]], Iterable[R]]) -> Iterator[R]:
+    """For rows that are dear to make: only those about to be written are."""
+    waiting = iter(items)
+    while batch := list(islice(waiting, ROWS_AT_ONCE)):
+        yield from rows_of(batch)
+
+
+def _lines(rows: Iterable[Sequence[object]]) -> str:
     out = StringIO()
-    writer = csv.writer(out)
-    writer.writerow(columns)
-    writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+    csv.writer(out).writerows(rows)
     return out.getvalue()
+
+
+def csv_pieces(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
+    """The heading, and then `ROWS_AT_ONCE` rows at a time."""
+    yield _lines([columns])
+    cells = ([_cell(row.get(column)) for column in columns] for row in rows)
+    while piece := _lines(islice(cells, ROWS_AT_ONCE)):
+        yield piece
+
+
+def to_csv(columns: Sequence[str], rows: Iterable[Row]) -> str:
+    return "".join(csv_pieces(columns, rows))

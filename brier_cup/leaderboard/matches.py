@@ -1,13 +1,17 @@
 """Matches as plain rows, each with its line, its forecasts and its result."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import timedelta
+from operator import itemgetter
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 
 from brier_cup.audit.witness import witnessed
+from brier_cup.core.db import listed
 from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Question, Status
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.leaderboard.rows import Row, floats
@@ -15,7 +19,7 @@ from brier_cup.markets.models import Line
 from brier_cup.maths.odds import devig, margin
 from brier_cup.maths.probabilities import REGULATION
 from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
-from brier_cup.maths.scoring import score_question
+from brier_cup.maths.scoring import brier, score_question
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import load_questions
 from brier_cup.settlement.verification import verifications
@@ -29,7 +33,16 @@ MATCH_COLUMNS = [
 
 
 def in_order(fixtures: QuerySet[Fixture]) -> QuerySet[Fixture]:
-    return fixtures.select_related("competition", "home", "away").order_by("kickoff", "external_id")
+    """They share their competitions and teams, which a join would copy."""
+    return fixtures.prefetch_related("competition", "home", "away").order_by(
+        "kickoff", "external_id"
+    )
+
+
+def by_id(ids: Sequence[int]) -> list[Fixture]:
+    """Lists are sorted by id alone, or every match's sides would be looked up to show a few."""
+    found = {each.pk: each for each in in_order(Fixture.objects.filter(pk__in=listed(ids)))}
+    return [found[pk] for pk in ids]
 
 
 def nearest(fixtures: QuerySet[Fixture], count: int) -> QuerySet[Fixture]:
@@ -41,70 +54,77 @@ def nearest(fixtures: QuerySet[Fixture], count: int) -> QuerySet[Fixture]:
 
 
 def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionRecord]) -> list[Row]:
-    """By entrant. One that is newer than its question's record waits for the next reading."""
-    entries = {entry.id: (entry, each) for each in records.values() for entry in each.entries}
-    briers = {
-        score.forecast_id: score.brier
-        for each in records.values()
-        for score in score_question(each)
+    """Those that `records` hold, so none that is hidden or was stored since. By entrant."""
+    columns = "pk", "entrant", "rationale", "call", Cast("supplied_at", TextField())
+    stored = {row[0]: row for row in forecasts.values_list(*columns)}
+    entrants = {
+        each.pk: (each.slug, each.name, each.kind, each.sees)
+        for each in Entrant.objects.filter(pk__in={row[1] for row in stored.values()})
     }
-    columns = "pk", "entrant", "rationale", "call", "stamped"
-    stored = forecasts.annotate(stamped=Q(supplied_at=None)).values_list(*columns)
-    found = [row for row in stored if row[0] in entries]
-    entrants = Entrant.objects.in_bulk({row[1] for row in found})
-    replaced = Question.objects.filter(pk__in=records, fixture__isnull=False, current_for=None)
+    asked = Question.objects.filter(pk__in=listed(records))
+    replaced = asked.filter(fixture__isnull=False, current_for=None)
     other_sides = set(replaced.values_list("pk", flat=True))
     # An archive's forecasts can be very many, and none is ever witnessed.
-    seen = witnessed(pk for pk, *_, stamped in found if stamped)
+    seen = witnessed((pk for pk, row in stored.items() if row[-1] is None), records)
     rows = []
-    for pk, entrant_id, rationale, call, stamped in found:
-        (entry, question), entrant = entries[pk], entrants[entrant_id]
-        in_time, current = question.in_time(entry), question.id not in other_sides
-        rows.append(
-            {
-                "id": pk,
-                "question": question.id,
-                "entrant": entrant.slug,
-                "name": entrant.name,
-                "kind": entrant.kind,
-                "sees": entrant.sees,
-                "market": entry.market,
-                "probabilities": floats(entry.probabilities),
-                "rationale": rationale,
-                "made_at": entry.made_at,
-                "supplied_time": not stamped,
-                "witnessed_at": seen.get(pk),
-                "counted": in_time and current,
-                "late": not in_time,
-                "priced_other_sides": None if current else question.title,
-                "brier": briers.get(pk),
-                "call": call,
-            }
-        )
-    return sorted(rows, key=lambda row: (row["entrant"], row["id"]))
+    for question in records.values():
+        outcomes = {score.forecast_id: score.outcome for score in score_question(question)}
+        current = question.id not in other_sides
+        for entry in question.entries:
+            if entry.id not in stored:
+                continue
+            pk, entrant, rationale, call, supplied_at = stored[entry.id]
+            slug, name, kind, sees = entrants[entrant]
+            chances, in_time = (
+                floats(entry.probabilities),
+                pk in outcomes or question.in_time(entry),
+            )
+            rows.append(
+                {
+                    "id": pk,
+                    "question": question.id,
+                    "entrant": slug,
+                    "name": name,
+                    "kind": kind,
+                    "sees": sees,
+                    "market": entry.market,
+                    "probabilities": chances,
+                    "rationale": rationale,
+                    "made_at": entry.made_at,
+                    "supplied_time": supplied_at is not None,
+                    "witnessed_at": seen.get(pk),
+                    "counted": in_time and current,
+                    "late": not in_time,
+                    "priced_other_sides": None if current else question.title,
+                    "brier": brier(chances, outcomes[pk]) if pk in outcomes else None,
+                    "call": call,
+                }
+            )
+    return sorted(rows, key=itemgetter("entrant", "id"))
 
 
 def match_rows(fixtures: Iterable[Fixture]) -> list[Row]:
     """Takes fixtures from `in_order`, and makes the same few queries however many there are."""
     fixtures = list(fixtures)
-    questions = Question.objects.filter(fixture__in=[each.pk for each in fixtures])
+    questions = Question.objects.filter(fixture__in=listed(each.pk for each in fixtures))
     records, fixture_of = load_questions(questions), dict(questions.values_list("pk", "fixture"))
-    by_fixture: dict[int | None, list[Row]] = {}
-    for row in forecast_rows(Forecast.objects.filter(question__in=questions), records):
-        by_fixture.setdefault(fixture_of[row["question"]], []).append(row)
+    forecasts = Forecast.everything.filter(question__in=listed(records))
+    by_fixture: dict[int | None, list[Row]] = defaultdict(list)
+    for row in forecast_rows(forecasts, records):
+        by_fixture[fixture_of[row["question"]]].append(row)
     rows = brief_match_rows(fixtures, records)
     return [
-        {**row, "forecasts": by_fixture.get(fixture.pk, [])}
+        {**row, "forecasts": by_fixture[fixture.pk]}
         for fixture, row in zip(fixtures, rows, strict=True)
     ]
 
 
 def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRecord]) -> list[Row]:
     """Without their forecasts."""
-    questions = Question.objects.filter(pk__in=records)
+    questions = Question.objects.filter(pk__in=listed(records))
     results = {
         each.question_id: each
-        for each in Result.objects.filter(question__in=questions).order_by("id")
+        for each in Result.objects.filter(question__in=listed(records)).order_by("id")
     }
     checked = verifications(questions)
     in_play = [each.question_id for each in fixtures if each.status == Status.IN_PLAY]
@@ -125,6 +145,8 @@ def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRec
 
 
 def _live_lines(questions: list[int | None]) -> dict[int, Quote | None]:
+    if not questions:
+        return {}
     in_play = Line.objects.filter(question__in=questions, in_play=True)
     latest = in_play.values("question", "feed").annotate(last=Max("id")).values("last")
     quotes: dict[int, list[Quote]] = {}

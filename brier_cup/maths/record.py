@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from operator import attrgetter
 
 from brier_cup.maths.odds import Odds, devig
 from brier_cup.maths.probabilities import ADVANCE, REGULATION, Probabilities
@@ -43,7 +44,7 @@ class Quote:
         return devig(self.odds, market) if self.prices(market) else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # a frozen one takes four times as long to make, and there are very many
 class Entry:
     id: int
     entrant: str
@@ -125,7 +126,9 @@ class QuestionRecord:
 
     def standing_entries(self) -> dict[tuple[str, str], Entry]:
         """The last forecast before the lock, by entrant and market."""
-        in_time = sorted(filter(self.in_time, self.entries), key=_recency)
+        safe = min((move.locks_at for move in self.moves), default=None)
+        in_time = [e for e in self.entries if (safe and e.made_at < safe) or self.in_time(e)]
+        in_time.sort(key=attrgetter("made_at", "id"))
         return {(entry.entrant, entry.market): entry for entry in in_time}
 
 
@@ -136,7 +139,3 @@ def leading_quote(quotes: Iterable[Quote], outdated_after: timedelta) -> Quote |
         key=lambda each: (each.made_at + outdated_after * each.preferred, each.id),
         default=None,
     )
-
-
-def _recency(fact: Entry) -> tuple[datetime, int]:
-    return fact.made_at, fact.id

@@ -8,7 +8,8 @@ import numpy as np
 
 from brier_cup.maths.columns import Array
 
-ROOM_TO_GROW = 1.25
+# Room that is never written takes no memory, and growing would end a forked process's sharing.
+ROOM_TO_GROW = 3
 NONE = np.zeros(0, np.intp)
 
 
@@ -62,7 +63,7 @@ class Table:
         if used + (more := sum(len(rows) for _, rows in added)) > len(store):
             added = [*((owner, store.take(own)) for owner, own in kept), *added]
             size = more + sum(len(own) for _, own in kept)
-            store, used, kept = np.zeros(int(size * ROOM_TO_GROW), store.dtype), 0, []
+            store, used, kept = np.zeros(size * ROOM_TO_GROW, store.dtype), 0, []
 
         pieces = {owner: [own] for owner, own in kept}
         for owner, rows in sorted(added, key=lambda each: each[0]):

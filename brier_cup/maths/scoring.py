@@ -6,7 +6,7 @@ from itertools import accumulate
 from math import fsum, log
 
 from brier_cup.maths.probabilities import ADVANCE, EVERY_OUTCOME, Chances, Probabilities
-from brier_cup.maths.record import MARKET, Entry, QuestionRecord, Quote
+from brier_cup.maths.record import MARKET, QuestionRecord, Quote
 
 PRIOR_MATCHES = 10
 LEAST_PROBABILITY = 1e-6
@@ -17,7 +17,7 @@ def brier(probabilities: Chances, outcome: str) -> float:
 
     0.5 / 0.3 / 0.2 on a home win scores 0.25 + 0.09 + 0.04 = 0.38.
     """
-    return fsum((float(p) - (name == outcome)) ** 2 for name, p in probabilities.items())
+    return fsum([(float(p) - (name == outcome)) ** 2 for name, p in probabilities.items()])
 
 
 def log_score(probabilities: Chances, outcome: str) -> float:
@@ -59,7 +59,7 @@ def shrunken_skill(skills: Sequence[float], skipped: int = 0) -> float:
     return fsum(skills) / (len(skills) + skipped + PRIOR_MATCHES)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)  # not frozen, for the reason that `Entry` is not
 class Score:
     question: QuestionRecord
     entrant: str
@@ -105,24 +105,27 @@ def score_question(question: QuestionRecord) -> Iterator[Score]:
     if ruling is None:
         return
     own = ADVANCE if ruling.advanced and not question.archived else question.market
-    line, priced = question.locked_line(), {entry.market for entry in question.entries}
-    fair = (
-        {market: line.probabilities(market) for market in {own, question.market, *priced}}
-        if line
-        else {}
-    )
+    line = question.locked_line()
+    markets = {own, question.market, *(entry.market for entry in question.entries)}
+    fair = {market: line.probabilities(market) if line else None for market in markets}
+    outcomes = {market: ruling.settles(market) for market in markets}
 
-    chosen: dict[str, tuple[Entry, str]] = {}
-    for entry in question.standing_entries().values():
-        outcome = ruling.settles(entry.market)
-        if outcome and (entry.market == own or entry.entrant not in chosen):
-            chosen[entry.entrant] = entry, outcome
-
-    for entrant, (entry, outcome) in chosen.items():
-        said = entry.market, entry.probabilities, outcome
-        yield Score(question, entrant, entry.id, *said, line, fair.get(entry.market))
-    market = own if fair.get(own) else question.market
-    if (quoted := fair.get(market)) and (outcome := ruling.settles(market)):
+    chosen: dict[str, Score] = {}
+    for (entrant, market), entry in question.standing_entries().items():
+        if (outcome := outcomes[market]) and (market == own or entrant not in chosen):
+            chosen[entrant] = Score(
+                question,
+                entrant,
+                entry.id,
+                market,
+                entry.probabilities,
+                outcome,
+                line,
+                fair[market],
+            )
+    yield from chosen.values()
+    market = own if fair[own] else question.market
+    if (quoted := fair[market]) and (outcome := outcomes[market]):
         yield Score(question, MARKET, None, market, quoted, outcome, line, quoted)
 
 

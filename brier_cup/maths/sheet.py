@@ -88,6 +88,8 @@ class Sheet:
     scores: Table = field(default_factory=lambda: Table.of(SCORE))
     """By entrant, in the order of their headings."""
     parts: Table = field(default_factory=lambda: Table.of(PART))
+    editions: Mapping[int, object] = field(default_factory=dict)
+    """By competition, a token that is replaced whenever one of its questions is."""
 
     def updated(self, readings: Iterable[Reading]) -> "Sheet":
         """With these questions added or replaced. Only one reading need be in memory at a time."""
@@ -95,7 +97,9 @@ class Sheet:
         headings = dict(self.headings)
         scores: list[tuple[str, Array]] = []
         parts: list[tuple[str, Array]] = []
+        editions = dict(self.editions)
         for reading in readings:
+            editions |= dict.fromkeys(reading.competitions.values(), object())
             for question in reading.questions:
                 about[question.id] = _about(question, reading)
                 headings.pop(question.id, None)
@@ -111,16 +115,13 @@ class Sheet:
         asked[list(about)] = np.array(list(about.values()), ASKED)
         stale = np.zeros(len(asked), bool)
         stale[list(about)] = True
+        taken = self.parts.updated(parts, stale)
         if not any(id in headings or id in self.headings for id in about):  # no score has moved
-            return Sheet(asked, self.headings, self.scores, self.parts.updated(parts, stale))
+            return Sheet(asked, self.headings, self.scores, taken, editions)
         in_order = {each.id: each for each in sorted(headings.values())}
         asked["place"][list(in_order)] = np.arange(len(in_order))
-        return Sheet(
-            asked,
-            in_order,
-            self.scores.updated(scores, stale, asked["place"]),
-            self.parts.updated(parts, stale),
-        )
+        scored = self.scores.updated(scores, stale, asked["place"])
+        return Sheet(asked, in_order, scored, taken, editions)
 
     @cached_property
     def events(self) -> Array:

@@ -4,13 +4,13 @@ Old records must verify for ever, so nothing here may change under the same `VER
 column goes into a new kind, or into a new version.
 """
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from hashlib import sha256
 from typing import Any
 
+import orjson
 import rfc8785
 
 VERSION = 1
@@ -152,13 +152,15 @@ def body_of(fields: Sequence[str], values: Iterable[Any]) -> dict[str, Any]:
     }
 
 
-quick_json = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, sort_keys=True, separators=(",", ":")
-).encode
+def quick_json(value: Any) -> bytes | None:
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        return None
 
 
 def _is_simple(values: Iterable[Any]) -> bool:
-    """The standard library differs from RFC 8785 only in rarer keys and numbers than these."""
+    """`quick_json` differs from RFC 8785 only in rarer keys and numbers than these."""
     for value in values:
         kind = type(value)
         if kind is str or value is None or kind is bool:
@@ -176,12 +178,8 @@ def _is_simple(values: Iterable[Any]) -> bool:
 
 def canonical(value: Any) -> bytes:
     """RFC 8785. Each line of a .jsonl file is this and a line feed."""
-    try:
-        if _is_simple((value,)):
-            return quick_json(value).encode()  # several times faster
-    except (TypeError, UnicodeError):
-        pass
-    return rfc8785.dumps(value)
+    quick = quick_json(value)  # many times faster
+    return quick if quick and _is_simple((value,)) else rfc8785.dumps(value)
 
 
 def digest(value: Any) -> str:

@@ -95,8 +95,8 @@ def _parse(content: bytes, place: Place) -> Row:
 
 
 def _is_canonical(row: Row, line: bytes) -> bool:
-    # The standard library is much faster, and differs only in how it sorts rare keys.
-    return format.quick_json(row).encode() == line or format.canonical(row) == line
+    # The first is much faster, and differs only in how it sorts rare keys.
+    return format.quick_json(row) == line or format.canonical(row) == line
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Row:

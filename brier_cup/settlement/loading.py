@@ -1,62 +1,87 @@
-"""Reads the facts into the plain values that the maths folds, in a fixed number of queries."""
+"""Reads the facts into the plain values that the maths folds, in a fixed number of queries.
+
+Times and JSON are read as text, since Django's own conversions would take most of the time.
+"""
 
 from datetime import datetime
+from functools import lru_cache
+from sys import intern
 from typing import Any
 
+import orjson
 from django.db.models import Model, Q, QuerySet, TextField
 from django.db.models.functions import Cast
-from pydantic_core import from_json
 
+from brier_cup.core.db import listed
 from brier_cup.core.facts import MADE_AT, decimals
 from brier_cup.fixtures_app.models import Competition, Lock, Question
-from brier_cup.forecasts.models import Forecast
+from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.markets.models import Line
-from brier_cup.maths.probabilities import OUTCOMES, market_of
+from brier_cup.maths.probabilities import OUTCOMES, Probabilities, market_of
 from brier_cup.maths.record import Entry, LockMove, QuestionRecord, Quote, Ruling
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.verification import conflicts
 
 
 def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
+    about = questions.values_list("pk", "title", "competition__kind", _text("outcomes"), "event")
     records = {
         pk: QuestionRecord(
             pk,
             title,
             archived=kind == Competition.Kind.ARCHIVE,
-            market=market_of(outcomes),
+            market=market_of(orjson.loads(outcomes)),
             event=event,
         )
-        for pk, title, kind, outcomes, event in questions.values_list(
-            "pk", "title", "competition__kind", "outcomes", "event"
-        )
+        for pk, title, kind, outcomes, event in about
     }
+    if not records:
+        return records
+    ids = listed(records)
 
     def facts(rows: QuerySet[Model], *columns: Any) -> list[tuple[Any, ...]]:
-        found = rows.filter(question__in=questions).order_by("id").values_list("question", *columns)
-        # A question posed since the first query waits for the next reading.
-        return [(records[row[0]], *row[1:]) for row in found if row[0] in records]
+        # Unsorted, the database can give them straight from its index.
+        return sorted(rows.filter(question__in=ids).values_list("pk", "question", *columns))
 
     # Results come first: whatever they settle was already locked and stored when they were read.
-    for record, outcome, advanced in facts(Result.objects.all(), "outcome", "advanced"):
-        record.ruling = Ruling(outcome, advanced or None) if outcome else None
-    for pk in conflicts(questions).keys() & records.keys():
+    for _, question, outcome, advanced in facts(Result.objects.all(), "outcome", "advanced"):
+        records[question].ruling = Ruling(outcome, advanced or None) if outcome else None
+    for pk in conflicts(Question.objects.filter(pk__in=ids)):
         records[pk].ruling = None
-    for record, *move in facts(Lock.objects.all(), "scheduled_at", "locks_at", "recorded_at"):
-        record.moves.append(LockMove(*move))
-    lines = Line.objects.filter(in_play=False)
-    about_line = "source", MADE_AT, "prices_advance", Q(feed=Line.Feed.TXLINE)
-    for record, pk, odds, *about in facts(lines, "pk", "odds", *about_line):
-        record.quotes.append(Quote(pk, decimals(odds, OUTCOMES[record.market]), *about))
-    # As text, since Django's own conversions would take a third of the time of a large record.
-    as_text = Cast("probabilities", TextField()), Cast(MADE_AT, TextField())
-    for record, pk, entrant, market, stored, made_at in facts(
-        Forecast.objects.all(), "pk", "entrant__slug", "market", *as_text
-    ):
-        probabilities = decimals(from_json(stored), OUTCOMES[market])
-        record.entries.append(Entry(pk, entrant, market, probabilities, _in_utc(made_at)))
+
+    times = map(_text, ("scheduled_at", "locks_at", "recorded_at"))
+    movable = set(records)
+    for _, question, final, *move in facts(Lock.objects.all(), "final", *times):
+        records[question].moves.append(LockMove(*map(_in_utc, move)))
+        if final:
+            movable.discard(question)
+
+    about_line = _text("odds"), "source", _text(MADE_AT), "prices_advance", Q(feed=Line.Feed.TXLINE)
+    lines = facts(Line.objects.filter(in_play=False), *about_line)
+    for pk, question, stored, source, made_at, prices_advance, preferred in lines:
+        record = records[question]
+        odds = decimals(orjson.loads(stored), OUTCOMES[record.market])
+        record.quotes.append(Quote(pk, odds, source, _in_utc(made_at), prices_advance, preferred))
+
+    said = "entrant", "market", _text("probabilities"), _text(MADE_AT)
+    # Nothing is hidden after a final lock, and the query is far simpler for not asking.
+    forecasts = facts((Forecast.objects if movable else Forecast.everything).all(), *said)
+    slugs = dict(Entrant.objects.values_list("pk", "slug"))
+    for pk, question, entrant, market, stored, made_at in forecasts:
+        entry = Entry(pk, slugs[entrant], intern(market), _stated(stored, market), _in_utc(made_at))
+        records[question].entries.append(entry)
     return records
+
+
+def _text(column: Any) -> Cast:
+    return Cast(column, TextField())
+
+
+@lru_cache(maxsize=4096)  # forecasters answer in whole percents, so the same few recur
+def _stated(stored: str, market: str) -> Probabilities:
+    return decimals(orjson.loads(stored), OUTCOMES[market])
 
 
 def _in_utc(time: str) -> datetime:
     """PostgreSQL writes the zone, and SQLite does not."""
-    return datetime.fromisoformat(time if time.endswith("+00") else time + "Z")
+    return datetime.fromisoformat(time if time[-3] == "+" else time + "Z")

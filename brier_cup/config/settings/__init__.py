@@ -158,7 +158,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "brier_cup.leaderboard.caching.remember_unchanged",
     "django.middleware.security.SecurityMiddleware",
-    "django.middleware.gzip.GZipMiddleware",
+    "brier_cup.leaderboard.compression.Gzip",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "csp.middleware.CSPMiddleware",

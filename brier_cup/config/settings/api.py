@@ -10,7 +10,7 @@ REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [f"{_API}.authentication.Session"],
     # JSON only. Another site's form cannot send it, which is what guards the login against CSRF.
     "DEFAULT_PARSER_CLASSES": [f"{_API}.parsing.SmallJson"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": [f"{_API}.rendering.QuickJson"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": f"{_API}.errors.handle",
     "URL_FORMAT_OVERRIDE": None,

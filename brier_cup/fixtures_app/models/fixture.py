@@ -86,6 +86,10 @@ class Fixture(models.Model):
             models.Index(fields=["competition", "kickoff"]),
             models.Index(fields=["status"]),
             models.Index(fields=["competition", "season"]),
+            # Lists of matches are counted and sorted from this alone.
+            models.Index(
+                fields=["kickoff", "external_id", "competition", "status", "id"], name="match_order"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -92,6 +92,7 @@ class Lock(Fact):
     reason = models.CharField(max_length=200)
 
     class Meta:
+        indexes = [models.Index(fields=["locks_at"], name="lock_by_time")]
         constraints = [
             models.CheckConstraint(
                 name="lock_by_kickoff", condition=models.Q(locks_at__lte=models.F("scheduled_at"))
@@ -115,5 +116,7 @@ class Lock(Fact):
     @classmethod
     def to_come(cls, now: datetime | models.Func) -> models.QuerySet["Lock"]:
         """`pending`, and those of postponed matches, which keep their old date for a while."""
-        postponed = models.Q(question__current_for__status=Status.POSTPONED)
-        return cls.movable().filter(models.Q(locks_at__gt=now) | postponed)
+        ahead = cls.objects.filter(locks_at__gt=now).values("pk")
+        postponed = cls.objects.filter(question__current_for__status=Status.POSTPONED).values("pk")
+        # With OR in place of the union, no index could be used.
+        return cls.movable().filter(pk__in=ahead.union(postponed, all=True))

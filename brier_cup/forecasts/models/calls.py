@@ -81,7 +81,12 @@ class ModelCall(Fact):
     )
 
     class Meta:
-        indexes = [models.Index(fields=["recorded_at"]), models.Index(fields=["entrant", "-id"])]
+        indexes = [
+            models.Index(fields=["recorded_at"]),
+            models.Index(fields=["entrant", "-id"]),
+            # Costs are summed from this alone, since the rows are large.
+            models.Index(fields=["question", "purpose", "entrant", "cost"], name="call_costs"),
+        ]
         constraints = [
             models.CheckConstraint(name="call_is_no_refund", condition=models.Q(charged__gte=0))
         ]

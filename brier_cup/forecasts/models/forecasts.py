@@ -1,5 +1,6 @@
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 
 from django.db import models
 from django.db.models.functions import Now
@@ -64,16 +65,20 @@ class Answer(models.Model):
 def hidden_at(now: datetime | models.Func) -> models.Q:
     """Picks out the forecasts that `Unhidden` leaves out."""
     unlocked = Lock.to_come(now).values("question")
-    return models.Q(entrant__kind=Entrant.Kind.BOT, question__in=unlocked)
+    bots = Entrant.objects.filter(kind=Entrant.Kind.BOT)
+    return models.Q(entrant__in=bots, question__in=unlocked)
+
+
+@cache  # building it takes longer than most queries that use it
+def _hidden_now() -> models.Q:
+    return hidden_at(Now())
 
 
 class Unhidden(models.Manager["Forecast"]):
     """A bot's forecasts are hidden until their lock. As the default, no reader can forget that."""
 
     def get_queryset(self) -> models.QuerySet["Forecast"]:
-        bots = Entrant.objects.filter(kind=Entrant.Kind.BOT)
-        unlocked = Lock.to_come(Now()).filter(question=models.OuterRef("question"))
-        return super().get_queryset().filter(~models.Q(entrant__in=bots) | ~models.Exists(unlocked))
+        return super().get_queryset().exclude(_hidden_now())
 
 
 class Forecast(TimedFact, Answer):

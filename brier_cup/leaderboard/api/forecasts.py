@@ -10,6 +10,7 @@ from django.http import Http404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from brier_cup.core.db import listed
 from brier_cup.fixtures_app.models import Market, Question
 from brier_cup.forecasts.models import Forecast
 from brier_cup.forecasts.models.forecasts import hidden_at
@@ -81,7 +82,7 @@ def placed(question: Question) -> Row:
 
 
 def standalone_rows(ids: list[int]) -> list[Row]:
-    forecasts = Forecast.objects.filter(pk__in=ids)
+    forecasts = Forecast.everything.filter(pk__in=listed(ids))  # the records leave hidden ones out
     questions = Question.objects.filter(pk__in=set(forecasts.values_list("question", flat=True)))
     places = {each.pk: placed(each) for each in questions.select_related("competition", "fixture")}
     rows = {row["id"]: row for row in forecast_rows(forecasts, load_questions(questions))}

@@ -17,11 +17,21 @@ from brier_cup.leaderboard.arena import standings as arena
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
-STATE_MATCHES = 30
+# An answer that is polled must stay small. A tournament fits whole, and so can a league's season.
+NEAREST_MATCHES, WHOLE_UP_TO, MOST_MATCHES = 30, 128, 600
 
 
 class BoardQuery(Scoped):
     by = choice(["lab", "model"], "By lab, the default, a lab's models fold into one record.")
+
+
+class StateQuery(BoardQuery):
+    matches = serializers.IntegerField(
+        required=False,
+        min_value=0,
+        max_value=MOST_MATCHES,
+        help_text="List this many, those nearest to now.",
+    )
 
 
 class PairQuery(Scoped):
@@ -64,16 +74,19 @@ class HeadToHead(PublicView):
 
 
 class State(PublicView):
-    @operation("state", shapes.State, BoardQuery)
+    @operation("state", shapes.State, StateQuery)
     def get(self, request: Request) -> Response:
         """Matches, forecasts and leaderboard of one competition, in one answer.
 
-        Several competitions together list only the 30 matches nearest to now.
+        A competition of up to 128 matches is listed whole. A larger one, or several together,
+        list the 30 nearest to now unless `matches` asks for more.
         """
-        scope = Scope.from_query(BoardQuery.of(request))
+        asked = StateQuery.of(request)
+        scope = Scope.from_query(asked)
         fixtures = scope.fixtures()
         count = fixtures.count()
-        if not scope.competition and count > STATE_MATCHES:
-            fixtures = matches.nearest(fixtures, STATE_MATCHES)
+        whole = scope.competition and count <= WHOLE_UP_TO
+        if count > (most := asked.get("matches", count if whole else NEAREST_MATCHES)):
+            fixtures = matches.nearest(fixtures, most)
         listed = matches.match_rows(matches.in_order(fixtures))
         return Response({**board(scope), "match_count": count, "matches": listed})

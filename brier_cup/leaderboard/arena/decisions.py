@@ -8,11 +8,10 @@ from django.db.models import Max
 from django.db.models.functions import Coalesce
 
 from brier_cup.arena.models import Agent, Decision, Round, Trade
+from brier_cup.core.tables import in_batches
 from brier_cup.forecasts.models import ModelCall
 from brier_cup.leaderboard.arena import accounts, books
 from brier_cup.leaderboard.rows import Row
-
-BATCH = 500
 
 
 class _Turn(NamedTuple):
@@ -73,9 +72,7 @@ class Feed:
         return _rows(self._newest(part.stop if from_the_top else None)[part])
 
     def __iter__(self) -> Iterator[Row]:
-        turns = self._newest(None)
-        for start in range(0, len(turns), BATCH):
-            yield from _rows(turns[start : start + BATCH])
+        return in_batches(self._newest(None), _rows)
 
 
 def recent(limit: int = 20, *, cohort: int | None = None, entrant: str | None = None) -> list[Row]:

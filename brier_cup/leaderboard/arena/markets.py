@@ -9,6 +9,7 @@ from django.db.models import F, QuerySet, Sum
 from django.http import Http404
 
 from brier_cup.arena.models import Agent, Position, Round
+from brier_cup.core.db import listed
 from brier_cup.leaderboard.arena import accounts
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter
@@ -80,7 +81,9 @@ def rows(found: Iterable[PolyMarket]) -> list[Row]:
     `price` and `payout` (of the first outcome), `priced_at`, `stale`, `volume`, `rank` (in the top
     100), `ends_at`, `result` (a label or "50-50") and `holders` (a count of open positions).
     """
-    holders = Counter(market for _, market in _open_positions().values_list("pk", "market"))
+    found = list(found)
+    held = _open_positions().filter(market__in=listed(each.pk for each in found))
+    holders = Counter(market for _, market in held.values_list("pk", "market"))
     return [_row(each, holders[each.pk]) for each in found]
 
 
@@ -116,8 +119,8 @@ def market(external_id: str) -> Row:
         if holding.market == found.pk
     ]
     seen = [
-        (week, {each["terms"] for each in listed})
-        for week, listed in Round.objects.order_by("week").values_list("week", "markets")
+        (week, {each["terms"] for each in shown})
+        for week, shown in Round.objects.order_by("week").values_list("week", "markets")
     ]
     history = prices(external_id)
     return {

@@ -3,17 +3,14 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 
-from django.db.models import Count, Max, Sum
+from django.db.models import Sum
 
 from brier_cup.arena import survey
-from brier_cup.fixtures_app.models import Lock
-from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Purpose
+from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import accounts
 from brier_cup.leaderboard.arena.accounts import Account
 from brier_cup.leaderboard.rows import Row
-from brier_cup.markets.models import Line
-from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import Record
 
 
@@ -70,15 +67,9 @@ def model(slug: str) -> Row:
 
 
 def _basis(record: Record) -> object:
-    """Changes when the table would. Facts are counted before the board reads them."""
-    questions = record.question_rows()
-    facts = [
-        model._base_manager.filter(question__in=questions).count()
-        for model in (Lock, Line, Forecast, Result)
-    ]
-    # The time tells one database from another.
-    posed = questions.aggregate(Count("pk"), Max("recorded_at"))
-    return facts, posed, record.board.members, record.supplied_times
+    """Changes when the table would."""
+    editions = [record.board.sheet.editions.get(each.pk) for each in record.competitions]
+    return editions, record.board.members, record.supplied_times
 
 
 _stated: tuple[object, list[Row]] = None, []

@@ -98,9 +98,16 @@ def _activity(
 ) -> tuple[Row, dict[str, Table]]:
     """The value chart and the recent decisions, for everyone, a cohort or a model."""
     span = request.GET.get("range") or "all"
-    most = history.MOST_TIMES if "csv" in request.GET else TIMES_DRAWN
-    found = history.performance(span, cohort=cohort, entrant=entrant, most=most)
+    values = partial(history.performance, span, cohort=cohort, entrant=entrant)
     feed = decisions.Feed(cohort=cohort, entrant=entrant)
+
+    def points() -> Iterator[Row]:
+        return ({**each, **point} for each in values()["series"] for point in each["points"])
+
+    tables = {"value": (VALUE_COLUMNS, points), **_feed_tables(feed)}
+    if "csv" in request.GET:  # a download draws nothing
+        return {}, tables
+    found = values(most=TIMES_DRAWN)
     running = Agent.objects.filter(cohort__completion=None)
     running = running.filter(cohort=cohort) if cohort else running
     running = running.filter(entrant__slug=entrant) if entrant else running
@@ -113,8 +120,7 @@ def _activity(
         "overdue": running.exists() and valued_at and timezone.now() - valued_at > OVERDUE,
         "decisions": feed[:RECENT],
     }
-    points = ({**each, **point} for each in found["series"] for point in each["points"])
-    return context, {"value": (VALUE_COLUMNS, points), **_feed_tables(feed)}
+    return context, tables
 
 
 def _feed_tables(feed: Iterable[Row]) -> dict[str, Table]:

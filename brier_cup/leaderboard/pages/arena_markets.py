@@ -1,12 +1,15 @@
+from collections.abc import Iterator
 from functools import partial
 
 from django.http import HttpRequest, HttpResponse
 
+from brier_cup.core.tables import in_batches
 from brier_cup.leaderboard.arena import markets
 from brier_cup.leaderboard.arena.accounts import check_choice
 from brier_cup.leaderboard.charts import Series, line_chart, time_ticks
 from brier_cup.leaderboard.pages.arena import POSITION_COLUMNS, show
 from brier_cup.leaderboard.pages.page import Table, page, paged
+from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.templatetags.cup import percent
 from brier_cup.markets.models import PolyMarket
 
@@ -31,13 +34,12 @@ def market_list(request: HttpRequest) -> HttpResponse:
         "filtered": q or state or held,
         "states": STATES,
     }
-    table: Table = (
-        COLUMNS,
-        lambda: (
-            {**row, "first_outcome": row["outcomes"][0], "second_outcome": row["outcomes"][1]}
-            for row in markets.rows(found)
-        ),
-    )
+
+    def flat(ids: list[int]) -> Iterator[Row]:
+        for row in markets.rows(found.filter(pk__in=ids)):
+            yield {**row, "first_outcome": row["outcomes"][0], "second_outcome": row["outcomes"][1]}
+
+    table = COLUMNS, in_batches(found.values_list("pk", flat=True), flat)
     return show(request, "markets", context, {"markets": table})
 
 

@@ -4,7 +4,7 @@ from statistics import fmean
 import numpy as np
 from django.http import HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import bankrolls
+from brier_cup.leaderboard import bankrolls, ledgers
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.pages.page import Table, page, respond
 from brier_cup.leaderboard.rows import Row
@@ -27,9 +27,7 @@ def bankroll(request: HttpRequest) -> HttpResponse:
     ]
     sources, betting = _sources(record.board), [row for row in table if row["bets"]]
 
-    def every_bet() -> list[Row]:
-        return [bet for row in table for bet in bankrolls.whole_ledger(record, row["entrant"])]
-
+    every_bet = (bet for row in table for bet in ledgers.whole(record.board, [row["entrant"]]))
     context = {
         "bankrolls": table,
         "leader": betting[0] if betting else None,
@@ -39,7 +37,7 @@ def bankroll(request: HttpRequest) -> HttpResponse:
     }
     tables: dict[str, Table] = {
         "bankrolls": (COLUMNS, map(bankrolls.flat_bankroll, table)),
-        "ledger": (bankrolls.LEDGER_COLUMNS, every_bet),
+        "ledger": (ledgers.COLUMNS, every_bet),
         "margins": (SOURCE_COLUMNS, sources),
     }
     return respond(request, "bankroll", scope, context, tables)

@@ -7,6 +7,8 @@ from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
+from brier_cup.core.db import listed
+from brier_cup.core.tables import in_batches
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.leaderboard.pages.page import page, paged, respond
@@ -37,7 +39,8 @@ def _listing(
     about: dict[str, Any],
     *titled: str,
 ) -> HttpResponse:
-    def rows(some: QuerySet[ModelCall]) -> Any:
+    def rows(ids: list[int]) -> Any:
+        some = ModelCall.objects.filter(pk__in=listed(ids))
         return some.order_by("-id").values(
             *STORED,
             model=F("entrant__slug"),
@@ -46,12 +49,11 @@ def _listing(
         )
 
     # Calls are large, so the page is chosen from an index before any is read.
-    shown = paged(request, calls.order_by("-id").values_list("pk", flat=True))
-    shown.object_list = rows(ModelCall.objects.filter(pk__in=list(shown)))
-    columns = ["model", *titled, *STORED]
-    return respond(
-        request, "calls", scope, {"page": shown, **about}, {"calls": (columns, rows(calls))}
-    )
+    newest = calls.order_by("-id").values_list("pk", flat=True)
+    shown = paged(request, newest)
+    shown.object_list = rows(list(shown))
+    table = ["model", *titled, *STORED], in_batches(newest, rows)
+    return respond(request, "calls", scope, {"page": shown, **about}, {"calls": table})
 
 
 @page

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from django.db.models import QuerySet
 
+from brier_cup.core.db import listed
 from brier_cup.fixtures_app.models import Fixture, Question, Status
 from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard import matches
@@ -32,15 +33,13 @@ def played(scope: Scope) -> QuerySet[Fixture]:
 
 
 def by_id(ids: Sequence[int]) -> list[Row]:
-    """Lists are sorted by id alone, or every match's sides would be looked up to show a few."""
-    found = matches.in_order(Fixture.objects.all()).in_bulk(ids)
-    return cards(found[pk] for pk in ids)
+    return cards(matches.by_id(ids))
 
 
 def cards(fixtures: Iterable[Fixture]) -> list[Row]:
     fixtures = list(fixtures)
     records = load_questions(
-        Question.objects.filter(pk__in=[each.question_id for each in fixtures])
+        Question.objects.filter(current_for__in=listed(f.pk for f in fixtures))
     )
     baselines = set(Entrant.objects.filter(kind=BASELINE).values_list("slug", flat=True))
     dealt = []

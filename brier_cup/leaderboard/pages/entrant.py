@@ -1,6 +1,6 @@
 """A model's page, and a lab's, which is the same page over its members' folded record."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import zip_longest
 from typing import Any
 
@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Entrant, RosterChange
-from brier_cup.leaderboard import bankrolls, rows
+from brier_cup.leaderboard import bankrolls, ledgers, rows
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.figures import reliability_diagram
 from brier_cup.leaderboard.pages.page import Table, page, paged, respond
@@ -81,7 +81,7 @@ def _entrant(
     slugs = [member.slug for member in standing.members if member.slug != MARKET]
     purses = [bankrolls.bankroll(record, slug) for slug in slugs]
     purses.sort(key=lambda row: (-row["bankroll"], row["entrant"]))
-    best, worst = (_calls(board, standing, each) for each in _notable(standing.scores))
+    best, worst = (list(_calls(board, standing, each)) for each in _notable(standing.scores))
     lineage = [] if record.archived else _lineage(standing.entrant.lab)
     by_model = rows.brief_standings(record, by_lab=False)
     lab_mates = [row for row in by_model if row["lab"] == standing.entrant.lab]
@@ -113,10 +113,6 @@ def _entrant(
         measured = rows.standings(record, by_lab=False)
         return [rows.flat_standing(measured[row["rank"] - 1]) for row in lab_mates]
 
-    def every_bet() -> list[Row]:
-        bets = (bet for slug in slugs for bet in bankrolls.whole_ledger(record, slug))
-        return sorted(bets, key=lambda bet: (bet["kickoff"], bet["match"]))
-
     tables: dict[str, Table] = {
         "gaps": (GAP_COLUMNS, gaps),
         "calibration": (CALIBRATION_COLUMNS, steps),
@@ -124,7 +120,7 @@ def _entrant(
         "calls": (CALL_COLUMNS, notable),
         "models": (rows.STANDINGS_COLUMNS, measured_mates),
         "lineage": (LINEAGE_COLUMNS, lineage),
-        "ledger": (bankrolls.LEDGER_COLUMNS, every_bet),
+        "ledger": (ledgers.COLUMNS, lambda: ledgers.whole(board, slugs)),
     }
     return respond(request, "entrant", scope, context, tables)
 
@@ -142,15 +138,12 @@ def _gaps(row: Row) -> list[Row]:
     ]
 
 
-def _ledger_page(request: HttpRequest, record: Record, slugs: Sequence[str]) -> Page[Any]:
+def _ledger_page(request: HttpRequest, record: Record, slugs: list[str]) -> Page[Any]:
     """The newest rows first, across a lab's models."""
     board = record.board
-    places = [board.column("place", board.scores(slug)) for slug in slugs]
-    owners = np.repeat(np.arange(len(slugs)), [len(each) for each in places])
-    starts = np.cumsum([0, *map(len, places)])
-    newest = np.concatenate([np.zeros(0), *places]).argsort(kind="stable")[::-1]
-    shown = paged(request, newest)
-    wanted = [(slugs[owners[n]], n - starts[owners[n]]) for n in shown]
+    owners, numbers = ledgers.in_order(board, slugs)
+    shown = paged(request, range(len(owners))[::-1])
+    wanted = [(slugs[owners[n]], numbers[n]) for n in shown]
     shown.object_list = [
         {**bet, "name": board.members[bet["entrant"]].name}
         for bet in bankrolls.ledger_rows(record, wanted)
@@ -158,29 +151,25 @@ def _ledger_page(request: HttpRequest, record: Record, slugs: Sequence[str]) -> 
     return shown
 
 
-def _calls(board: Board, standing: Placing, chosen: Array) -> list[Row]:
+def _calls(board: Board, standing: Placing, chosen: Array) -> Iterator[Row]:
     record, owners = board.lab_record(standing.members)
     scores = record.only(chosen)
-    calls = []
     for score, owner, match in zip(
         scores.whole(), owners[chosen], board.headings(scores), strict=True
     ):
         market, outcome, gap = MARKETS[score["market"]], score["outcome"], float(score["versus"][0])
-        calls.append(
-            {
-                "entrant": standing.members[owner].slug,
-                "question": match.id,
-                "kickoff": match.kickoff,
-                "match": match.title,
-                "outcome": OUTCOMES[market][outcome],
-                "market": market,
-                "said": float(score["said"][outcome]),
-                "market_said": None if np.isnan(gap) else float(score["line"][outcome]),
-                "brier": float(score["brier"]),
-                "gap": None if np.isnan(gap) else gap,
-            }
-        )
-    return calls
+        yield {
+            "entrant": standing.members[owner].slug,
+            "question": match.id,
+            "kickoff": match.kickoff,
+            "match": match.title,
+            "outcome": OUTCOMES[market][outcome],
+            "market": market,
+            "said": float(score["said"][outcome]),
+            "market_said": None if np.isnan(gap) else float(score["line"][outcome]),
+            "brier": float(score["brier"]),
+            "gap": None if np.isnan(gap) else gap,
+        }
 
 
 def _gaps_of(scores: Rows) -> Array:

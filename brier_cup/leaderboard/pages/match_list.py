@@ -1,5 +1,8 @@
+from collections.abc import Iterator
+
 from django.http import HttpRequest, HttpResponse
 
+from brier_cup.core.tables import in_batches
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.pages import cards
 from brier_cup.leaderboard.pages.page import page, paged, respond
@@ -7,6 +10,10 @@ from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 LISTS = {"results": cards.played, "upcoming": cards.upcoming}
+
+
+def _flat(ids: list[int]) -> Iterator[Row]:
+    return map(matches.flat_match, matches.match_rows(matches.by_id(ids)))
 
 
 @page
@@ -19,9 +26,8 @@ def match_list(request: HttpRequest) -> HttpResponse:
     live = list(cards.live(scope).values_list("pk", flat=True))
     dealt = cards.by_id([*live, *listed])
 
-    def every_match() -> list[Row]:
-        everything = matches.match_rows(matches.in_order(scope.fixtures()))
-        return [matches.flat_match(row) for row in everything]
+    def every_match() -> Iterator[Row]:
+        return in_batches(matches.in_order(scope.fixtures()).values_list("pk", flat=True), _flat)
 
     context = {
         "show": show,

@@ -1,21 +1,23 @@
 """What every page shares: its scope, its errors, its paging and its downloads."""
 
+from codecs import iterencode
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import wraps
+from itertools import chain, islice
 from math import ceil
-from typing import Any
+from typing import Any, cast
 
 from django.conf import settings
 from django.core.paginator import InvalidPage, Page, Paginator
 from django.db.models import Q
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.cache import patch_cache_control
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from brier_cup.core.tables import Row, to_csv
+from brier_cup.core.tables import ROWS_AT_ONCE, Row, csv_pieces
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Status
 from brier_cup.leaderboard import notices
@@ -91,9 +93,13 @@ def _download(name: str, tables: Mapping[str, Table], scope: Scope | None) -> Ht
     if scope:  # a file travels without the page's notice
         columns = [*columns, "supplied_times"]
         rows = ({**row, "supplied_times": scope.record.supplied_times} for row in rows)
+    rows = iter(rows)
+    first = list(islice(rows, ROWS_AT_ONCE))
     # Without the byte-order mark, Excel garbles accented names.
-    body = to_csv(columns, rows).encode("utf-8-sig")
+    pieces = iterencode(csv_pieces(columns, chain(first, rows)), "utf-8-sig")
     disposition = content_disposition_header(True, f"brier-cup-{name}.csv") or ""
-    return HttpResponse(
-        body, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
-    )
+    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
+    if len(first) < ROWS_AT_ONCE:
+        return HttpResponse(b"".join(pieces), headers=headers)
+    # A long table is sent as it is made, so it starts at once and is never all in memory.
+    return cast(HttpResponse, StreamingHttpResponse(pieces, headers=headers))
