@@ -42,4 +42,4 @@ def _analyze() -> None:
     """As autovacuum would have. Nothing does so for SQLite."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
-            cursor.execute("ANALYZE")
+            cursor.execute("VACUUM ANALYZE")

@@ -38,13 +38,15 @@ class Server:
 
     def processes(self) -> dict[Path, int]:
         """The /proc folder of each, and the clock ticks that it has used."""
-        found = {}
+        stats = {}
         for file in Path("/proc").glob("[0-9]*/stat"):
             with suppress(OSError):
-                stat = file.read_text().rpartition(")")[2].split()
-                if int(stat[3]) == self.process.pid:  # its session
-                    found[file.parent] = int(stat[11]) + int(stat[12])
-        return found
+                stats[file.parent.name] = file.read_text().rpartition(")")[2].split()
+        # By descent, since under nohup each part has a session of its own.
+        family = [str(self.process.pid)]
+        for parent in family:
+            family += [pid for pid, stat in stats.items() if stat[1] == parent]
+        return {Path("/proc", pid): int(stats[pid][11]) + int(stats[pid][12]) for pid in family}
 
     def rest(self) -> None:
         """Wait until it has next to nothing to do."""

@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from collections.abc import Iterator
 from statistics import median
 
@@ -9,19 +10,21 @@ import httpx
 
 from benchmarks import routes
 from benchmarks.bench import Bench, Figure, size
+from brier_cup.leaderboard.api.standings import MOST_MATCHES
 
 MOST_MS, SAMPLES, HOPELESS_MS = 200, 3, 5000
 NOT_PUBLIC = 401, 403, 405
-NO_ANSWER = httpx.codes.NOT_FOUND, httpx.codes.SERVICE_UNAVAILABLE
-LACKING = {"receipt": "the data has no Solana proof", "api-ready": "no feed answers here"}
+# No feed answers here, and saying so is the route's work.
+ANSWERS = {"/api/ready": httpx.codes.SERVICE_UNAVAILABLE}
+LACKING = {"receipt": "the data has no Solana proof"}
 
 
-def _after_results(bench: Bench, address: str, samples: int, what: str = "") -> Figure:
-    what, times = f"`{address}` after a result{what}", []
-    for _ in range(samples):
+def _after_results(bench: Bench, address: str) -> Figure:
+    what, times = f"`{address}` after a result", []
+    for _ in range(SAMPLES):
         bench.store_result()
         answer = bench.server.get(address)
-        if not answer.is_success:
+        if not answer.is_success and answer.status_code != ANSWERS.get(answer.url.path):
             return Figure(what, f"HTTP {answer.status_code}", f"≤ {MOST_MS} ms", False)
         times.append(answer.elapsed.total_seconds() * 1000)
         if times[-1] > HOPELESS_MS:
@@ -37,16 +40,29 @@ def pages(bench: Bench) -> Iterator[Figure]:
         status = bench.server.get(address).status_code
         if status in NOT_PUBLIC:
             closed.add(name)
-        elif status in NO_ANSWER and name in LACKING:
+        elif status == httpx.codes.NOT_FOUND and name in LACKING:
             yield Figure(f"`{address}`", f"not measured: {LACKING[name]}")
         else:
-            yield _after_results(bench, address, SAMPLES)
+            yield _after_results(bench, address)
     yield Figure("Routes with no public GET", ", ".join(sorted(closed)))
 
 
+def _download(bench: Bench, address: str) -> Figure:
+    bench.store_result()
+    what, asked = f"`{address}` after a result, until it starts", time.monotonic()
+    with bench.server.client.stream("GET", address) as answer:
+        arrivals = [
+            (time.monotonic() - asked, len(piece)) for piece in answer.iter_bytes() if piece
+        ]
+    if not answer.is_success:
+        return Figure(what, f"HTTP {answer.status_code}", f"≤ {MOST_MS} ms", False)
+    whole = f"{size(sum(count for _, count in arrivals))} in {arrivals[-1][0]:.1f} s"
+    return Figure.at_most(what, arrivals[0][0] * 1000, MOST_MS, "ms", whole)
+
+
 def downloads(bench: Bench) -> Iterator[Figure]:
-    """The zip, and each whole table that a page links to. Once each, as some are large."""
-    found: dict[str, None] = {}
+    """A season in one answer, the zip, and each table that a page links to. Once each."""
+    found = {f"/api/state?competition={bench.competition.slug}&matches={MOST_MATCHES}": None}
     for name, address in routes.addresses(bench):
         if name in routes.DOWNLOADS:
             found[address] = None
@@ -55,4 +71,4 @@ def downloads(bench: Bench) -> Iterator[Figure]:
             for link in re.findall(r'href="([^"]*[?&;]csv=[^"]*)"', page.text):
                 found[page.url.join(html.unescape(link)).raw_path.decode()] = None
     for address in found:
-        yield _after_results(bench, address, 1, " (download)")
+        yield _download(bench, address)

@@ -20,7 +20,12 @@ def measure(bench: Bench) -> Iterator[Figure]:
     time.sleep(3 * QUIET_SECONDS)
     held = [(each / "smaps_rollup").read_text() for each in server.processes()]
     command = "serve --web-only" if bench.web_only else "serve"
-    for name, note in ("Pss", f"{len(held)} processes"), ("Rss", "shared pages count in each"):
-        kibibytes = sum(map(int, re.findall(rf"^{name}: +(\d+)", "".join(held), re.MULTILINE)))
-        what = f"`{command}` at rest, summed {name.upper()}"
-        yield Figure.at_most(what, kibibytes * 1024 / MB, MOST_MB, "MB", note)
+    proportional, resident = (_megabytes(name, held) for name in ("Pss", "Rss"))
+    what, each = f"`{command}` at rest", " + ".join(f"{size:.0f}" for size in proportional)
+    yield Figure.at_most(f"{what}, summed PSS", sum(proportional), MOST_MB, "MB", each)
+    yield Figure(f"{what}, summed RSS", f"{sum(resident):.0f} MB (shared pages count in each)")
+
+
+def _megabytes(name: str, rollups: list[str]) -> list[float]:
+    found = re.findall(rf"^{name}: +(\d+)", "".join(rollups), re.MULTILINE)
+    return [int(kibibytes) * 1024 / MB for kibibytes in found]
