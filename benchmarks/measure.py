@@ -16,8 +16,8 @@ MEASURES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "throughput": throughput.measure,
     "freshness": freshness.measure,
     "pages": first_request.pages,
-    "memory": memory.measure,
     "downloads": first_request.downloads,
+    "memory": memory.measure,
     "calls": live.calls,
     "goal": live.goal,
 }

@@ -41,6 +41,8 @@ def test_a_table_is_the_same_streamed_as_whole(season, client, monkeypatch):
         streamed = client.get(address)
         assert (whole.streaming, streamed.streaming) == (False, True), address
         assert streamed.getvalue() == whole.content, address
+        packed = client.get(address, headers={"Accept-Encoding": "gzip"})
+        assert gzip.decompress(packed.getvalue()) == whole.content, address
         assert streamed["Content-Disposition"] == whole["Content-Disposition"]
 
 

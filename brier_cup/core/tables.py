@@ -11,7 +11,7 @@ Row = Mapping[str, Any]
 T = TypeVar("T")
 R = TypeVar("R")
 
-ROWS_AT_ONCE = 150
+ROWS_AT_ONCE = 128
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 

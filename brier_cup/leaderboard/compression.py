@@ -1,28 +1,41 @@
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+"""gzip for large public answers, over which zlib would take longer than making them did."""
+
+from collections.abc import Iterable, Iterator
+from typing import cast
+
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.middleware import gzip
 from django.utils.cache import patch_vary_headers
-from isal import igzip
+from isal import isal_zlib
 
 LARGE = 100_000
+WITH_GZIP_HEADER = 31
+
+
+def _packed(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    packer = isal_zlib.compressobj(wbits=WITH_GZIP_HEADER)
+    for piece in pieces:
+        yield packer.compress(piece) + packer.flush(isal_zlib.Z_SYNC_FLUSH)  # holds nothing back
+    yield packer.flush()
 
 
 class Gzip(gzip.GZipMiddleware):
-    """zlib would take longer over a large public answer than making it did."""
-
     def process_response(
         self, request: HttpRequest, response: HttpResponseBase
     ) -> HttpResponseBase:
-        if not (
-            isinstance(response, HttpResponse)
-            # Django pads the rest at random, which hides a secret in a page from BREACH.
-            and response.get("Cache-Control") == "no-cache"
-            and len(response.content) >= LARGE
-            and not response.has_header("Content-Encoding")
-            and gzip.re_accepts_gzip.search(request.headers.get("Accept-Encoding", ""))
-        ):
+        # The rest are left to Django, whose random padding hides a page's secrets from BREACH.
+        public = response.get("Cache-Control") == "no-cache"
+        wanted = gzip.re_accepts_gzip.search(request.headers.get("Accept-Encoding", ""))
+        if not (public and wanted) or response.has_header("Content-Encoding"):
             return super().process_response(request, response)
-        response.content = igzip.compress(response.content, mtime=0)
-        response["Content-Encoding"], response["Content-Length"] = "gzip", len(response.content)
+        if isinstance(response, StreamingHttpResponse):
+            response.streaming_content = _packed(cast(Iterator[bytes], response.streaming_content))
+        elif isinstance(response, HttpResponse) and len(response.content) >= LARGE:
+            response.content = b"".join(_packed([response.content]))
+            response["Content-Length"] = len(response.content)
+        else:
+            return super().process_response(request, response)
+        response["Content-Encoding"] = "gzip"
         patch_vary_headers(response, ["Accept-Encoding"])
         if response.get("ETag", "").startswith('"'):
             response["ETag"] = f"W/{response['ETag']}"

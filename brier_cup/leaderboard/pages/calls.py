@@ -50,10 +50,12 @@ def _listing(
 
     # Calls are large, so the page is chosen from an index before any is read.
     newest = calls.order_by("-id").values_list("pk", flat=True)
+    if "csv" in request.GET:
+        table = ["model", *titled, *STORED], in_batches(newest, rows)
+        return respond(request, "calls", scope, {}, {"calls": table})
     shown = paged(request, newest)
     shown.object_list = rows(list(shown))
-    table = ["model", *titled, *STORED], in_batches(newest, rows)
-    return respond(request, "calls", scope, {"page": shown, **about}, {"calls": table})
+    return respond(request, "calls", scope, {"page": shown, **about})
 
 
 @page

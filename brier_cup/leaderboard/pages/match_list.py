@@ -21,19 +21,18 @@ def match_list(request: HttpRequest) -> HttpResponse:
     scope, show = Scope.from_query(request.GET), request.GET.get("show")
     if show and show not in LISTS:
         raise BadParameter("show", "must be results or upcoming")
+    if "csv" in request.GET:
+        ids = matches.in_order(scope.fixtures()).values_list("pk", flat=True)
+        table = ["competition", *matches.MATCH_COLUMNS], in_batches(ids, _flat)
+        return respond(request, "matches", scope, {}, {"matches": table})
     show = show or ("results" if cards.played(scope).exists() else "upcoming")
     listed = paged(request, LISTS[show](scope).values_list("pk", flat=True))
     live = list(cards.live(scope).values_list("pk", flat=True))
     dealt = cards.by_id([*live, *listed])
-
-    def every_match() -> Iterator[Row]:
-        return in_batches(matches.in_order(scope.fixtures()).values_list("pk", flat=True), _flat)
-
     context = {
         "show": show,
         "page": listed,
         "live": dealt[: len(live)],
         "listed": dealt[len(live) :],
     }
-    table = ["competition", *matches.MATCH_COLUMNS], every_match
-    return respond(request, "matches", scope, context, {"matches": table})
+    return respond(request, "matches", scope, context)
