@@ -13,6 +13,7 @@ MEASURES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "storage": storage.measure,
     "rebuild": recomputing.rebuild,
     "verify": recomputing.verify,
+    "started": memory.started,
     "throughput": throughput.measure,
     "freshness": freshness.measure,
     "pages": first_request.pages,

@@ -1,4 +1,4 @@
-"""What all of `serve`'s processes hold at rest, once the pages have been read."""
+"""What all of `serve`'s processes hold at rest."""
 
 import re
 import time
@@ -16,12 +16,20 @@ def measure(bench: Bench) -> Iterator[Figure]:
             server.get(address)
     for address in routes.busiest(bench):
         server.get_many(address)
-    server.rest()
+    yield from _at_rest(bench, "after use")
+
+
+def started(bench: Bench) -> Iterator[Figure]:
+    return _at_rest(bench, "just started")
+
+
+def _at_rest(bench: Bench, when: str) -> Iterator[Figure]:
+    bench.server.rest()
     time.sleep(3 * QUIET_SECONDS)
-    held = [(each / "smaps_rollup").read_text() for each in server.processes()]
+    held = [(each / "smaps_rollup").read_text() for each in bench.server.processes()]
     command = "serve --web-only" if bench.web_only else "serve"
     proportional, resident = (_megabytes(name, held) for name in ("Pss", "Rss"))
-    what, each = f"`{command}` at rest", " + ".join(f"{size:.0f}" for size in proportional)
+    what, each = f"`{command}` at rest, {when}", " + ".join(f"{size:.0f}" for size in proportional)
     yield Figure.at_most(f"{what}, summed PSS", sum(proportional), MOST_MB, "MB", each)
     yield Figure(f"{what}, summed RSS", f"{sum(resident):.0f} MB (shared pages count in each)")
 

@@ -22,13 +22,17 @@ worker_tmp_dir = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 control_socket_disable = True
 loglevel = "warning"
 
+# What these build on first use is then built once, and shared.
+REHEARSED = ("/", "/matches/", "/bankroll/", "/arena/", "/api/leaderboard", "/api/schema")
+
 
 def on_starting(_arbiter: object) -> None:
     """Runs once the application is loaded, and before the fork."""
     from django.conf import settings
     from django.db import connections
     from django.template.loader import get_template
-    from django.urls import reverse
+    from django.test import RequestFactory
+    from django.urls import resolve, reverse
 
     from brier_cup.leaderboard.arena import books
     from brier_cup.settlement import sheets
@@ -40,6 +44,8 @@ def on_starting(_arbiter: object) -> None:
             get_template(str(file.relative_to(templates)))
         sheets.warm()
         books.warm()
+        for path in REHEARSED:
+            resolve(path).func(RequestFactory().get(path))
     except Exception:
         logging.getLogger(__name__).exception("Could not warm up, so first readers will wait.")
     finally:
