@@ -3,15 +3,13 @@
 import gc
 import logging
 import os
-import sys
 
 from brier_cup.core.memory import Sweeper, give_back
 
 wsgi_app = "brier_cup.config.wsgi"
 preload_app = True
 workers, threads = 2, 4
-# Linux then deals connections out. Otherwise one process can take all that a proxy keeps open.
-reuse_port = sys.platform == "linux"
+worker_class = "brier_cup.config.web_worker.SharingWorker"
 # Longer than a proxy keeps an idle connection, so that it never sends into one that is closing.
 keepalive = 125
 # Otherwise a visitor could set SCRIPT_NAME by a header, through a proxy on this host.
