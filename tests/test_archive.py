@@ -9,10 +9,10 @@ from django.core.management import CommandError
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from brier_cup.core.bulk import BATCH
 from brier_cup.fixtures_app.models import Competition, Fixture, Team, TeamAlias
 from brier_cup.forecasts.models import Entrant, Forecast, Lab
 from brier_cup.markets.models import Line
+from brier_cup.settlement.archive.bulk import BATCH
 from brier_cup.settlement.models import Result
 from tests.helpers import by_entrant, rows, run
 

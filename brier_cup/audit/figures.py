@@ -11,7 +11,8 @@ from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.sealed import format
 from brier_cup.sealed.format import body_of
 from brier_cup.sealed.published import bankroll_row, standing_row
-from brier_cup.settlement.record import Record, load_questions
+from brier_cup.settlement.loading import load_questions
+from brier_cup.settlement.record import Record
 
 QUESTIONS_AT_ONCE = 250
 

@@ -7,7 +7,7 @@ from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Coalesce
 
 from brier_cup.audit.models import Seal, SealedFact, Timestamp
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Forecast
 from brier_cup.maths.record import QuestionRecord
@@ -26,7 +26,7 @@ def _first_seen(seal_ids: Iterable[int]) -> dict[int, datetime | None]:
     ).values("time")
     soon = OuterRef("sealed_at"), OuterRef("next") + CLOCK_TOLERANCE
     rivals = covering.filter(seal__sealed_at__gte=soon[0], seal__sealed_at__lte=soon[1])
-    seals = Seal.objects.filter(pk__in=listed(seal_ids))
+    seals = Seal.objects.filter(pk__in=id_list(seal_ids))
     seals = seals.annotate(next=Subquery(covering.order_by("seal__number")[:1]))
     found = seals.values_list("pk", Coalesce(Subquery(rivals.order_by("time")[:1]), "next"))
     return dict(found)
@@ -40,7 +40,7 @@ def witnessed(
     A late forecast is never witnessed, nor one with a supplied time. `records` saves reading
     their questions again.
     """
-    stamped = Forecast.everything.filter(pk__in=listed(forecast_ids), supplied_at=None)
+    stamped = Forecast.everything.filter(pk__in=id_list(forecast_ids), supplied_at=None)
     sealed = SealedFact.objects.filter(kind="forecast", fact_id__in=stamped.values("pk"))
     seals = dict(sealed.values_list("fact_id", "seal"))
     if not seals:

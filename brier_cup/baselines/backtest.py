@@ -9,7 +9,6 @@ from django.db import transaction
 
 from brier_cup.baselines import entrants, history
 from brier_cup.baselines.forecasters import LONGEST_MATCH, Learner, Pairing
-from brier_cup.core.bulk import append_all
 from brier_cup.core.db import take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, quietly
@@ -17,6 +16,7 @@ from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths.played import Played
+from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.football_data.calendar import UK
 from brier_cup.settlement.archive.prices import JUST_BEFORE
 

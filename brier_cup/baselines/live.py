@@ -14,7 +14,6 @@ from django.db.models import QuerySet
 
 from brier_cup.baselines import entrants, history
 from brier_cup.baselines.forecasters import LONGEST_MATCH, Learner, Opinion, Pairing
-from brier_cup.core.bulk import append_all
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.jobs import Report
 from brier_cup.core.text import counted
@@ -23,7 +22,8 @@ from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths.averaging import pooled_mean
 from brier_cup.maths.played import Played
 from brier_cup.maths.record import Entry
-from brier_cup.settlement.record import load_questions
+from brier_cup.settlement.archive.bulk import append_all
+from brier_cup.settlement.loading import load_questions
 
 WORTH_REVISING = Decimal("0.01")
 """Every result moves every rating a little, and each revision is kept for ever."""

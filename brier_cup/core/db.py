@@ -43,7 +43,7 @@ def take_turn(name: str) -> None:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [name])
 
 
-def listed(ids: Iterable[int]) -> RawSQL:
+def id_list(ids: Iterable[int]) -> RawSQL:
     """For `__in`. The ORM would take longer over thousands of parameters than the query takes."""
     return RawSQL(",".join(f"{pk:d}" for pk in ids) or "NULL", ())
 

@@ -1,25 +1,11 @@
 """Bankrolls as plain rows."""
 
-from collections.abc import Sequence
-
-from brier_cup.leaderboard import ledgers
-from brier_cup.leaderboard.ledgers import Place, ledger_row
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import Record
 
 BANKROLL_COLUMNS = ["entrant", "bets", "wins", "bankroll"]
 LUCK_COLUMNS = ["luck_low", "luck_median", "luck_high", "luck_percentile"]
-LEDGER_COLUMNS = ledgers.COLUMNS
-
-
-def ledger_rows(record: Record, places: Sequence[Place]) -> list[Row]:
-    return list(ledgers.at(record.board, places))
-
-
-def whole_ledger(record: Record, slug: str) -> list[Row]:
-    """Folded in decimals from every fact, so it takes a while on a large record."""
-    return [ledger_row(*each) for each in record.ledgers.get(slug, ())]
 
 
 def bankroll(record: Record, slug: str) -> Row:

@@ -16,6 +16,7 @@ from brier_cup.maths.odds import margin, payouts
 from brier_cup.maths.probabilities import ADVANCE, MATCH_MARKETS, OUTCOMES
 from brier_cup.maths.scoring import Score
 from brier_cup.maths.sheet import MARKETS
+from brier_cup.settlement.record import Record
 
 COLUMNS = [
     *("entrant", "kickoff", "match", "market", "outcome", "pick", "probability", "odds", "edge"),
@@ -53,9 +54,14 @@ def ledger_row(score: Score, bet: Bet) -> Row:
 
 
 def at(board: Board, places: Iterable[Place]) -> Iterator[Row]:
-    """What `ledger_row` gives for each, with no query."""
+    """What `ledger_row` gives for each, with no query. Near a half, a cent may go either way."""
     for slug, run in groupby(places, key=lambda place: place[0]):
         yield from _rows(board, slug, np.array([n for _, n in run]))
+
+
+def folded(record: Record, slug: str) -> list[Row]:
+    """In decimals from every fact, so it takes a while on a large record."""
+    return [ledger_row(*each) for each in record.ledgers.get(slug, ())]
 
 
 def in_order(board: Board, slugs: list[str]) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 from django.utils import timezone
 
 from brier_cup.audit.witness import witnessed
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Question, Status
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.leaderboard.rows import Row, floats
@@ -20,8 +20,8 @@ from brier_cup.maths.odds import devig, margin
 from brier_cup.maths.probabilities import REGULATION
 from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
 from brier_cup.maths.scoring import brier, score_question
+from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
-from brier_cup.settlement.record import load_questions
 from brier_cup.settlement.verification import verifications
 
 LIVE_LINE_OUTDATED_AFTER = timedelta(minutes=3)
@@ -41,7 +41,7 @@ def in_order(fixtures: QuerySet[Fixture]) -> QuerySet[Fixture]:
 
 def by_id(ids: Sequence[int]) -> list[Fixture]:
     """Lists are sorted by id alone, or every match's sides would be looked up to show a few."""
-    found = {each.pk: each for each in in_order(Fixture.objects.filter(pk__in=listed(ids)))}
+    found = {each.pk: each for each in in_order(Fixture.objects.filter(pk__in=id_list(ids)))}
     return [found[pk] for pk in ids]
 
 
@@ -61,7 +61,7 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
         each.pk: (each.slug, each.name, each.kind, each.sees)
         for each in Entrant.objects.filter(pk__in={row[1] for row in stored.values()})
     }
-    asked = Question.objects.filter(pk__in=listed(records))
+    asked = Question.objects.filter(pk__in=id_list(records))
     replaced = asked.filter(fixture__isnull=False, current_for=None)
     other_sides = set(replaced.values_list("pk", flat=True))
     # An archive's forecasts can be very many, and none is ever witnessed.
@@ -106,9 +106,9 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
 def match_rows(fixtures: Iterable[Fixture]) -> list[Row]:
     """Takes fixtures from `in_order`, and makes the same few queries however many there are."""
     fixtures = list(fixtures)
-    questions = Question.objects.filter(fixture__in=listed(each.pk for each in fixtures))
+    questions = Question.objects.filter(fixture__in=id_list(each.pk for each in fixtures))
     records, fixture_of = load_questions(questions), dict(questions.values_list("pk", "fixture"))
-    forecasts = Forecast.everything.filter(question__in=listed(records))
+    forecasts = Forecast.everything.filter(question__in=id_list(records))
     by_fixture: dict[int | None, list[Row]] = defaultdict(list)
     for row in forecast_rows(forecasts, records):
         by_fixture[fixture_of[row["question"]]].append(row)
@@ -121,10 +121,10 @@ def match_rows(fixtures: Iterable[Fixture]) -> list[Row]:
 
 def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRecord]) -> list[Row]:
     """Without their forecasts."""
-    questions = Question.objects.filter(pk__in=listed(records))
+    questions = Question.objects.filter(pk__in=id_list(records))
     results = {
         each.question_id: each
-        for each in Result.objects.filter(question__in=listed(records)).order_by("id")
+        for each in Result.objects.filter(question__in=id_list(records)).order_by("id")
     }
     checked = verifications(questions)
     in_play = [each.question_id for each in fixtures if each.status == Status.IN_PLAY]

@@ -12,7 +12,7 @@ import orjson
 from django.db.models import Model, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.core.facts import MADE_AT, decimals
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, Forecast
@@ -37,7 +37,7 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
     }
     if not records:
         return records
-    ids = listed(records)
+    ids = id_list(records)
 
     def facts(rows: QuerySet[Model], *columns: Any) -> list[tuple[Any, ...]]:
         # Unsorted, the database can give them straight from its index.

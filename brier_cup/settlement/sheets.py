@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from django.db.models import FloatField, Sum
 
 from brier_cup.core.arrivals import Arrivals, Rewound
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Forecast, ModelCall
 from brier_cup.markets.models import Line
@@ -26,20 +26,20 @@ QUESTIONS_AT_ONCE = 400
 def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[Reading]:
     waiting = sorted(ids)
     for start in range(0, len(waiting), QUESTIONS_AT_ONCE):
-        some = Question.objects.filter(pk__in=listed(waiting[start : start + QUESTIONS_AT_ONCE]))
+        some = Question.objects.filter(pk__in=id_list(waiting[start : start + QUESTIONS_AT_ONCE]))
         homes = {
             pk: home for pk, home in some.values_list("pk", "competition") if home in competitions
         }
         if not homes:
             continue
-        records = load_questions(Question.objects.filter(pk__in=listed(homes)))
-        calls = ModelCall.objects.filter(question__in=listed(homes), cost__isnull=False)
+        records = load_questions(Question.objects.filter(pk__in=id_list(homes)))
+        calls = ModelCall.objects.filter(question__in=id_list(homes), cost__isnull=False)
         paid = calls.values_list("question", "entrant__slug").annotate(
             total=Sum("cost", output_field=FloatField())
         )
         costs = {(question, slug): total for question, slug, total in paid}
         unruled = [pk for pk, each in records.items() if each.ruling is None]
-        held = conflicts(Question.objects.filter(pk__in=listed(unruled))) if unruled else {}
+        held = conflicts(Question.objects.filter(pk__in=id_list(unruled))) if unruled else {}
         yield Reading(records.values(), homes, costs, held)
 
 

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.fixtures_app.models import Question
+from brier_cup.leaderboard import ledgers
 from brier_cup.leaderboard.api import shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.forecasts import placed
@@ -21,7 +22,6 @@ from brier_cup.leaderboard.api.parameters import (
     matching,
     text,
 )
-from brier_cup.leaderboard.bankrolls import ledger_rows
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths.columns import Array
@@ -83,6 +83,8 @@ class BetList(PublicView):
         found = chosen(record, slugs, asked)
 
         def bet_rows(numbers: list[int]) -> list[Row]:
-            return located(ledger_rows(record, [(slugs[who], n) for who, n in found[numbers]]))
+            return located(
+                list(ledgers.at(record.board, [(slugs[i], n) for i, n in found[numbers]]))
+            )
 
         return paged(request, asked, range(len(found)), bet_rows)

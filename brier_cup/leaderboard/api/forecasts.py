@@ -10,7 +10,7 @@ from django.http import Http404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Market, Question
 from brier_cup.forecasts.models import Forecast
 from brier_cup.forecasts.models.forecasts import hidden_at
@@ -28,7 +28,8 @@ from brier_cup.leaderboard.api.parameters import (
 )
 from brier_cup.leaderboard.matches import forecast_rows
 from brier_cup.leaderboard.rows import Row
-from brier_cup.settlement.record import MADE_AT, load_questions
+from brier_cup.settlement.loading import load_questions
+from brier_cup.settlement.record import MADE_AT
 
 MOST_TO_SORT = 20_000
 
@@ -82,7 +83,7 @@ def placed(question: Question) -> Row:
 
 
 def standalone_rows(ids: list[int]) -> list[Row]:
-    forecasts = Forecast.everything.filter(pk__in=listed(ids))  # the records leave hidden ones out
+    forecasts = Forecast.everything.filter(pk__in=id_list(ids))  # the records leave hidden ones out
     questions = Question.objects.filter(pk__in=set(forecasts.values_list("question", flat=True)))
     places = {each.pk: placed(each) for each in questions.select_related("competition", "fixture")}
     rows = {row["id"]: row for row in forecast_rows(forecasts, load_questions(questions))}

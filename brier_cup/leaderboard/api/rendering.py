@@ -6,7 +6,7 @@ from rest_framework.renderers import JSONRenderer
 
 
 class QuickJson(JSONRenderer):
-    """The same JSON, ten times sooner."""
+    """Ten times sooner. It writes NaN as null, and takes no integer past 64 bits."""
 
     def render(
         self,

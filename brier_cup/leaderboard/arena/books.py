@@ -16,7 +16,7 @@ from django.db.models import QuerySet, Sum
 from brier_cup.arena import portfolios
 from brier_cup.arena.models import Agent, Trade
 from brier_cup.core.arrivals import Arrivals, Rewound
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.markets.models import PolyMarket
 from brier_cup.maths.portfolio import ZERO, Portfolio, Worth
@@ -105,7 +105,7 @@ class _Keeper:
             self._worths |= dict.fromkeys(each.market for each in unresolved)
 
     def _revalue(self) -> None:
-        watched = PolyMarket.objects.filter(pk__in=listed(self._worths))
+        watched = PolyMarket.objects.filter(pk__in=id_list(self._worths))
         rows = watched.values_list("pk", "price", "stale", "resolution__payout")
         worths = {row[0]: Worth(*row[1:]) for row in rows}
         if moved := {pk: each for pk, each in worths.items() if each != self._worths[pk]}:

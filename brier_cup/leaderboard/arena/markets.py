@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet, Sum
 from django.http import Http404
 
 from brier_cup.arena.models import Agent, Position, Round
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.leaderboard.arena import accounts
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter
@@ -82,7 +82,7 @@ def rows(found: Iterable[PolyMarket]) -> list[Row]:
     100), `ends_at`, `result` (a label or "50-50") and `holders` (a count of open positions).
     """
     found = list(found)
-    held = _open_positions().filter(market__in=listed(each.pk for each in found))
+    held = _open_positions().filter(market__in=id_list(each.pk for each in found))
     holders = Counter(market for _, market in held.values_list("pk", "market"))
     return [_row(each, holders[each.pk]) for each in found]
 

@@ -14,7 +14,7 @@ from brier_cup.forecasts import roster
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import cohorts, decisions, history, standings
 from brier_cup.leaderboard.charts import Chart, Series, bar_chart, line_chart, time_ticks
-from brier_cup.leaderboard.pages.page import Table, page, paged, respond
+from brier_cup.leaderboard.pages.page import Table, is_download, page, paged, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter
 from brier_cup.leaderboard.templatetags.cup import fixed, gain, order
@@ -105,7 +105,7 @@ def _activity(
         return ({**each, **point} for each in values()["series"] for point in each["points"])
 
     tables = {"value": (VALUE_COLUMNS, points), **_feed_tables(feed)}
-    if "csv" in request.GET:  # a download draws nothing
+    if is_download(request):  # a download draws nothing
         return {}, tables
     found = values(most=TIMES_DRAWN)
     running = Agent.objects.filter(cohort__completion=None)

@@ -7,11 +7,11 @@ from django.db.models import F, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.core.tables import in_batches
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall, Purpose
-from brier_cup.leaderboard.pages.page import page, paged, respond
+from brier_cup.leaderboard.pages.page import is_download, page, paged, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
 from brier_cup.zero.models import Brief
 
@@ -40,7 +40,7 @@ def _listing(
     *titled: str,
 ) -> HttpResponse:
     def rows(ids: list[int]) -> Any:
-        some = ModelCall.objects.filter(pk__in=listed(ids))
+        some = ModelCall.objects.filter(pk__in=id_list(ids))
         return some.order_by("-id").values(
             *STORED,
             model=F("entrant__slug"),
@@ -50,7 +50,7 @@ def _listing(
 
     # Calls are large, so the page is chosen from an index before any is read.
     newest = calls.order_by("-id").values_list("pk", flat=True)
-    if "csv" in request.GET:
+    if is_download(request):
         table = ["model", *titled, *STORED], in_batches(newest, rows)
         return respond(request, "calls", scope, {}, {"calls": table})
     shown = paged(request, newest)

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from django.db.models import QuerySet
 
-from brier_cup.core.db import listed
+from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Fixture, Question, Status
 from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard import matches
@@ -39,7 +39,7 @@ def by_id(ids: Sequence[int]) -> list[Row]:
 def cards(fixtures: Iterable[Fixture]) -> list[Row]:
     fixtures = list(fixtures)
     records = load_questions(
-        Question.objects.filter(current_for__in=listed(f.pk for f in fixtures))
+        Question.objects.filter(current_for__in=id_list(f.pk for f in fixtures))
     )
     baselines = set(Entrant.objects.filter(kind=BASELINE).values_list("slug", flat=True))
     dealt = []

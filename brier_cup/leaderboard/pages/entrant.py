@@ -146,7 +146,7 @@ def _ledger_page(request: HttpRequest, record: Record, slugs: list[str]) -> Page
     wanted = [(slugs[owners[n]], numbers[n]) for n in shown]
     shown.object_list = [
         {**bet, "name": board.members[bet["entrant"]].name}
-        for bet in bankrolls.ledger_rows(record, wanted)
+        for bet in ledgers.at(record.board, wanted)
     ]
     return shown
 

@@ -8,7 +8,7 @@ from brier_cup.fixtures_app.models import Fixture, Question
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.forecasts.predict import open_fixtures
-from brier_cup.leaderboard import bankrolls, matches
+from brier_cup.leaderboard import ledgers, matches
 from brier_cup.leaderboard.pages import in_play
 from brier_cup.leaderboard.pages.page import page, respond
 from brier_cup.leaderboard.rows import Row
@@ -78,7 +78,7 @@ def _bets(
         shown = "pick", "odds", "stake", "pnl", "reason"
         return {
             scored[row["entrant"]]: {key: row[key] for key in shown}
-            for row in bankrolls.ledger_rows(record, places)
+            for row in ledgers.at(record.board, places)
         }
     if question is None or not fixture.started or fixture.outcome_90:
         return {}

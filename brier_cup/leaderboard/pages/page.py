@@ -57,6 +57,10 @@ def paged(request: HttpRequest, items: Any) -> Page[Any]:
         raise BadParameter("page", f"must be a number from 1 to {paginator.num_pages}") from None
 
 
+def is_download(request: HttpRequest) -> bool:
+    return "csv" in request.GET
+
+
 def respond(
     request: HttpRequest,
     template: str,
@@ -65,7 +69,7 @@ def respond(
     tables: Mapping[str, Table] | None = None,
 ) -> HttpResponse:
     """The page or, with `?csv=NAME`, one of its tables whole."""
-    if "csv" in request.GET:
+    if is_download(request):
         return _download(request.GET["csv"], tables or {}, scope)
     # A page about no competition still passes the reader's on to the next.
     carried = {name: request.GET[name] for name in ("competition", "season") if name in request.GET}

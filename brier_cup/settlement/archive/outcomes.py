@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from brier_cup.core.bulk import append_all
 from brier_cup.core.text import storable
 from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.fixtures_app.names import TeamNames
 from brier_cup.maths.probabilities import AWAY, HOME, outcome_of
+from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.layouts import GOALS_AET, PENS, ResultRow
 from brier_cup.settlement.archive.schedule import Schedule, described
 from brier_cup.settlement.models import Result

@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from brier_cup.core.bulk import append_all
 from brier_cup.core.facts import exact
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.fixtures_app.names import name_key
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
+from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.entrants import enter
 from brier_cup.settlement.archive.layouts import OR_ASSUME, ForecastRow, OddsRow
 from brier_cup.settlement.archive.schedule import Listing, Schedule

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from brier_cup.leaderboard import bankrolls
+from brier_cup.leaderboard import bankrolls, ledgers
 from brier_cup.leaderboard.commands import ReportCommand
 from brier_cup.leaderboard.scope import Scope
 
@@ -17,10 +17,10 @@ class Command(ReportCommand):
         table = bankrolls.bankrolls(scope.record)
         if options["ledger"] or options["json"]:
             for row in table:
-                row["ledger"] = bankrolls.whole_ledger(scope.record, row["entrant"])
+                row["ledger"] = ledgers.folded(scope.record, row["entrant"])
         if options["ledger"]:
             bets = [bet for row in table for bet in row["ledger"]]
-            self.show(bankrolls.LEDGER_COLUMNS, bets, options)
+            self.show(ledgers.COLUMNS, bets, options)
         else:
             columns = [*bankrolls.BANKROLL_COLUMNS, *bankrolls.LUCK_COLUMNS]
             self.show(columns, table, options, flat=list(map(bankrolls.flat_bankroll, table)))

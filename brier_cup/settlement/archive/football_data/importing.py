@@ -7,11 +7,11 @@ from typing import Any
 
 from django.db import transaction
 
-from brier_cup.core.bulk import append_all
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.fixtures_app.names import Alias
 from brier_cup.markets.models import Line
+from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.football_data.calendar import NOMINAL_KICKOFF
 from brier_cup.settlement.archive.football_data.reading import Download
 from brier_cup.settlement.archive.importing import begin, conclude
