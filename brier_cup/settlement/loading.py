@@ -4,7 +4,7 @@ Times and JSON are read as text, since Django's own conversions would take most 
 """
 
 from datetime import datetime
-from functools import lru_cache
+from functools import cache
 from sys import intern
 from typing import Any
 
@@ -67,8 +67,9 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
     # Nothing is hidden after a final lock, and the query is far simpler for not asking.
     forecasts = facts((Forecast.objects if movable else Forecast.everything).all(), *said)
     slugs = dict(Entrant.objects.values_list("pk", "slug"))
+    stated = cache(_stated)  # forecasters answer in whole percents, so the same few recur
     for pk, question, entrant, market, stored, made_at in forecasts:
-        entry = Entry(pk, slugs[entrant], intern(market), _stated(stored, market), _in_utc(made_at))
+        entry = Entry(pk, slugs[entrant], intern(market), stated(stored, market), _in_utc(made_at))
         records[question].entries.append(entry)
     return records
 
@@ -77,7 +78,6 @@ def _text(column: Any) -> Cast:
     return Cast(column, TextField())
 
 
-@lru_cache(maxsize=4096)  # forecasters answer in whole percents, so the same few recur
 def _stated(stored: str, market: str) -> Probabilities:
     return decimals(orjson.loads(stored), OUTCOMES[market])
 

@@ -98,6 +98,8 @@ if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
         "init_command": "PRAGMA journal_mode=WAL" + ("; PRAGMA synchronous=OFF" * DEMO_MODE),
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
+        # Each thread would otherwise keep 128, and those that list ids are large and never recur.
+        "cached_statements": 8,
     }
 elif DATABASES["default"].get("ENGINE") == "django.db.backends.postgresql":
     DATABASES["default"]["OPTIONS"] = {

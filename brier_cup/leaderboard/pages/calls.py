@@ -1,6 +1,7 @@
 """Every model call, in full."""
 
 import json
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import F, QuerySet
@@ -8,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from brier_cup.core.db import id_list
-from brier_cup.core.tables import in_batches
+from brier_cup.core.tables import ROWS_AT_ONCE, in_batches
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.leaderboard.pages.page import is_download, page, paged, respond
@@ -32,6 +33,12 @@ def call_list(request: HttpRequest) -> HttpResponse:
     return _listing(request, calls, scope, {"chosen": chosen}, "match")
 
 
+def _ids(newest: QuerySet[ModelCall, int]) -> Iterator[int]:
+    """A download starts with the first few, before all the rest are sorted."""
+    yield from (first := list(newest[:ROWS_AT_ONCE]))
+    yield from newest.filter(pk__lt=first[-1]) if first else ()
+
+
 def _listing(
     request: HttpRequest,
     calls: QuerySet[ModelCall],
@@ -51,7 +58,7 @@ def _listing(
     # Calls are large, so the page is chosen from an index before any is read.
     newest = calls.order_by("-id").values_list("pk", flat=True)
     if is_download(request):
-        table = ["model", *titled, *STORED], in_batches(newest, rows)
+        table = ["model", *titled, *STORED], in_batches(_ids(newest), rows)
         return respond(request, "calls", scope, {}, {"calls": table})
     shown = paged(request, newest)
     shown.object_list = rows(list(shown))
