@@ -32,14 +32,14 @@ def generate(
         say("Played the Cup.")
         arena.trade(scene, field, max(2, round(WEEKS * scale)), round(MARKETS * scale))
         say("Traded the Arena.")
-    _analyze()
+    transaction.on_commit(_analyze)
     for competition in chains.every() if seal else ():
         say(f"Sealed {sealing.seal_new(competition):,} facts of {competition.slug}.")
-    _analyze()
+    transaction.on_commit(_analyze)
 
 
 def _analyze() -> None:
-    """As autovacuum would have. Nothing does so for SQLite."""
+    """As autovacuum would have, and outside any transaction. Nothing does so for SQLite."""
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("VACUUM ANALYZE")
