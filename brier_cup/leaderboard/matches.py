@@ -22,7 +22,7 @@ from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
 from brier_cup.maths.scoring import brier, score_question
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
-from brier_cup.settlement.verification import verifications
+from brier_cup.settlement.verification import standing_results, verifications
 
 LIVE_LINE_OUTDATED_AFTER = timedelta(minutes=3)
 
@@ -75,10 +75,8 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
                 continue
             pk, entrant, rationale, call, supplied_at = stored[entry.id]
             slug, name, kind, sees = entrants[entrant]
-            chances, in_time = (
-                floats(entry.probabilities),
-                pk in outcomes or question.in_time(entry),
-            )
+            chances = floats(entry.probabilities)
+            in_time = pk in outcomes or question.in_time(entry)
             rows.append(
                 {
                     "id": pk,
@@ -122,10 +120,7 @@ def match_rows(fixtures: Iterable[Fixture]) -> list[Row]:
 def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRecord]) -> list[Row]:
     """Without their forecasts."""
     questions = Question.objects.filter(pk__in=id_list(records))
-    results = {
-        each.question_id: each
-        for each in Result.objects.filter(question__in=id_list(records)).order_by("id")
-    }
+    results = standing_results(questions)
     checked = verifications(questions)
     in_play = [each.question_id for each in fixtures if each.status == Status.IN_PLAY]
     live_lines = _live_lines(in_play)

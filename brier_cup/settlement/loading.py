@@ -4,6 +4,7 @@ Times and JSON are read as text, since Django's own conversions would take most 
 """
 
 from datetime import datetime
+from decimal import Decimal
 from functools import cache
 from sys import intern
 from typing import Any
@@ -17,7 +18,7 @@ from brier_cup.core.facts import MADE_AT, decimals
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.markets.models import Line
-from brier_cup.maths.probabilities import OUTCOMES, Probabilities, market_of
+from brier_cup.maths.probabilities import OUTCOMES, market_of
 from brier_cup.maths.record import Entry, LockMove, QuestionRecord, Quote, Ruling
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.verification import conflicts
@@ -40,7 +41,7 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
     ids = id_list(records)
 
     def facts(rows: QuerySet[Model], *columns: Any) -> list[tuple[Any, ...]]:
-        # Unsorted, the database can give them straight from its index.
+        # Sorted here, so that the database can give them straight from its index.
         return sorted(rows.filter(question__in=ids).values_list("pk", "question", *columns))
 
     # Results come first: whatever they settle was already locked and stored when they were read.
@@ -60,14 +61,14 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
     lines = facts(Line.objects.filter(in_play=False), *about_line)
     for pk, question, stored, source, made_at, prices_advance, preferred in lines:
         record = records[question]
-        odds = decimals(orjson.loads(stored), OUTCOMES[record.market])
+        odds = _by_outcome(stored, record.market)
         record.quotes.append(Quote(pk, odds, source, _in_utc(made_at), prices_advance, preferred))
 
     said = "entrant", "market", _text("probabilities"), _text(MADE_AT)
     # Nothing is hidden after a final lock, and the query is far simpler for not asking.
     forecasts = facts((Forecast.objects if movable else Forecast.everything).all(), *said)
     slugs = dict(Entrant.objects.values_list("pk", "slug"))
-    stated = cache(_stated)  # forecasters answer in whole percents, so the same few recur
+    stated = cache(_by_outcome)  # forecasters answer in whole percents, so the same few recur
     for pk, question, entrant, market, stored, made_at in forecasts:
         entry = Entry(pk, slugs[entrant], intern(market), stated(stored, market), _in_utc(made_at))
         records[question].entries.append(entry)
@@ -78,7 +79,7 @@ def _text(column: Any) -> Cast:
     return Cast(column, TextField())
 
 
-def _stated(stored: str, market: str) -> Probabilities:
+def _by_outcome(stored: str, market: str) -> dict[str, Decimal]:
     return decimals(orjson.loads(stored), OUTCOMES[market])
 
 

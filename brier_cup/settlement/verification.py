@@ -39,7 +39,7 @@ def against_result(proof: Proof, result: Result) -> Verification:
     return Verification(State.CONFLICT, f"By ESPN {differs}.", True)
 
 
-def _standing_results(questions: QuerySet[Question]) -> dict[int, Result]:
+def standing_results(questions: QuerySet[Question]) -> dict[int, Result]:
     results = Result.objects.filter(question__in=questions).order_by("id")
     return {each.question_id: each for each in results}
 
@@ -48,7 +48,7 @@ def _proved(questions: QuerySet[Question]) -> dict[int, Verification]:
     standing = Proof.standing().filter(question__in=questions)
     if not (proofs := list(standing.defer("response", "shootout_response", "account"))):
         return {}
-    results = _standing_results(Question.objects.filter(pk__in=standing.values("question")))
+    results = standing_results(Question.objects.filter(pk__in=standing.values("question")))
     return {
         proof.question_id: against_result(proof, results[proof.question_id])
         for proof in proofs
@@ -81,7 +81,7 @@ def verifications(questions: QuerySet[Question]) -> dict[int, Verification]:
             "question", "proof_attempt__reason", "proof_attempt__given_up"
         )
     }
-    results = _standing_results(questions.exclude(competition__kind=Competition.Kind.ARCHIVE))
+    results = standing_results(questions.exclude(competition__kind=Competition.Kind.ARCHIVE))
     for pk, result in results.items():
         if pk in found or result.void:
             continue

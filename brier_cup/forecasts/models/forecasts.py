@@ -70,7 +70,7 @@ def hidden_at(now: datetime | models.Func) -> models.Q:
 
 
 @cache  # building it takes longer than most queries that use it
-def _hidden_now() -> models.Q:
+def hidden_now() -> models.Q:
     return hidden_at(Now())
 
 
@@ -78,7 +78,7 @@ class Unhidden(models.Manager["Forecast"]):
     """A bot's forecasts are hidden until their lock. As the default, no reader can forget that."""
 
     def get_queryset(self) -> models.QuerySet["Forecast"]:
-        return super().get_queryset().exclude(_hidden_now())
+        return super().get_queryset().exclude(hidden_now())
 
 
 class Forecast(TimedFact, Answer):

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Now
 from django.http import Http404
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -13,7 +12,7 @@ from rest_framework.response import Response
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Market, Question
 from brier_cup.forecasts.models import Forecast
-from brier_cup.forecasts.models.forecasts import hidden_at
+from brier_cup.forecasts.models.forecasts import hidden_now
 from brier_cup.leaderboard.api import scoping, shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import in_path, operation
@@ -53,7 +52,7 @@ class Newest(Sequence[int]):
     def _count(self) -> int:
         # Counted apart, since telling whether each forecast is hidden would take longer.
         stored = self._among(Forecast.everything.filter(question__in=self._questions))
-        return stored.count() - stored.filter(hidden_at(Now())).count()
+        return stored.count() - stored.filter(hidden_now()).count()
 
     def __len__(self) -> int:
         return self._count
