@@ -12,6 +12,7 @@ from brier_cup.forecasts import roster
 from brier_cup.forecasts.in_play import note_moments, predict_in_play
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.forecasts.predict import predict
+from brier_cup.forecasts.setups import files, seating
 from brier_cup.maths.probabilities import OUTCOMES
 from tests.fakes import event
 from tests.helpers import in_hours, rows, run
@@ -29,6 +30,12 @@ def see(*args, league=LEAGUE, **kwargs):
 def model(slug="acme/one"):
     known = Entrant.objects.filter(slug=slug, archive=None).first()
     return known or roster.add(slug, lab=slug.partition("/")[0].title())
+
+
+def with_setup(name, text='model = "acme/one"', archive=None):
+    """The entrant of a setup's TOML: seated live, or entered in an archive."""
+    file = files.parse(text.encode(), source=f"{name}.toml", name=name)
+    return seating.enter(file, archive) if archive else seating.seat(file)
 
 
 def default_roster():

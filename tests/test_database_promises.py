@@ -20,7 +20,7 @@ from brier_cup.markets.models import PolyMarket
 from brier_cup.settlement.models import Proof
 from tests import arena_scene, zero_scene
 from tests.authority import authority  # noqa: F401
-from tests.cup import forecast, model, see
+from tests.cup import forecast, model, see, with_setup
 from tests.helpers import in_hours, run
 
 FACTS = [each._meta.db_table for each in apps.get_models() if issubclass(each, Fact)]
@@ -102,6 +102,7 @@ def test_no_fact_can_be_updated_deleted_or_replaced(openrouter, authority):  # n
     PolyMarket.objects.update(ends_at=in_hours(48))
     survey.pose(scene.rounds[-1])
     zero_scene.answer(zero_scene.pose(), 0.5, 0.5, by="solo/one")
+    with_setup("careful")
     run("seal")
 
     for table in FACTS:  # an empty table would refuse nothing, and fail this test

@@ -16,7 +16,7 @@ from brier_cup.sealed.format import FACTS, fact_hash
 
 BATCH = 500
 PROMPT_FIELDS = {"call": "prompt", "round": "preamble", "survey": "prompt", "prompt": "preamble"}
-NOTED_ENTRANTS = ("forecast", "call", "roster_change", "agent")
+NOTED_ENTRANTS = ("forecast", "call", "roster_change", "agent", "setup")
 
 
 @dataclass(frozen=True)

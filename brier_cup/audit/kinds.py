@@ -16,6 +16,7 @@ from brier_cup.forecasts.models import (
     Moment,
     Prompt,
     RosterChange,
+    Setup,
 )
 from brier_cup.markets.models import Line, Resolution, Terms
 from brier_cup.sealed.format import FACTS, NOTES, body_of
@@ -50,6 +51,7 @@ MODELS: dict[str, type[Fact]] = {
     "survey_question": arena.SurveyQuestion,
     "brief": Brief,
     "restatement": Restatement,
+    "setup": Setup,
 }
 
 
@@ -74,6 +76,10 @@ def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
         case "roster_change":
             archived = competition.kind == Competition.Kind.ARCHIVE
             return rows.filter(entrant__archive=competition if archived else None)
+        case "setup" if competition.kind == Competition.Kind.ARCHIVE:
+            return rows.filter(entrant__archive=competition)
+        case "setup":
+            return rows.filter(entrant__archive=None)
         case "prompt":
             calls = belonging("call", competition)
             return rows.filter(

@@ -12,6 +12,7 @@ from brier_cup.maths.probabilities import OUTCOMES, normalise
 
 LONGEST_RATIONALE = 4000
 MOST_OBJECTS = 500
+HEAVIEST_READ = 10**12
 
 # An unclosed block is thinking to the end, and a stray closing tag ends thinking from the start.
 _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL | re.IGNORECASE)
@@ -50,12 +51,26 @@ def objects_in(content: str) -> list[dict[str, Any]]:
     return objects[::-1]
 
 
-def read_forecast(content: str, market: str) -> Stated:
+def _scaled(weights: dict[str, Decimal], outcomes: tuple[str, ...]) -> dict[str, Decimal]:
+    for outcome in outcomes:
+        if outcome not in weights:
+            raise ValueError(f"no weight for {outcome}")
+        if not 0 <= weights[outcome] <= HEAVIEST_READ:
+            weight = weights[outcome]
+            raise ValueError(f"the weight for {outcome} is {weight}, not 0 to {HEAVIEST_READ}")
+    if not (total := sum(weights[outcome] for outcome in outcomes)):
+        raise ValueError("every weight is 0")
+    return {outcome: weights[outcome] / total for outcome in outcomes}
+
+
+def read_forecast(content: str, market: str, *, weights: bool = False) -> Stated:
     """The last object that is a valid forecast for this market."""
     causes = []
     for candidate in objects_in(content):
         numbers = {key: value for key, value in candidate.items() if isinstance(value, Decimal)}
         try:
+            if weights:
+                numbers = _scaled(numbers, OUTCOMES[market])
             probabilities = normalise(numbers, OUTCOMES[market])
         except ValueError as error:
             causes.append(str(error)[:200])

@@ -51,13 +51,13 @@ def store_attempt(
 ) -> ModelCall:
     """Without `parameters`, the request is taken to have been the catalogue's."""
     model, served = errand.entrant.called, completion.about.get("model", "")
-    slug, listed = model.slug, model.on_openrouter
+    slug, listed = model.model_name, model.on_openrouter
     if listed and completion.fault is None and catalogue.is_another_model(slug, served):
         completion.fault = Fault(f"another model answered: {served}")
 
-    unchanged = Entrant.objects.filter(pk=model.pk, slug=slug, endpoint_model=model.endpoint_model)
-    if not unchanged.exists():
-        completion.fault = Fault(f"the slug was edited while {slug} was being asked")
+    as_asked = {"slug": model.slug, "endpoint_model": model.endpoint_model}
+    if not Entrant.objects.filter(pk=model.pk, **as_asked).exists():
+        completion.fault = Fault(f"the slug was edited while {model.slug} was being asked")
 
     stated, outcome, error = None, ModelCall.Outcome.MALFORMED, completion.unusable
     if completion.fault:

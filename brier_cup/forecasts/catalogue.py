@@ -79,7 +79,7 @@ class Catalogue:
         return slug in self._listed if self._listed else None
 
     def parameters(self, entrant: Entrant) -> dict[str, Any]:
-        slug = entrant.called.slug
+        slug = entrant.model_name
         listing = self._listed.get(slug)
         most = listing.most_tokens if listing and listing.most_tokens else MAX_TOKENS
         parameters = {"model": slug, "max_tokens": min(MAX_TOKENS, most)}
@@ -89,7 +89,7 @@ class Catalogue:
 
     def dearest_call(self, entrant: Entrant) -> Decimal | None:
         """What a reply that used every token would cost at the listed price."""
-        listing = self._listed.get(entrant.called.slug)
+        listing = self._listed.get(entrant.model_name)
         if listing is None or not listing.token_price or listing.token_price < 0:
             return None
         return round(Decimal(listing.token_price * self.parameters(entrant)["max_tokens"]), 6)

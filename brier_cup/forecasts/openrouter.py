@@ -16,6 +16,7 @@ FREE = Decimal(0)
 MAX_TOKENS = 16_000
 DEAREST_CALL = 100_000
 LONGEST_STORED = 1_000_000
+CUT_OFF = "the reply was cut off at the token limit"
 _ACCOUNT_ID = re.compile(r'("user_id"\s*:\s*)"[^"]*"')
 
 
@@ -107,7 +108,7 @@ def read_reply(reply: Reply) -> Completion:
     elif not isinstance(choice, dict):
         done.fault = Fault("the reply was dropped before it held an answer", passing=True)
     elif finish == "length":
-        done.unusable = "the reply was cut off at the token limit"
+        done.unusable = CUT_OFF
     elif finish == "content_filter" or _part(choice, "message", "refusal"):
         done.unusable = "the model refused"
     elif not done.content.strip():

@@ -7,9 +7,16 @@ from brier_cup.maths.record import ARENA, MARKET, ZERO
 
 MODEL, TWIN, BOT, BASELINE = "model", "twin", "bot", "baseline"
 IMPORTED, REFERENCE, CLAIM = "imported", "reference", "claim"
+SETUP, REPLAY = "setup", "replay"
 
-BLIND, PRICE, UNRESTRICTED = "blind", "price", "unrestricted"
-SIGHTS = {BLIND: "blind", PRICE: "shown the price", UNRESTRICTED: "unrestricted"}
+BLIND, BRIEFED, PRICE, UNRESTRICTED = "blind", "briefed", "price", "unrestricted"
+SIGHTS = {
+    BLIND: "blind",
+    BRIEFED: "briefed",
+    PRICE: "shown the price",
+    UNRESTRICTED: "unrestricted",
+}
+"""From the least to the most."""
 SEES = {
     MODEL: BLIND,
     BASELINE: BLIND,
@@ -19,8 +26,12 @@ SEES = {
     BOT: UNRESTRICTED,
     IMPORTED: UNRESTRICTED,
     CLAIM: UNRESTRICTED,
+    SETUP: UNRESTRICTED,
+    REPLAY: UNRESTRICTED,
 }
-"""By kind, which is sealed and cannot change. So nobody can relabel a record."""
+"""By kind, which is sealed and cannot change. So nobody can relabel a record.
+
+A setup's content, sealed too, can show that it saw less."""
 
 BASELINE_PREFIX = "baseline/"
 BASELINE_NAMES = {

@@ -86,8 +86,9 @@ FACTS: Mapping[str, tuple[str, ...]] = {
     "survey_question": _fields("recorded_at survey question terms"),
     "brief": _fields("recorded_at question labels criteria"),
     "restatement": _fields("recorded_at forecast text assumptions"),
+    "setup": _fields("recorded_at entrant content knows_until"),
 }
-LATER_KINDS = ("brief", "restatement")
+LATER_KINDS = ("brief", "restatement", "setup")
 """Added since the version began, so an export may lack their files if no seal lists one."""
 
 # Context that can change. A note's first field is its subject, and of the notes of one kind

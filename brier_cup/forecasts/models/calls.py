@@ -13,6 +13,7 @@ class Purpose(models.TextChoices):
     IN_PLAY = "in_play", "In play"
     DECISION = "decision", "Arena decision"
     SURVEY = "survey", "Stated probabilities"
+    REPLAY = "replay"
 
 
 class Prompt(Fact):
@@ -115,6 +116,14 @@ class ListedModel(models.Model):
     most_tokens = models.PositiveBigIntegerField(null=True)
     token_price = models.FloatField(null=True, help_text="Dollars for a token of the reply.")
     fetched_at = models.DateTimeField()
+    name = models.TextField(blank=True, default="")
+    listed_on = models.DateField(null=True)
+    knows_until = models.DateField(null=True, help_text="The cutoff that OpenRouter states.")
+    expires_on = models.DateField(null=True, help_text="When OpenRouter means to drop it.")
+    prompt_price = models.FloatField(null=True, help_text="Dollars for a token of the prompt.")
+    efforts = models.JSONField(default=list, help_text="The reasoning efforts that it takes.")
+    default_effort = models.TextField(blank=True, default="")
+    text_only = models.BooleanField(default=True, help_text="It writes text, and nothing else.")
 
     def __str__(self) -> str:
         return self.slug

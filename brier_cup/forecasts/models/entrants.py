@@ -1,9 +1,16 @@
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from django.db import models
 
 from brier_cup.core.facts import Guard, TimedFact
 from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_BESIDE_LIVE, Competition
+from brier_cup.forecasts.setups import briefings
 from brier_cup.maths import field
 from brier_cup.maths.record import MARKET
+
+if TYPE_CHECKING:
+    from brier_cup.forecasts.models.setups import Setup
 
 _HAS_FORECASTS = "EXISTS (SELECT 1 FROM forecasts_forecast WHERE entrant_id = OLD.id)"
 
@@ -24,6 +31,8 @@ class Entrant(models.Model):
         IMPORTED = field.IMPORTED
         REFERENCE = field.REFERENCE, "Reference agent"
         CLAIM = field.CLAIM, "Official claim"
+        SETUP = field.SETUP
+        REPLAY = field.REPLAY
 
     guards = (
         Guard(
@@ -61,6 +70,12 @@ class Entrant(models.Model):
     key_variable = models.CharField(
         max_length=100, blank=True, help_text="The environment variable that holds its key."
     )
+    max_tokens = models.PositiveIntegerField(
+        null=True, blank=True, help_text="The most for one reply, reasoning included."
+    )
+    effort = models.CharField(
+        max_length=20, blank=True, default="", help_text="Of reasoning. Empty is the model's own."
+    )
 
     class Meta:
         constraints = [
@@ -79,9 +94,16 @@ class Entrant(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @cached_property
+    def setup(self) -> "Setup | None":
+        """The one that stands. For many entrants, prefetch `setups`."""
+        if self.kind not in (field.SETUP, field.REPLAY):
+            return None
+        return max(self.setups.all(), key=lambda each: each.pk, default=None)
+
     @property
     def sees(self) -> str:
-        return field.SEES[self.kind]
+        return briefings.sees(self.setup.spec.briefing) if self.setup else field.SEES[self.kind]
 
     @property
     def called(self) -> "Entrant":
@@ -89,8 +111,14 @@ class Entrant(models.Model):
         return self.twin_of or self
 
     @property
+    def model_name(self) -> str:
+        """What its model is called where it is asked."""
+        return self.called.endpoint_model or self.called.slug
+
+    @property
     def on_openrouter(self) -> bool:
-        return self.kind in (field.MODEL, field.TWIN) and not self.called.base_url
+        asked = field.MODEL, field.TWIN, field.SETUP, field.REPLAY
+        return self.kind in asked and not self.called.base_url
 
 
 class RosterChange(TimedFact):
