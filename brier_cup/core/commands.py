@@ -1,7 +1,7 @@
 """What the management commands share."""
 
 import json
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from io import StringIO
@@ -17,6 +17,7 @@ from rich.text import Text
 from brier_cup.core.db import is_migrated
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Report
+from brier_cup.core.periods import EXAMPLES, Period, read_moment
 from brier_cup.core.redaction import redact
 from brier_cup.core.tables import Row, iso, to_csv
 from brier_cup.core.text import printable
@@ -26,6 +27,27 @@ def add_format_options(parser: ArgumentParser) -> None:
     formats = parser.add_mutually_exclusive_group()
     formats.add_argument("--json", action="store_true", help="print an array of rows")
     formats.add_argument("--csv", action="store_true", help="print a spreadsheet")
+
+
+def moment(text: str) -> datetime:
+    """The type of `--since` and `--until`: an ISO date, which is its midnight in UTC, or time."""
+    try:
+        return read_moment(text)
+    except ValueError:
+        raise ArgumentTypeError(f"{text!r} is not a date or time such as {EXAMPLES}") from None
+
+
+def add_period_options(parser: ArgumentParser) -> None:
+    for name, which in (("--since", "at or after"), ("--until", "before")):
+        about = f"only questions that lock {which} this date or time (UTC)"
+        parser.add_argument(name, type=moment, metavar="DATE", help=about)
+
+
+def period_of(options: dict[str, Any]) -> Period:
+    try:
+        return Period(options.get("since"), options.get("until"))
+    except ValueError:
+        raise Refused("--until must be later than --since.") from None
 
 
 def _shown(value: object) -> Text:

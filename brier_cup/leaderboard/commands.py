@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from brier_cup.core.commands import CupCommand, add_format_options
+from brier_cup.core.commands import CupCommand, add_format_options, period_of
 from brier_cup.fixtures_app import competitions
 from brier_cup.leaderboard.notices import provenance
 from brier_cup.leaderboard.scope import Scope
@@ -17,7 +17,7 @@ class ReportCommand(CupCommand):
 
     def handle(self, *_: Any, slug: str, season: int | None, **options: Any) -> None:
         competition = competitions.find(slug)
-        self.report(Scope([competition], competition, season), options)
+        self.report(Scope([competition], competition, season, period=period_of(options)), options)
         if not (options["json"] or options["csv"]):
             if note := provenance(competition):
                 self.say(note)

@@ -8,6 +8,7 @@ from typing import Any, Self
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
+from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.settlement.record import Record
 
@@ -27,6 +28,7 @@ class Scope:
     """None is every live competition together. Archives only ever stand alone."""
     season: int | None = None
     by_lab: bool = True
+    period: Period = ALWAYS
 
     @classmethod
     def from_query(cls, query: Mapping[str, Any]) -> Self:
@@ -58,7 +60,7 @@ class Scope:
 
     @cached_property
     def record(self) -> Record:
-        return Record(self.competitions, self.season)
+        return Record(self.competitions, self.season, self.period)
 
     @property
     def query(self) -> dict[str, str]:

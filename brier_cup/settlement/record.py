@@ -6,10 +6,11 @@ from datetime import datetime
 from functools import cached_property
 
 import numpy as np
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from brier_cup.core.facts import MADE_AT as MADE_AT
-from brier_cup.fixtures_app.models import Competition, Question
+from brier_cup.core.periods import ALWAYS, Period
+from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, RosterChange
 from brier_cup.maths import field, kelly, standings
 from brier_cup.maths.board import Board
@@ -26,6 +27,8 @@ class Record:
 
     competitions: Sequence[Competition]
     season: int | None = None
+    period: Period = ALWAYS
+    """Of the questions' locks, as those now stand."""
 
     def __post_init__(self) -> None:
         self._ranked: dict[bool, list[Standing[Sequence[Score]]]] = {}
@@ -45,6 +48,12 @@ class Record:
 
     def question_rows(self) -> QuerySet[Question]:
         rows = Question.objects.filter(competition__in=self.competitions)
+        if self.period:
+            in_force = Lock.objects.filter(question=OuterRef("pk")).order_by("-id")
+            ends = {"lock__gte": self.period.since, "lock__lt": self.period.until}
+            rows = rows.alias(lock=Subquery(in_force.values("locks_at")[:1])).filter(
+                **{lookup: end for lookup, end in ends.items() if end}
+            )
         return rows if self.season is None else rows.filter(fixture__season=self.season)
 
     @cached_property
@@ -52,9 +61,9 @@ class Record:
         ids = [each.pk for each in self.competitions]
         sheet = sheets.current(ids)
         within = np.isin(sheet.asked["competition"], ids)
-        if self.season is not None:
-            in_season = list(self.question_rows().values_list("pk", flat=True))
-            within &= np.isin(np.arange(len(within)), in_season)
+        if self.season is not None or self.period:
+            chosen = list(self.question_rows().values_list("pk", flat=True))
+            within &= np.isin(np.arange(len(within)), chosen)
         return Board(sheet, within, self._field)
 
     @cached_property

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from brier_cup.core.commands import add_period_options
 from brier_cup.core.errors import Refused
 from brier_cup.leaderboard import notices, rows, versus
 from brier_cup.leaderboard.commands import ReportCommand
@@ -12,6 +13,7 @@ class Command(ReportCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         super().add_arguments(parser)
+        add_period_options(parser)
         parser.add_argument("--by", choices=["lab", "model"], default="lab")
         parser.add_argument(
             "--versus", nargs=2, metavar=("A", "B"), help="two entrants head to head instead"
