@@ -1,38 +1,92 @@
 """OpenRouter's list of models: what each accepts, and what it may be served as."""
 
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from brier_cup.core.db import take_turn
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
-from brier_cup.core.text import counted
+from brier_cup.core.text import counted, storable
 from brier_cup.forecasts import openrouter, roster
 from brier_cup.forecasts.models import Entrant, ListedModel
 from brier_cup.forecasts.openrouter import MAX_TOKENS
+from brier_cup.forecasts.releases import same_model as same_model
 
 FRESH_FOR = timedelta(hours=1)
 
 
+def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return validate(value)
+    except ValidationError:
+        return None
+
+
+_T = TypeVar("_T")
+_Optional = Annotated[_T | None, WrapValidator(_or_nothing)]
+"""One odd field costs that field, and not the model its place in the catalogue."""
+
+_Price = Annotated[float, Field(le=1, allow_inf_nan=False)]
+_Word = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
+
+
 class _Provider(BaseModel):
-    max_completion_tokens: int | None = Field(None, gt=0, lt=2**62)
+    max_completion_tokens: _Optional[Annotated[int, Field(gt=0, lt=2**62)]] = None
 
 
 class _Pricing(BaseModel):
-    completion: float | None = Field(None, le=1)
+    prompt: _Optional[_Price] = None
+    completion: _Optional[_Price] = None
+
+
+class _Reasoning(BaseModel):
+    supported_efforts: _Optional[list[_Word]] = None
+    default_effort: _Optional[_Word] = None
+
+
+class _Architecture(BaseModel):
+    output_modalities: _Optional[list[str]] = None
 
 
 class _Listing(BaseModel):
-    id: str = Field(pattern=r"^[!-~]{1,200}$")
-    canonical_slug: str | None = Field(None, pattern=r"^[!-~]{0,200}$")
-    supported_parameters: list[str] | None = None
-    top_provider: _Provider | None = None
-    pricing: _Pricing | None = None
+    id: _Word
+    canonical_slug: _Optional[_Word] = None
+    name: _Optional[str] = None
+    created: _Optional[datetime] = None
+    knowledge_cutoff: _Optional[Annotated[date, Field(gt=date(1970, 12, 31))]] = None
+    expiration_date: _Optional[date] = None
+    supported_parameters: _Optional[list[str]] = None
+    top_provider: _Optional[_Provider] = None
+    pricing: _Optional[_Pricing] = None
+    reasoning: _Optional[_Reasoning] = None
+    architecture: _Optional[_Architecture] = None
+
+    def row(self, now: datetime) -> ListedModel:
+        supported, pricing = self.supported_parameters, self.pricing or _Pricing()
+        reasoning = self.reasoning or _Reasoning()
+        writes = (self.architecture or _Architecture()).output_modalities
+        return ListedModel(
+            slug=self.id,
+            canonical_slug=self.canonical_slug or "",
+            name=storable(self.name or "")[: roster.LONGEST_NAME],
+            # A zero is no day, and as a cutoff it would let a replay ask about anything.
+            listed_on=self.created.date() if self.created and self.created.year > 1970 else None,
+            knows_until=self.knowledge_cutoff,
+            expires_on=self.expiration_date,
+            takes_temperature=supported is None or "temperature" in supported,
+            most_tokens=(self.top_provider or _Provider()).max_completion_tokens,
+            prompt_price=pricing.prompt,
+            token_price=pricing.completion,
+            efforts=reasoning.supported_efforts or [],
+            default_effort=reasoning.default_effort or "",
+            text_only=not writes or set(writes) == {"text"},
+            fetched_at=now,
+        )
 
 
 def refresh() -> None:
@@ -42,15 +96,7 @@ def refresh() -> None:
             entry = _Listing.model_validate(raw)
         except ValidationError:
             continue
-        supported = entry.supported_parameters
-        listed[entry.id] = ListedModel(
-            slug=entry.id,
-            canonical_slug=entry.canonical_slug or "",
-            takes_temperature=supported is None or "temperature" in supported,
-            most_tokens=entry.top_provider.max_completion_tokens if entry.top_provider else None,
-            token_price=entry.pricing.completion if entry.pricing else None,
-            fetched_at=now,
-        )
+        listed[entry.id] = entry.row(now)
     if not listed:
         raise ServiceError("the catalogue is empty")
     with transaction.atomic():
@@ -78,18 +124,54 @@ class Catalogue:
     def lists(self, slug: str) -> bool | None:
         return slug in self._listed if self._listed else None
 
-    def parameters(self, entrant: Entrant) -> dict[str, Any]:
+    def listing(self, slug: str) -> ListedModel | None:
+        return self._listed.get(slug)
+
+    def listings(self) -> list[ListedModel]:
+        return list(self._listed.values())
+
+    def serving(self, slug: str) -> ListedModel | None:
+        """Its own listing or, once that has gone, its newest dated release's."""
+        if slug in self._listed:
+            return self._listed[slug]
+        releases = [each for each in self._listed.values() if same_model(slug, each.slug)]
+        return max(releases, key=lambda each: (each.listed_on or date.min, each.slug), default=None)
+
+    def delisting(self, entrant: Entrant) -> str:
+        """What to do about a model that has gone, or nothing if it can still be asked."""
         slug = entrant.model_name
-        listing = self._listed.get(slug)
-        most = listing.most_tokens if listing and listing.most_tokens else MAX_TOKENS
-        parameters = {"model": slug, "max_tokens": min(MAX_TOKENS, most)}
+        if not entrant.on_openrouter or self.lists(slug) is not False:
+            return ""
+        # A slug often goes on answering as its dated release. Only a call can tell.
+        replied = entrant.calls.filter(http_status__in=(200, 400, 404)).order_by("-id")
+        status = replied.values_list("http_status", flat=True).first()
+        if self.serving(slug) and status in (200, None):
+            return ""
+        if entrant.setup:
+            return (
+                f"OpenRouter does not list {slug}, the model of the setup {entrant.slug}. "
+                "Retire it, and seat a listed model under a new name."
+            )
+        return (
+            f"OpenRouter does not list {slug}. See what could replace it: "
+            "brier-cup roster successors"
+        )
+
+    def parameters(self, entrant: Entrant) -> dict[str, Any]:
+        model, listing = entrant.called, self.serving(entrant.model_name)
+        limit = model.max_tokens or MAX_TOKENS
+        if listing and listing.most_tokens:
+            limit = min(limit, listing.most_tokens)
+        parameters: dict[str, Any] = {"model": model.model_name, "max_tokens": limit}
         if listing is None or listing.takes_temperature:
             parameters["temperature"] = 0
+        if model.effort:
+            parameters["reasoning"] = {"effort": model.effort}
         return parameters
 
     def dearest_call(self, entrant: Entrant) -> Decimal | None:
         """What a reply that used every token would cost at the listed price."""
-        listing = self._listed.get(entrant.model_name)
+        listing = self.serving(entrant.model_name)
         if listing is None or not listing.token_price or listing.token_price < 0:
             return None
         return round(Decimal(listing.token_price * self.parameters(entrant)["max_tokens"]), 6)
@@ -99,8 +181,8 @@ class Catalogue:
         return served in ("", slug) or bool(listing and served == listing.canonical_slug)
 
     def is_another_model(self, slug: str, served: str) -> bool:
-        """True only when it plainly is. An unfamiliar dated name is flagged, but accepted."""
-        if self.is_expected(slug, served):
+        """True only when it plainly is. A dated or unfamiliar name is flagged, but accepted."""
+        if self.is_expected(slug, served) or same_model(slug, served):
             return False
         other_lab = "/" in served and served.partition("/")[0] != slug.partition("/")[0]
         return other_lab or any(
@@ -112,8 +194,8 @@ def check_roster(progress: Progress = quietly, *, scheduled: bool = False) -> Re
     """Say which active slugs OpenRouter no longer lists. Nothing is ever substituted silently."""
     with logged("check_roster", progress=progress) as report:
         # A person may want the slugs checked before buying a key. The schedule has no such need.
-        seated = roster.askable() if scheduled else roster.active()
-        active = [each for each in seated if each.on_openrouter]
+        seated = roster.askable(twins=True) if scheduled else roster.active(twins=True)
+        active = [each for each in seated if each.on_openrouter and not each.twin_of]
         if not active:
             report.summary = "No model is asked through OpenRouter, so no slug was checked."
             return report
@@ -123,11 +205,11 @@ def check_roster(progress: Progress = quietly, *, scheduled: bool = False) -> Re
             report.fail(f"OpenRouter's catalogue could not be read: {error}.")
             return report
         catalogue = Catalogue()
-        for entrant in active:
-            if not catalogue.lists(entrant.slug):
-                report.fail(
-                    f"OpenRouter does not list {entrant.slug}. "
-                    f"Replace it: brier-cup roster substitute {entrant.slug} NEW_SLUG"
-                )
         report.summary = f"Checked {counted(len(active), 'slug')}."
+        for entrant in active:
+            slug = entrant.model_name
+            if problem := catalogue.delisting(entrant):
+                report.fail(problem)
+            elif (release := catalogue.serving(slug)) and release.slug != slug:
+                report.summary += f" {slug} is listed only as its release {release.slug}."
     return report

@@ -3,8 +3,11 @@
 import json
 import re
 import time
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from datetime import datetime
+from types import MappingProxyType
+from typing import Any, NamedTuple, Self
 
 import httpx
 from django.conf import settings
@@ -12,15 +15,17 @@ from django.conf import settings
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import Reply, ServiceError, Unreachable, fetch
 from brier_cup.forecasts import keys
+from brier_cup.forecasts.amendments import Demands, Dialect
+from brier_cup.forecasts.amendments import overlaid as overlaid
 from brier_cup.forecasts.models import Entrant, ModelCall
-from brier_cup.forecasts.openrouter import FREE, MAX_TOKENS, Completion, Fault, read_reply
+from brier_cup.forecasts.openrouter import FREE, Completion, Fault, read_reply
 
 LONGEST_ADDRESS = 500
 KEY_REFUSED = (401, 402, 403)
 BAD_REQUEST = (400, 422)
 CHAT = "/chat/completions"
 
-_ABOUT_LENGTH = re.compile(r"max_\w*tokens|context (length|size|window)", re.IGNORECASE)
+WRONG_KEY = "the key is wrong or missing"
 
 
 @dataclass(frozen=True)
@@ -67,32 +72,50 @@ def same_server(one: str, other: str) -> bool:
     return one.split("/")[:3] == other.split("/")[:3]
 
 
-def parameters(model: Entrant) -> dict[str, Any]:
-    """What the endpoint last accepted, or last refused less the part that it objected to."""
-    telling = ModelCall.objects.filter(
-        entrant__in=[model, *model.twins.all()],
-        parameters__model=model.endpoint_model,
-        http_status__in=(200, *BAD_REQUEST),
-    )
-    last = telling.order_by("-id").values_list("parameters", "http_status", "error").first()
-    if last is None:
-        return {"model": model.endpoint_model, "max_tokens": MAX_TOKENS, "temperature": 0}
-    return _amended(*last)
+def _demands(model: Entrant, fixed: Mapping[str, Any]) -> Demands:
+    return Demands(model.max_tokens, model.effort, fixed)
 
 
-def _amended(sent: dict[str, Any], status: int | None, error: str) -> dict[str, Any]:
-    """Servers share no error codes, but each names the parameter that it will not take."""
-    amended = dict(sent)
-    if status not in BAD_REQUEST:
-        return amended
-    if "temperature" in sent and "temperature" in error.lower():
-        del amended["temperature"]
-    elif "max_tokens" in sent and "max_completion_tokens" in error:
-        amended["max_completion_tokens"] = amended.pop("max_tokens")
-    elif _ABOUT_LENGTH.search(error):  # with no limit named, a server uses what room it has
-        amended.pop("max_tokens", None)
-        amended.pop("max_completion_tokens", None)
-    return amended
+class _Past(NamedTuple):
+    id: int
+    recorded_at: datetime
+    parameters: dict[str, Any]
+    http_status: int
+    error: str
+
+
+def _last(model: Entrant, statuses: Sequence[int], errand: str = "") -> _Past | None:
+    """Unless it was made of another model or setup. Each query walks one index from its end."""
+    calls = ModelCall.objects.filter(http_status__in=statuses).order_by("-id")
+    if errand:
+        searches = [calls.filter(errand=errand)]
+    else:
+        twins = model.twins.all() if model.kind == Entrant.Kind.MODEL else ()
+        searches = [calls.filter(entrant=each) for each in (model, *twins)]
+    found = [_Past(*row) for each in searches for row in each.values_list(*_Past._fields)[:1]]
+    last = max(found, default=None)
+    if last is None or last.parameters.get("model") != model.model_name:
+        return None
+    return None if model.setup and last.recorded_at < model.setup.recorded_at else last
+
+
+def parameters(model: Entrant, errand: str = "") -> dict[str, Any]:
+    """What the endpoint last accepted, or last refused less the part that it objected to.
+
+    Given an errand's key, only that errand's refusal counts, so that a prompt which is refused
+    for its own sake cannot change how the others are asked.
+    """
+    model = model.called
+    demands = _demands(model, model.setup.spec.parameters if model.setup else {})
+    last, dialect = _last(model, (200, *BAD_REQUEST), errand), None
+    if last and last.http_status == 200:
+        dialect = Dialect.of(last.parameters)
+    elif last and not last.error.endswith(WRONG_KEY):
+        dialect = demands.amended(last.parameters, last.error)
+    if dialect is None:
+        accepted = _last(model, (200,))
+        dialect = Dialect.of(accepted.parameters) if accepted else Dialect()
+    return {"model": model.model_name, **demands.defaults(dialect)}
 
 
 def _call(model: Entrant, path: str, deadline: float, body: Any = None) -> Reply:
@@ -110,7 +133,15 @@ def _call(model: Entrant, path: str, deadline: float, body: Any = None) -> Reply
     return reply
 
 
-def complete(model: Entrant, sent: dict[str, Any], prompt: str, deadline: float) -> Completion:
+def complete(
+    model: Entrant,
+    sent: dict[str, Any],
+    prompt: str,
+    deadline: float,
+    *,
+    fixed: Mapping[str, Any] = MappingProxyType({}),
+) -> Completion:
+    """`fixed` is the part of `sent` that a setup demands, which no amendment can change."""
     body, started = {**sent, "messages": [{"role": "user", "content": prompt}]}, time.monotonic()
     try:
         done = read_reply(_call(model, CHAT, deadline, body))
@@ -129,7 +160,8 @@ def complete(model: Entrant, sent: dict[str, Any], prompt: str, deadline: float)
             done.fault,
             message=message,
             halts=done.status in KEY_REFUSED,
-            amendable=_amended(sent, done.status, message) != sent,
+            amendable=done.status in BAD_REQUEST
+            and _demands(model, fixed).amended(sent, message) is not None,
         )
     return done
 
@@ -139,7 +171,7 @@ def probe(model: Entrant) -> list[str]:
     deadline = settings.FEED_DEADLINE_SECONDS
     # Some servers list their models to anyone. A chat with no messages tries the key.
     # Most then refuse it, but llama.cpp answers it, and would go on until its context was full.
-    empty = {"model": model.endpoint_model, "messages": [], "max_tokens": 1}
+    empty = {"model": model.model_name, "messages": [], "max_tokens": 1}
     chat = _call(model, CHAT, deadline, empty)
     if chat.status in KEY_REFUSED:
         refused = "refuses the key" if model.key_variable else "wants a key"
