@@ -158,11 +158,14 @@ def test_only_listed_parameters_are_sent(openrouter):
     assert [("temperature" in call) for call in sorted(openrouter.calls, key=str)] == [False, True]
 
 
-def test_a_malformed_reply_gets_one_retry_with_the_full_prompt(one_due, openrouter):
+def test_a_malformed_reply_gets_one_retry_that_says_what_was_wrong(one_due, openrouter):
     openrouter.script = [says(GOOD, finish="length")]
     run("predict")
     assert outcomes() == ["malformed", "answered"]
-    assert openrouter.calls[0] == openrouter.calls[1]
+    first, second = (call["messages"][0]["content"] for call in openrouter.calls)
+    assert second.startswith(first)
+    assert "cut off at the token limit" in second.removeprefix(first)
+    assert [call.prompt.text for call in ModelCall.objects.order_by("id")] == [first, second]
 
 
 def test_two_malformed_replies_are_a_failure_and_never_a_default(one_due, openrouter):

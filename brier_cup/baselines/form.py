@@ -7,7 +7,7 @@ from datetime import UTC, datetime, time, timedelta
 
 from brier_cup.baselines import history
 from brier_cup.baselines.forecasters import LONGEST_MATCH
-from brier_cup.fixtures_app.models import Competition, Fixture
+from brier_cup.fixtures_app.models import Competition, Fixture, Market
 from brier_cup.forecasts.prompts import AWAY_SIDE, HOME_SIDE
 from brier_cup.forecasts.setups.briefings import Briefing, Writer
 from brier_cup.forecasts.setups.subjects import Subject
@@ -40,7 +40,7 @@ class _Past:
         for pk, match in finished.items():
             time_known, season, stage = places[pk]
             ended = _final_at(match.kickoff, time_known), match
-            for key in (match.home, match.away, (season, stage)):
+            for key in (match.home, match.away, (season,), (season, stage)):
                 self._filed[key].append(ended)
             self._filed["home", season, match.home].append(ended)
             self._filed["away", season, match.away].append(ended)
@@ -63,8 +63,17 @@ class _Sheet:
     def __init__(self, past: _Past, fixture: Fixture, at: datetime, anonymous: bool) -> None:
         self.past, self.fixture, self.at, self.anonymous = past, fixture, at, anonymous
         self.home, self.away = fixture.home_id, fixture.away_id
-        self.table = table(past.before(at, (fixture.season, fixture.stage)), past.names)
+        self.table = self._table()
         self.places = {team: place for place, (team, _) in enumerate(self.table, start=1)}
+
+    def _table(self) -> list[tuple[int, Tally]]:
+        """Its division's or group's or, where each round is a stage, the season's."""
+        if self.fixture.market == Market.REGULATION and not self.fixture.leg:
+            for key in ((self.fixture.season, self.fixture.stage), (self.fixture.season,)):
+                rows = table(self.past.before(self.at, key), self.past.names)
+                if any(team in (self.home, self.away) for team, _ in rows):
+                    return rows
+        return []
 
     def name(self, team: int) -> str:
         if not self.anonymous:
@@ -78,7 +87,7 @@ class _Sheet:
         return "\n" + "\n\n".join("\n".join(lines) for lines in parts if lines)
 
     def standings(self) -> list[str]:
-        if not {self.home, self.away} & self.places.keys():  # a new season, or a knockout round
+        if not self.table:
             return []
         goals = not any(row.scoreless for _, row in self.table)
         return [f"Table (played, points{', goal difference' * goals}):"] + [
@@ -120,9 +129,9 @@ class _Sheet:
 def _writer() -> Writer:
     pasts: dict[int, _Past] = {}
 
-    def write(subject: Subject, anonymous: bool) -> str | None:
+    def write(subject: Subject, anonymous: bool) -> str:
         if (fixture := subject.fixture) is None:
-            return None
+            raise ValueError(f"{subject.question} is not a match, so it has no form")
         if fixture.competition_id not in pasts:
             pasts[fixture.competition_id] = _Past(fixture.competition)
         return _Sheet(pasts[fixture.competition_id], fixture, subject.at, anonymous).text()
@@ -130,4 +139,4 @@ def _writer() -> Writer:
     return write
 
 
-BRIEFING = Briefing("form", field.BRIEFED, _writer, needs="two sides")
+BRIEFING = Briefing("form", field.BRIEFED, _writer)

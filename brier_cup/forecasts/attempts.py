@@ -1,7 +1,7 @@
 """Judging one reply and storing it, together with the answer that it holds."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -33,10 +33,27 @@ class Errand:
     """Stores the answer, in the same transaction as its call. It must not use the network."""
     preamble: Prompt | None = None
     """Sent before `prompt`, and stored once however many errands share it."""
+    parameters: Mapping[str, Any] = field(default_factory=dict, hash=False)
+    """Sent as they are, over the model's usual ones."""
+    after: Callable[[], object] | None = None
+    """Called in the transaction of every attempt, however that ended."""
+
+    def corrected(self, fault: str) -> "Errand":
+        """The same words at temperature 0 would get the same reply, so the retry says more."""
+        told = f"Your last reply could not be used: {' '.join(fault.split())}."
+        return replace(self, prompt=f"{self.prompt}\n\n{told} Answer again, as asked above.")
 
     @property
     def full_prompt(self) -> str:
         return Prompt(preamble=self.preamble, text=self.prompt).full_text
+
+
+def _edited(model: Entrant) -> str:
+    """What is no longer as it was when the model was asked, if anything."""
+    if model.setup:  # its content names the model
+        return "setup" * model.setups.filter(pk__gt=model.setup.pk).exists()
+    as_asked = {"slug": model.slug, "endpoint_model": model.endpoint_model}
+    return "" if Entrant.objects.filter(pk=model.pk, **as_asked).exists() else "slug"
 
 
 @transaction.atomic
@@ -55,9 +72,8 @@ def store_attempt(
     if listed and completion.fault is None and catalogue.is_another_model(slug, served):
         completion.fault = Fault(f"another model answered: {served}")
 
-    as_asked = {"slug": model.slug, "endpoint_model": model.endpoint_model}
-    if not Entrant.objects.filter(pk=model.pk, **as_asked).exists():
-        completion.fault = Fault(f"the slug was edited while {model.slug} was being asked")
+    if edited := _edited(model):
+        completion.fault = Fault(f"the {edited} was edited while {model.slug} was being asked")
 
     stated, outcome, error = None, ModelCall.Outcome.MALFORMED, completion.unusable
     if completion.fault:
@@ -88,12 +104,15 @@ def store_attempt(
         cost=completion.cost,
         charged=estimate if completion.cost is None else completion.cost,
     )
-    if stated is None:
+    if stated is None and errand.after is None:
         return record(outcome=outcome, error=error)
     try:
         with transaction.atomic():
-            call = record(outcome=outcome)
-            errand.keep(call, stated)
+            call = record(outcome=outcome, error=error)
+            if stated is not None:
+                errand.keep(call, stated)
+            if errand.after:
+                errand.after()
     except (DataError, IntegrityError) as refusal:
         # The call was paid for, so it stays in the record and the budget whatever else fails.
         return record(outcome=ModelCall.Outcome.ERROR, error=f"not stored: {refusal}")

@@ -1,7 +1,7 @@
-"""The scored forecasts: each roster model and twin, once, before the lock."""
+"""The scored forecasts: each roster model, twin and setup, once, before the lock."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
-from functools import partial
 
 from django.db.models import Q, QuerySet
 from django.dispatch import Signal
@@ -10,11 +10,12 @@ from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Competition, Fixture, Question, Status
-from brier_cup.forecasts import prompts, roster, twins
-from brier_cup.forecasts.answers import read_forecast
+from brier_cup.forecasts import roster
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Purpose
 from brier_cup.forecasts.runner import closed_errands, resting_errands, run_errands
+from brier_cup.forecasts.setups import subjects
+from brier_cup.forecasts.setups.asking import Asker, spec_of
 
 NO_REST_WITHIN = timedelta(hours=2)
 
@@ -36,12 +37,23 @@ def open_fixtures() -> QuerySet[Fixture]:
     )
 
 
-def errand_for(
-    fixture: Fixture, question: Question, entrant: Entrant, at: datetime | None = None
-) -> Errand:
-    """A twin's needs a line. Only the demo's history passes `at`."""
-    asking = fixture.postponements
-    is_twin = entrant.kind == Entrant.Kind.TWIN
+def is_asked(entrant: Entrant, fixture: Fixture) -> bool:
+    """Not while its briefings lack something, as a twin's lacks a line."""
+    if not (fixture.question and spec_of(entrant).briefing):
+        return True
+    return not Asker().lacks(entrant, subjects.match(fixture, fixture.question, database_now()))
+
+
+def _errands(
+    asker: Asker,
+    fixture: Fixture,
+    subject: subjects.Subject,
+    entrant: Entrant,
+    *,
+    backdated: bool = False,
+    closed: Collection[str] = (),
+) -> list[Errand]:
+    question, asking = subject.question, fixture.postponements
 
     def wanted() -> bool:
         still_open = open_fixtures().filter(question=question, postponements=asking).exists()
@@ -49,24 +61,29 @@ def errand_for(
         answers = Forecast.everything.filter(question=question, entrant=entrant, asking=asking)
         return still_open and seated and not answers.exists()
 
-    return Errand(
-        key=f"forecast:{question.pk}:{entrant.pk}:{asking}",
-        label=f"{entrant.slug} on {question}",
-        entrant=entrant,
-        question=question,
+    return asker.errands(
+        entrant,
+        subject,
         purpose=Purpose.FORECAST,
-        prompt=twins.prompt(fixture) if is_twin else prompts.before_kickoff(fixture),
         wanted=wanted,
-        read=partial(read_forecast, market=fixture.market),
-        keep=lambda call, stated: Forecast.everything.create(
-            question=question,
-            entrant=entrant,
-            call=call,
-            asking=asking,
-            supplied_at=at,
-            **stated.fields(),
-        ),
+        asking=asking,
+        backdated=backdated,
+        closed=closed,
     )
+
+
+def errand_for(
+    fixture: Fixture,
+    question: Question,
+    entrant: Entrant,
+    at: datetime | None = None,
+    asker: Asker | None = None,
+) -> Errand:
+    """The first sample's. A twin's needs a line. Only the demo's history passes `at`."""
+    subject = subjects.match(fixture, question, at or database_now())
+    for errand in _errands(asker or Asker(), fixture, subject, entrant, backdated=bool(at)):
+        return errand
+    raise ValueError(f"{fixture} lacks what {entrant.slug} is shown, and it is never asked blind")
 
 
 def due_fixtures(fixture_id: int | None = None) -> QuerySet[Fixture]:
@@ -93,14 +110,13 @@ def due(fixture_id: int | None = None, *, scheduled: bool = False) -> list[Erran
         closed |= resting_errands(
             calls.filter(question__current_for__kickoff__gt=now + NO_REST_WITHIN)
         )
-    blind, everyone = roster.active(), roster.active(twins=True)
-    errands = (
-        errand_for(fixture, fixture.question, entrant)
-        for fixture in chosen.order_by("kickoff", "id")
-        for entrant in (everyone if everyone != blind and twins.current_line(fixture) else blind)
-        if fixture.question
-    )
-    return [errand for errand in errands if errand.key not in closed]
+    asker, everyone, errands = Asker(), roster.active(twins=True), []
+    for fixture in chosen.order_by("kickoff", "id"):
+        if fixture.question:
+            subject = subjects.match(fixture, fixture.question, now)
+            for entrant in everyone:
+                errands += _errands(asker, fixture, subject, entrant, closed=closed)
+    return errands
 
 
 def predict(

@@ -34,9 +34,9 @@ KEPT_FOR_OTHERS = ("baseline/", "bot/", "claim/")
 
 
 def models(*, twins: bool = False) -> QuerySet[Entrant]:
-    """Every model that has ever been on the roster."""
-    kinds = [Entrant.Kind.MODEL, Entrant.Kind.TWIN] if twins else [Entrant.Kind.MODEL]
-    on_roster = Entrant.objects.filter(kind__in=kinds)
+    """Every model that has ever been on the roster. `twins` adds those and the seated setups."""
+    others = [Entrant.Kind.TWIN, Entrant.Kind.SETUP] if twins else []
+    on_roster = Entrant.objects.filter(kind__in=[Entrant.Kind.MODEL, *others])
     return on_roster.select_related("lab", "twin_of").order_by("lab__name", "id")
 
 
@@ -60,24 +60,24 @@ def openrouter_obstacle() -> str:
 
 
 def askable(*, twins: bool = False) -> list[Entrant]:
-    """The active models that have their key, or need none. Twins play only scored Cup matches."""
+    """The active models that have their key, or need none. Twins and setups play only matches."""
     return [each for each in active(twins=twins) if not obstacle(each)]
 
 
 def why_idle() -> str:
     """Why no model at all can be asked, as a clause, or nothing if one can."""
-    obstacles = dict.fromkeys(map(obstacle, active())) or [openrouter_obstacle()]
+    obstacles = dict.fromkeys(map(obstacle, active(twins=True))) or [openrouter_obstacle()]
     return " and ".join(obstacles) if all(obstacles) else ""
 
 
 def only_endpoints() -> bool:
     """Some model can be asked, and none of those is on OpenRouter."""
-    return any_endpoint() and not any(each.on_openrouter for each in askable())
+    return any_endpoint() and not any(each.on_openrouter for each in askable(twins=True))
 
 
 def any_endpoint() -> bool:
     """Can some model be asked whatever the budgets say?"""
-    return any(not each.on_openrouter for each in askable())
+    return any(not each.on_openrouter for each in askable(twins=True))
 
 
 def budget_notice(halt: str) -> str:
@@ -199,6 +199,8 @@ def _seated(slug: str, *, twins: bool = False) -> Entrant:
         raise Refused(f"{slug!r} is not on the active roster. See `brier-cup roster list`.")
     if entrant.twin_of and not twins:
         raise Refused(f"{slug!r} is a twin, and follows its model, {entrant.twin_of.slug}.")
+    if entrant.kind == Entrant.Kind.SETUP and not twins:
+        raise Refused(f"{slug!r} is a setup. Retire it, and seat another file under a new name.")
     return entrant
 
 

@@ -2,14 +2,15 @@
 
 import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import timedelta
 from decimal import Decimal
 from functools import partial
-from hashlib import sha256
+from itertools import chain
 from typing import Any, Literal
 
 import stamina
@@ -28,6 +29,7 @@ from brier_cup.forecasts import budget, endpoints, openrouter, roster
 from brier_cup.forecasts.attempts import Errand, store_attempt
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
+from brier_cup.forecasts.steward import Steward
 
 MALFORMED_ALLOWED = 2
 TRIES_PER_RUN = 3
@@ -107,60 +109,73 @@ class _Request:
 class _Run:
     """Each call waits in a thread of its own, and leaves every query to the clerk."""
 
-    def __init__(
-        self, errands: Sequence[Errand], claimant: Claimant, clerk: Clerk, report: Report
-    ) -> None:
-        self.claimant, self.clerk, self.report = claimant, clerk, report
-        self.tally = budget.Tally()
-        self.halted = {_provider(each.entrant): threading.Event() for each in errands}
+    def __init__(self, steward: Steward, clerk: Clerk) -> None:
+        self.steward, self.clerk, self.report = steward, clerk, steward.report
+        self.halted: dict[tuple[str, str], threading.Event] = defaultdict(threading.Event)
+        self.stopped = False
         self.catalogue = Catalogue()
 
     def halt(self, errand: Errand, reason: str) -> None:
-        self.report.fail(reason)
-        self._halted(errand).set()
+        if not self._halted(errand).is_set():
+            self._halted(errand).set()
+            self.report.fail(reason)
 
     def stop(self) -> None:
-        for halted in self.halted.values():
+        self.stopped = True
+        for halted in list(self.halted.values()):
             halted.set()
 
     def _halted(self, errand: Errand) -> threading.Event:
         return self.halted[_provider(errand.entrant)]
 
-    def run_at(self, address: str, errands: Sequence[Errand]) -> int:
+    def _draw(self, errands: Iterator[Errand]) -> tuple[Errand, Claim | None] | None:
+        """The next errand, with its claim if it is ours to run."""
+        if self.stopped or (errand := next(errands, None)) is None:
+            return None
+        if self._halted(errand).is_set():
+            return errand, None
+        try:
+            return errand, self.steward.take(errand)
+        except Exception as error:
+            self._crashed(errand, error)
+            return errand, None
+
+    def _crashed(self, errand: Errand, error: Exception) -> None:
+        self.report.fail(f"{errand.label}: stopped by {type(error).__name__}: {error}")
+
+    def run_at(self, address: str, queue: Iterable[Errand]) -> int:
         """Run one address's errands at its own pace, and count the answers."""
+        errands = iter(queue)
+        if (first := self.clerk.do(next, errands, None)) is None:
+            return 0
         with ExitStack() as stack:
             stack.callback(lambda: connection.close())  # this thread's, looked up at the end
             if not address:
                 self.catalogue, at_once = Catalogue.current(self.report), settings.MODEL_CONCURRENCY
-            else:
-                # Runs that queued behind a slow server would swamp it, and take every worker.
-                turn = f"endpoint:{errands[0].purpose}:{sha256(address.encode()).hexdigest()[:32]}"
-                if not stack.enter_context(self.claimant.claim(turn)):
-                    self.report.progress(f"Another run is asking {errands[0].entrant.slug}.")
-                    return 0
+            elif stack.enter_context(self.steward.turn(address, first.purpose)):
                 at_once = settings.ENDPOINT_CONCURRENCY
+            else:
+                self.report.progress(f"Another run is asking {first.entrant.slug}.")
+                return 0
             connection.close()
+            if isinstance(queue, Sized):
+                at_once = min(at_once, len(queue))
             pool = stack.enter_context(ThreadPoolExecutor(at_once))
-            pending = {pool.submit(self.run, errand): errand for errand in errands}
-            return sum(self._note(pending[each].label, each) for each in as_completed(pending))
+            return sum(pool.map(self._work, [chain([first], errands)] * at_once))
 
-    def _note(self, label: str, ended: Future[ModelCall | None]) -> bool:
-        """Report how an errand ended, and say whether it was answered."""
-        if error := ended.exception():
-            self.report.fail(f"{label}: stopped by {type(error).__name__}: {error}")
-        elif call := ended.result():
-            self.report.progress(f"{label}: {call.error or 'answered'}")
-            if call.error:
-                self.report.fail(f"{label}: {call.error}")
-            return not call.error
-        return False
+    def _work(self, errands: Iterator[Errand]) -> int:
+        """Errands are drawn as they are needed, so a long queue can make them as it goes."""
+        answered = 0
+        while drawn := self.clerk.do(self._draw, errands):
+            errand, claim = drawn
+            try:
+                answered += bool(claim and self.run(errand, claim))
+            except Exception as error:
+                self._crashed(errand, error)
+        return answered
 
-    def run(self, errand: Errand) -> ModelCall | None:
-        """The last attempt, or None if the errand was not ours to run after all."""
-        if self._halted(errand).is_set():
-            return None
-        if not (claim := self.clerk.do(self.claimant.take, errand.key)):
-            return None
+    def run(self, errand: Errand, claim: Claim) -> bool:
+        """Was it answered?"""
         calls: list[ModelCall] = []
         try:
             self._persist(errand, claim, calls)
@@ -170,8 +185,13 @@ class _Run:
         except budget.BudgetSpent as spent:
             self.halt(errand, str(spent))
         finally:
-            self.clerk.do(self.claimant.release, claim)
-        return calls[-1] if calls else None
+            self.clerk.do(self._end, errand, claim, calls)
+        return _is_answered(calls)
+
+    def _end(self, errand: Errand, claim: Claim, calls: Sequence[ModelCall]) -> None:
+        if calls:
+            self.steward.ended(errand, calls[-1])
+        self.steward.release(errand, claim)
 
     def _persist(self, errand: Errand, claim: Claim, calls: list[ModelCall]) -> None:
         pause = settings.BACKOFF_SECONDS
@@ -179,7 +199,7 @@ class _Run:
             on=_backoff, attempts=TRIES_PER_RUN, timeout=None, wait_initial=pause, wait_jitter=pause
         ):
             with attempt:
-                # A malformed reply goes round again, with the full prompt, until it is closed.
+                # A malformed reply goes round again, told what was wrong, until it is closed.
                 while not _is_answered(calls) and (request := self._next(errand, claim)):
                     fault = self._attempt(request, calls)
                     if fault and fault.passing:
@@ -197,22 +217,25 @@ class _Run:
         self, errand: Errand, claim: Claim
     ) -> _Request | Literal[budget.Grant.WAIT] | None:
         entrant, history = errand.entrant, ModelCall.objects.filter(errand=errand.key)
-        last = max(history.values_list("id", flat=True), default=0)
+        tried = sorted(history.values_list("id", "outcome", "error"))
         if (
-            self._halted(errand).is_set()
-            or (last and closed_errands(history))
+            self.stopped
+            or self._halted(errand).is_set()
+            or (tried and closed_errands(history))
             or not errand.wanted()
         ):
             return None
         if entrant.on_openrouter:
-            parameters = self.catalogue.parameters(entrant)
-            estimate = budget.estimate(
-                entrant, errand.purpose, self.catalogue.dearest_call(entrant)
-            )
-            if budget.reserve(claim, errand.purpose, estimate, self.tally) is budget.Grant.WAIT:
+            usual = self.catalogue.parameters(entrant)
+            estimate = self.steward.reserve(errand, claim, self.catalogue.dearest_call(entrant))
+            if estimate is None:
                 return budget.Grant.WAIT
         else:  # nobody knows its price, so it is outside the budget
-            parameters, estimate = endpoints.parameters(entrant.called), Decimal(0)
+            usual, estimate = endpoints.parameters(entrant.called), Decimal(0)
+        if faults := [why for _, outcome, why in tried if outcome == ModelCall.Outcome.MALFORMED]:
+            errand = errand.corrected(faults[-1])
+        parameters = endpoints.overlaid(usual, errand.parameters)
+        last = tried[-1][0] if tried else 0
         return _Request(errand, claim, parameters, estimate, errand.full_prompt, last)
 
     def _attempt(self, request: _Request, calls: list[ModelCall]) -> openrouter.Fault | None:
@@ -222,7 +245,7 @@ class _Run:
             deadline = min(deadline, IN_PLAY_DEADLINE_SECONDS)
         complete = openrouter.complete
         if not entrant.on_openrouter:
-            complete = partial(endpoints.complete, entrant.called)
+            complete = partial(endpoints.complete, entrant.called, fixed=errand.parameters)
         started = time.monotonic()
         completion = complete(request.parameters, request.prompt, deadline)
         latency_ms = round((time.monotonic() - started) * 1000)
@@ -244,8 +267,7 @@ class _Run:
             since = ModelCall.objects.filter(errand=request.errand.key, pk__gt=request.after_call)
             if stored := since.filter(latency_ms=latency_ms, response=completion.response).first():
                 return stored
-        budget.release(request.claim)
-        return store_attempt(
+        call = store_attempt(
             request.errand,
             completion,
             self.catalogue,
@@ -253,6 +275,8 @@ class _Run:
             estimate=request.estimate,
             parameters=request.parameters,
         )
+        self.steward.settle(request.errand, request.claim, call)
+        return call
 
 
 def _refusal(entrant: Entrant, error: str, status: int | None = None) -> str:
@@ -283,8 +307,14 @@ def _run_all(errands: Sequence[Errand], report: Report) -> int:
     by_address: dict[str, list[Errand]] = {}
     for errand in errands:
         by_address.setdefault(errand.entrant.called.base_url, []).append(errand)
-    with Claimant() as claimant, Clerk() as clerk, ThreadPoolExecutor(len(by_address)) as pool:
-        run = _Run(errands, claimant, clerk, report)
+    with Claimant() as claimant:
+        return run_queues(by_address, Steward(claimant, report))
+
+
+def run_queues(by_address: Mapping[str, Iterable[Errand]], steward: Steward) -> int:
+    """Run each address's errands in their order, and count the answers. OpenRouter's is empty."""
+    with Clerk() as clerk, ThreadPoolExecutor(len(by_address)) as pool:
+        run = _Run(steward, clerk)
         try:
             return sum(pool.map(run.run_at, by_address, by_address.values()))
         finally:

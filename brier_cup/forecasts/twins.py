@@ -1,19 +1,17 @@
-"""What a price-shown twin is shown: the line that would be The Market's, were the lock now."""
+"""What a price-shown twin is shown: the `price` briefing, as it would be now."""
 
+from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.forecasts import prompts
-from brier_cup.maths.record import QuestionRecord, Quote
+from brier_cup.forecasts.setups import briefings, subjects
+from brier_cup.maths.record import Quote
 
 
 def current_line(fixture: Fixture) -> Quote | None:
     """None while nothing prices the match's own market."""
-    question = fixture.question
-    if question is None:
+    if fixture.question is None:
         return None
-    quotes = [line.quote for line in question.lines.filter(in_play=False)]
-    record = QuestionRecord(question.pk, question.title, moves=question.moves(), quotes=quotes)
-    line = record.locked_line()
-    return line if line and line.prices(fixture.market) else None
+    return briefings.line_of(subjects.match(fixture, fixture.question, database_now()))
 
 
 def prompt(fixture: Fixture) -> str:

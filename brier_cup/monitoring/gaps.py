@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from django.db.models import QuerySet
 
 from brier_cup.fixtures_app.models import Fixture
-from brier_cup.forecasts import twins
 from brier_cup.forecasts.models import Entrant, Forecast
+from brier_cup.forecasts.predict import is_asked
 
 
 def missing_forecasts(
@@ -22,7 +22,7 @@ def missing_forecasts(
             each
             for each in expected
             if (fixture.question_id, each.pk, fixture.postponements) not in made
-            and (each.kind != Entrant.Kind.TWIN or twins.current_line(fixture))
+            and is_asked(each, fixture)
         ]
         if missing:
             yield fixture, missing

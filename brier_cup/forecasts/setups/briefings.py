@@ -20,7 +20,7 @@ class Briefing:
     writer: Callable[[], Writer] | None = None
     """Makes one for each run, so that it can read the database once for many questions."""
     needs: str = ""
-    """What a question lacks when its writer gives None."""
+    """If its writer can give None, what the question then lacks."""
     parameters: Mapping[str, Any] = field(default_factory=dict)
     searches: bool = False
     """OpenRouter looks things up as of today, so it is for live play there alone."""
@@ -48,10 +48,7 @@ def line_of(subject: Subject) -> Quote | None:
     question = subject.question
     quotes = [line.quote for line in question.lines.filter(in_play=False)]
     record = QuestionRecord(question.pk, question.title, moves=question.moves(), quotes=quotes)
-    record.archived = question.competition.kind == question.competition.Kind.ARCHIVE
     line = record.line_at(subject.at)
-    if record.archived and line is record.locked_line():
-        return None  # however early it is dated, an archive's last line is its closing one
     return line if line and line.prices(subject.market) else None
 
 
@@ -64,7 +61,7 @@ def _price(subject: Subject, anonymous: bool) -> str | None:
 
 
 register(
-    Briefing("price", sights.PRICE, lambda: _price, needs="a line from before the closing one")
+    Briefing("price", sights.PRICE, lambda: _price, needs="a line at the time of the forecast")
 )
 register(
     Briefing("search", sights.UNRESTRICTED, parameters={"plugins": [{"id": "web"}]}, searches=True)

@@ -1,0 +1,36 @@
+"""An archive's questions, and how each stood on the day before its lock."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+
+from brier_cup.core.db import database_now
+from brier_cup.fixtures_app.models import Competition, Fixture, Lock
+from brier_cup.forecasts.setups import subjects
+from brier_cup.settlement.models import Result
+
+LEAD = timedelta(days=1)
+"""How long before its lock a replayed forecast is dated."""
+BATCH = 200
+
+
+def locks(archive: Competition) -> dict[int, datetime]:
+    """By question, in time order. Void questions and those still to come could not score."""
+    own = {"question__competition": archive, "question__current_for__isnull": False}
+    stored = Lock.objects.filter(**own).order_by("id").values_list("question", "locks_at")
+    results = dict(Result.objects.filter(**own).order_by("id").values_list("question", "outcome"))
+    now = database_now()
+    in_order = sorted((time, question) for question, time in dict(stored).items())
+    return {pk: time for time, pk in in_order if results.get(pk, time <= now)}
+
+
+def as_they_stood(
+    questions: Sequence[int], locked: dict[int, datetime]
+) -> Iterator[subjects.Subject]:
+    """A few at a time, so that memory does not grow with their number."""
+    fixtures = Fixture.objects.select_related("competition", "home", "away", "question")
+    for start in range(0, len(questions), BATCH):
+        batch = questions[start : start + BATCH]
+        found = {each.question_id: each for each in fixtures.filter(question__in=batch)}
+        for pk in batch:
+            if question := found[pk].question:
+                yield subjects.match(found[pk], question, locked[pk] - LEAD)
