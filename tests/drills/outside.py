@@ -119,6 +119,7 @@ class Outside(ExitStack):
             "POLYMARKET_GAMMA_URL": f"{self['gamma'].url}/gamma",
             "POLYMARKET_CLOB_URL": f"{self['clob'].url}/clob",
             "TSA_URL": f"{self['tsa'].url}/tsa",
+            "FOOTBALL_DATA_URL": "http://127.0.0.1:0",
         }
 
     def _espn(self, request):

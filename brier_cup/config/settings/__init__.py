@@ -44,6 +44,7 @@ DAILY_BUDGET_USD = env.number("DAILY_BUDGET_USD", "20")
 POLYMARKET_GAMMA_URL = env.address("POLYMARKET_GAMMA_URL", "https://gamma-api.polymarket.com")
 POLYMARKET_CLOB_URL = env.address("POLYMARKET_CLOB_URL", "https://clob.polymarket.com")
 TSA_URL = env.address("TSA_URL", "https://freetsa.org/tsr")
+FOOTBALL_DATA_URL = env.address("FOOTBALL_DATA_URL", "https://www.football-data.co.uk")
 CRON_SECRET = env.text("CRON_SECRET")
 ALERT_WEBHOOK_URL = env.url("ALERT_WEBHOOK_URL")
 ARENA_BUDGET_USD = env.number("ARENA_BUDGET_USD", "30")
@@ -76,7 +77,7 @@ if DEMO_MODE:
     _world = DEMO_WORLD_FILE.read_text() if DEMO_WORLD_FILE.exists() else "http://127.0.0.1:0"
     ESPN_BASE_URL, OPENROUTER_BASE_URL = f"{_world}/soccer", f"{_world}/v1"
     TXODDS_API_ORIGIN, SOLANA_RPC_URL, TXODDS_ENV = f"{_world}/txline", f"{_world}/solana", "devnet"
-    TSA_URL = f"{_world}/tsa"
+    TSA_URL, FOOTBALL_DATA_URL = f"{_world}/tsa", f"{_world}/football-data"
     OPENROUTER_API_KEY = TXODDS_API_TOKEN = "simulated-key"
     POLYMARKET_GAMMA_URL, POLYMARKET_CLOB_URL = f"{_world}/gamma", f"{_world}/clob"
     DAILY_BUDGET_USD, ARENA_BUDGET_USD, ARENA_DECIDING_COHORTS = Decimal(20), Decimal(30), 2

@@ -30,6 +30,20 @@ Column = str | tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
+class Fetched:
+    """A file that came over the network. Messages call it by its address."""
+
+    address: str
+    data: bytes
+
+    def __str__(self) -> str:
+        return self.address
+
+
+Source = Path | Fetched
+
+
+@dataclass(frozen=True, slots=True)
 class Place:
     """A row of a file, as a spreadsheet numbers it."""
 
@@ -61,7 +75,7 @@ class Sheet:
 
     def __init__(
         self,
-        path: Path,
+        path: Source,
         required: Sequence[Column],
         optional: Sequence[Column] = (),
         *,
@@ -170,9 +184,9 @@ def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[lis
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Source) -> bytes:
     try:
-        with path.open("rb") as file:
+        with BytesIO(path.data) if isinstance(path, Fetched) else path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
         if data.startswith(_GZIP) and len(data) <= MOST_BYTES:
             with gzip.open(BytesIO(data)) as file:
@@ -188,7 +202,7 @@ def _read(path: Path) -> bytes:
     return data
 
 
-def _decode(path: Path, data: bytes) -> str:
+def _decode(path: Source, data: bytes) -> str:
     # Names and numbers are not prose, so the library's ranking could prefer a misreading of
     # valid UTF-8. With no threshold it offers every encoding that fits, and our order decides.
     fits = from_bytes(data, cp_isolation=ENCODINGS, threshold=math.inf, preemptive_behaviour=False)

@@ -4,7 +4,9 @@ from typing import Any
 
 from brier_cup.baselines.backtest import walk_forward
 from brier_cup.core.commands import CupCommand
+from brier_cup.core.errors import Refused
 from brier_cup.core.text import counted
+from brier_cup.settlement.archive.football_data import fetching
 from brier_cup.settlement.archive.football_data.importing import import_downloads
 from brier_cup.settlement.archive.football_data.reading import read_download
 from brier_cup.settlement.archive.layouts import read_aliases
@@ -20,8 +22,15 @@ class Command(CupCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", help="the archive")
-        parser.add_argument(
+        files = parser.add_argument(
             "files", type=Path, nargs="+", metavar="FILE", help=f"up to {MOST_MEGABYTES} MiB each"
+        )
+        files.required = False  # with nargs="*", files could not follow an option
+        parser.add_argument(
+            "--download",
+            nargs="+",
+            metavar=("DIVISION", "SEASON"),
+            help="fetch the files in place of FILE, such as E0 2024 2025, or USA with no season",
         )
         parser.add_argument("--name", default="", help="the archive's title; its slug by default")
         parser.add_argument("--aliases", type=Path, metavar="FILE", help="with alias, team")
@@ -35,8 +44,16 @@ class Command(CupCommand):
         )
 
     def handle(self, *_: Any, slug: str, files: list[Path], name: str, **options: Any) -> None:
-        downloads = [read_download(path, options["date_order"]) for path in files]
+        wanted, order = options.get("download"), options["date_order"]
+        if bool(files) == bool(wanted):
+            raise Refused("Give either files or --download DIVISION SEASON, such as E0 2024.")
         aliases = list(read_aliases(options["aliases"])) if options["aliases"] else None
+        if wanted:
+            # No spreadsheet has been at these, so even a season's first days are day first.
+            fetched = map(fetching.fetch, fetching.addresses(wanted[0], wanted[1:]))
+            downloads = [read_download(each, order or DMY) for each in fetched]
+        else:
+            downloads = [read_download(path, order) for path in files]
         archive, summary = import_downloads(slug, downloads, name=name, aliases=aliases)
         for line in summary.lines():
             self.say(line)

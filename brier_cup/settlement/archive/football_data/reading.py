@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
-from pathlib import Path
 
 from brier_cup.core.errors import Refused
 from brier_cup.maths.odds import check_odds
@@ -12,7 +11,7 @@ from brier_cup.settlement.archive.football_data import quotes
 from brier_cup.settlement.archive.football_data.calendar import Kickoffs, season_of
 from brier_cup.settlement.archive.layouts import Goals, ResultRow
 from brier_cup.settlement.archive.schedule import Listing
-from brier_cup.settlement.archive.spreadsheet import Column, Row, Sheet
+from brier_cup.settlement.archive.spreadsheet import Column, Row, Sheet, Source
 
 # The main leagues' heading, then the extra leagues'.
 SIDES = ("HomeTeam", "Home"), ("AwayTeam", "Away")
@@ -31,7 +30,7 @@ class Download:
     split_season: bool = False
 
 
-def read_download(path: Path, date_order: str | None = None) -> Download:
+def read_download(path: Source, date_order: str | None = None) -> Download:
     optional: list[Column] = ["Time", "Season", DIVISION, *SCORE, *quotes.COLUMNS]
     sheet = Sheet(path, ["Date", *SIDES], optional, padded=True)
     rows = list(sheet)
