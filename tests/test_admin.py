@@ -178,6 +178,10 @@ def populate(n):
     Client().post(reverse("admin:login"), {"username": f"{n}{MARKUP}", "password": "wrong"})
     staff()
     registry.add(f"bot{n}")
+    setup = f'model = "acme/one"\nknows_until = 2020-01-01\nprompt = "{MARKUP}"'
+    archive = Competition.objects.create(slug=f"old{n}", name=MARKUP, kind="archive")
+    call(cup.with_setup(f"setup{n}", setup, archive), purpose="replay", outcome="error")
+    cup.with_setup(f"setup{n}", setup)
     brief = zero_scene.pose(f"{n}{MARKUP}", [MARKUP, "No"], [1], criteria=MARKUP, claimant=MARKUP)
     zero_scene.answer(brief, 0.5, 0.5, by=entrant, text=MARKUP)
     trade_and_state(n, entrant)
@@ -538,6 +542,8 @@ def test_every_page_opens_escaped_and_says_that_it_is_a_demo(admin_client, setti
     pages = ["/admin/", "/admin/forecasts/", "/admin/password_change/"]
     pages += [url(model, "add") for model in (Entrant, Competition, TeamAlias, User, Group)]
     pages += [url(entrant, "substitute"), url(entrant, "retire"), url(match.competition, "stop")]
+    pages += [url(Entrant, "setup"), url(Entrant, "successors"), url(entrant, "tune")]
+    pages += [url(each, "change") for each in Entrant.objects.all()]
     pages += [url(match, "correct"), url(match, "void")]
     pages += [url(Brief.objects.get(), step) for step in ("close", "resolve", "void")]
     for model in REGISTERED:
@@ -632,6 +638,9 @@ def test_each_step_needs_all_of_its_permissions(woken):
     steps = {
         url(Entrant, "add"): {"add_entrant"},
         url(entrant, "substitute"): {"add_entrant", "change_entrant"},
+        url(Entrant, "setup"): {"add_entrant"},
+        url(Entrant, "successors"): {"add_entrant", "change_entrant"},
+        url(entrant, "tune"): {"change_entrant"},
         url(entrant, "retire"): {"change_entrant"},
         url(Competition, "add"): {"add_competition", "change_competition"},
         url(match.competition, "stop"): {"change_competition"},

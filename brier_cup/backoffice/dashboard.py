@@ -7,6 +7,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
+from django.db.models import Sum
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -18,7 +19,7 @@ from brier_cup.backoffice.wording import feed_state
 from brier_cup.core.models import JobRun
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app import sync
-from brier_cup.forecasts import budget, roster, spending
+from brier_cup.forecasts import budget, roster, spending, successors
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.settlement.verification import awaiting_rulings
@@ -39,6 +40,7 @@ RUNNABLE = {
     "backup": "Back up",
 }
 MAY_RUN = "core.add_jobrun"
+MAY_APPROVE = ("forecasts.add_entrant", "forecasts.change_entrant")
 SPEND_DAYS = 7
 FAILURES_SHOWN = 5
 
@@ -62,7 +64,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
     if may("fixtures_app.view_competition"):
         alerts += _feed_alerts()
     if may("forecasts.view_entrant"):
-        alerts += _roster_alerts()
+        alerts += _roster_alerts(may_approve=request.user.has_perms(MAY_APPROVE))
     if may("fixtures_app.view_fixture") and (held := rulings.held(rulings.matches()).count()):
         where = reverse("admin:fixtures_app_fixture_changelist") + "?result=held"
         alerts.append((f"{counted(held, 'match is', 'matches are')} held for a ruling.", where))
@@ -90,7 +92,11 @@ def _spending(spent: budget.Spend, arena: budget.ArenaSpend) -> dict[str, Any]:
         totals = {name: sum(row[name] for row in rows) for name in ("calls", "charged_usd")}
         days.append({"day": day, "rows": rows, **totals})
     failed = ModelCall.objects.exclude(outcome=ModelCall.Outcome.ANSWERED).order_by("-id")
+    replays = ModelCall.objects.filter(
+        purpose=Purpose.REPLAY, recorded_at__gte=budget.start_of_today()
+    )
     return {
+        "replayed": replays.aggregate(spent=Sum("charged"))["spent"],
         "budgets": [
             ("The Cup today", spent.total, spent.limit),
             ("Of that, in play", spent.in_play, spent.limit * budget.IN_PLAY_SHARE),
@@ -139,12 +145,17 @@ def _conflict_alerts() -> Iterator[Alert]:
         yield text, reverse("admin:fixtures_app_fixture_change", args=[question.fixture_id])
 
 
-def _roster_alerts() -> Iterator[Alert]:
+def _roster_alerts(*, may_approve: bool) -> Iterator[Alert]:
     catalogue = Catalogue()
-    for entrant in roster.active():
+    if notice := successors.notice(catalogue):
+        yield notice, reverse("admin:forecasts_entrant_successors") if may_approve else ""
+    for entrant in roster.active(twins=True):
+        if entrant.twin_of:
+            continue
         where = reverse("admin:forecasts_entrant_change", args=[entrant.pk])
         if entrant.on_openrouter:
-            if catalogue.lists(entrant.slug) is False:
-                yield f"OpenRouter does not list {entrant.slug}.", where
+            if catalogue.lists(entrant.model_name) is False:
+                whose = f", the model of {entrant.slug}" if entrant.setup else ""
+                yield f"OpenRouter does not list {entrant.model_name}{whose}.", where
         elif obstacle := roster.obstacle(entrant):
             yield f"{entrant.slug} is not asked, because {obstacle}.", where

@@ -3,10 +3,16 @@
 from datetime import datetime
 
 from brier_cup.fixtures_app.models import Competition
+from brier_cup.forecasts.models import Entrant
 
 
 def utc(time: datetime) -> str:
     return f"{time:%d %b %Y, %H:%M} UTC"
+
+
+def who(entrant: Entrant) -> str:
+    """A replay can share its name with a live entrant."""
+    return f"{entrant} (replay)" if entrant.kind == Entrant.Kind.REPLAY else str(entrant)
 
 
 def feed_state(competition: Competition) -> str:

@@ -143,6 +143,7 @@ def add(
 def twin(slug: str, *, name: str = "", at: datetime | None = None) -> Entrant:
     """Seat an active model's price-shown twin."""
     take_turn("roster")
+    refuse_setup(slug, 'Add "price" to the briefing in a copy, and seat that under another name')
     return _seat(_twin(_seated(slug)), name, None, at)
 
 
@@ -169,6 +170,7 @@ def substitute(
     if old == new:
         raise Refused(f"{old!r} cannot replace itself.")
     take_turn("roster")
+    refuse_setup(old, "Retire it, and seat a file with the new model under another name")
     old_twin = _seated(old).twins.filter(active=True).first()
     leaving = retire(old, at=at)
     entrant = _seat(_model(new, leaving.lab, endpoint), name, leaving, at)
@@ -187,9 +189,15 @@ def move(slug: str, endpoint: Endpoint) -> Entrant:
     return entrant
 
 
+def refuse_setup(slug: str, instead: str) -> None:
+    if Entrant.objects.filter(slug=slug, kind=Entrant.Kind.SETUP).exists():
+        raise Refused(f"{slug!r} is a setup, which only its file can change. {instead}.")
+
+
 def named(slug: str) -> Entrant:
     if entrant := models().filter(slug=slug).first():
         return entrant
+    refuse_setup(slug, "Edit base_url or key_env there, and run `brier-cup roster seat` again")
     raise Refused(f"{slug!r} is not a roster model. See `brier-cup roster list`.")
 
 
@@ -199,8 +207,6 @@ def _seated(slug: str, *, twins: bool = False) -> Entrant:
         raise Refused(f"{slug!r} is not on the active roster. See `brier-cup roster list`.")
     if entrant.twin_of and not twins:
         raise Refused(f"{slug!r} is a twin, and follows its model, {entrant.twin_of.slug}.")
-    if entrant.kind == Entrant.Kind.SETUP and not twins:
-        raise Refused(f"{slug!r} is a setup. Retire it, and seat another file under a new name.")
     return entrant
 
 
@@ -276,7 +282,7 @@ def seat_defaults(**_: Any) -> None:
 def remark_on_keys(**_: Any) -> str:
     if idle := why_idle():
         return f"{idle}: The Market plays, but no model is asked."
-    if missing := dict.fromkeys(filter(None, map(obstacle, active()))):
-        asked = ", ".join(each.slug for each in askable())
+    if missing := dict.fromkeys(filter(None, map(obstacle, active(twins=True)))):
+        asked = ", ".join(each.slug for each in askable(twins=True) if not each.twin_of)
         return f"{' and '.join(missing)}: the only models asked are {asked}."
     return ""

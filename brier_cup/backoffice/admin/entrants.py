@@ -3,41 +3,59 @@ from typing import Any
 
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce, NullIf
 from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
 
 from brier_cup.backoffice.admin.operations import OperationsAdmin
 from brier_cup.backoffice.forms import entrants as forms
+from brier_cup.backoffice.forms.setups import SeatSetup
+from brier_cup.backoffice.forms.successors import ApproveSuccessors
 from brier_cup.backoffice.waking import wake_or_warn
 from brier_cup.backoffice.wording import utc
 from brier_cup.core.db import take_turn
+from brier_cup.forecasts import tuning
 from brier_cup.forecasts.models import Entrant, ListedModel
 from brier_cup.maths.field import SIGHTS
+
+
+def _shown(entrant: Entrant | None) -> tuple[str, ...]:
+    usual = ("lab", "kind", "sees", "seat", "catalogue", "endpoint")
+    if entrant and entrant.setup:
+        return (*usual, "cutoff", "content")
+    if entrant and entrant.kind in (Entrant.Kind.MODEL, Entrant.Kind.TWIN):
+        return (*usual, "tuned")
+    return usual
 
 
 @admin.register(Entrant)
 class EntrantAdmin(OperationsAdmin):
     add_operation = forms.AddEntrant
-    operations = (forms.Substitute, forms.SeatTwin, forms.Move, forms.Retire)
+    operations = (forms.Substitute, forms.SeatTwin, forms.Tune, forms.Move, forms.Retire)
+    list_operations = (ApproveSuccessors, SeatSetup)
     form = forms.EntrantForm
 
     list_display = ("name", "slug", "lab", "sees", "seat", "catalogue")
     list_filter = ("active", "kind")
     search_fields = ("name", "slug", "lab__name")
     ordering = ("-active", "lab__name", "-id")
-    fields = ("name", "slug", "lab", "kind", "sees", "seat", "catalogue", "endpoint")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entrant]:
         listed = ListedModel.objects
         entrants = Entrant.objects.select_related("lab", "archive", "twin_of")
-        return entrants.prefetch_related("twins").annotate(
-            listed=Exists(listed.filter(slug=OuterRef("slug"))),
+        model = Coalesce(NullIf(OuterRef("endpoint_model"), Value("")), OuterRef("slug"))
+        return entrants.prefetch_related("twins", "setups").annotate(
+            listed=Exists(listed.filter(slug=model)),
             checked_at=Subquery(listed.order_by("-fetched_at").values("fetched_at")[:1]),
         )
 
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> list[Any]:
+        return ["name", "slug", *_shown(obj)]
+
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         fixed = ("slug",) if obj and forms.slug_is_fixed(obj) else ()
-        return ("lab", "kind", "sees", "seat", "catalogue", "endpoint", *fixed)
+        return (*_shown(obj), *fixed)
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -61,7 +79,8 @@ class EntrantAdmin(OperationsAdmin):
     @admin.display(ordering="active")
     def seat(self, entrant: Entrant) -> str:
         if entrant.archive:
-            return f"Imported into {entrant.archive.slug}"
+            how = "Replayed in" if entrant.kind == Entrant.Kind.REPLAY else "Imported into"
+            return f"{how} {entrant.archive.slug}"
         if entrant.kind == Entrant.Kind.REFERENCE:
             return "Reference agent, with no seat"
         if entrant.kind in (Entrant.Kind.BASELINE, Entrant.Kind.CLAIM):
@@ -75,14 +94,35 @@ class EntrantAdmin(OperationsAdmin):
     @admin.display
     def endpoint(self, entrant: Entrant) -> str:
         model = entrant.called
+        if entrant.setup and not model.base_url:
+            return f"{entrant.model_name} on OpenRouter"
         if not model.base_url:
             return "OpenRouter" if entrant.on_openrouter else "Does not apply"
         key = f"the key in {model.key_variable}" if model.key_variable else "no key"
         return f"{model.endpoint_model} at {model.base_url}, with {key}"
 
+    @admin.display(description="Tuning")
+    def tuned(self, entrant: Entrant) -> str:
+        return tuning.described(entrant)
+
+    @admin.display(description="Knows until")
+    def cutoff(self, entrant: Any) -> str:
+        setup = entrant.setup
+        if setup.knows_until is None:
+            return "Not known. Only a replay needs it."
+        source = "its file" if setup.spec.knows_until else "OpenRouter's catalogue"
+        return f"{setup.knows_until:%d %b %Y}, from {source}"
+
+    @admin.display(description="Setup")
+    def content(self, entrant: Any) -> str:
+        return format_html(
+            '<pre class="code">{}</pre>Its model, token limit and effort are set in its file.',
+            entrant.setup.content,
+        )
+
     @admin.display(description="On OpenRouter")
     def catalogue(self, entrant: Any) -> str:
-        if entrant.kind != Entrant.Kind.MODEL or entrant.base_url:
+        if entrant.twin_of or not entrant.on_openrouter:
             return "Does not apply"
         if entrant.checked_at is None:
             return "Not checked yet"

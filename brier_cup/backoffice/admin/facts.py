@@ -6,8 +6,9 @@ from django.contrib import admin
 from django.http import HttpRequest
 
 from brier_cup.backoffice.admin.base import ReadOnlyAdmin
+from brier_cup.backoffice.wording import who
 from brier_cup.fixtures_app.models import Competition, Lock, Question
-from brier_cup.forecasts.models import Forecast, InPlayForecast, Moment, Prompt, RosterChange
+from brier_cup.forecasts.models import Forecast, InPlayForecast, Moment, Prompt, RosterChange, Setup
 from brier_cup.markets.models import Line
 from brier_cup.settlement.models import Proof, Result
 
@@ -63,9 +64,14 @@ class LineAdmin(FactAdmin):
 
 @admin.register(Forecast)
 class ForecastAdmin(FactAdmin):
-    list_display = ("question", "entrant", "chances", "made_at")
+    list_display = ("question", "by", "chances", "made_at")
+    list_select_related = ("entrant",)
     list_filter = ("market", BY_COMPETITION)
     search_fields = ("question__title", "entrant__slug", "entrant__name", "rationale")
+
+    @admin.display(description="Entrant", ordering="entrant")
+    def by(self, forecast: Forecast) -> str:
+        return who(forecast.entrant)
 
     def chances(self, forecast: Forecast) -> str:
         return _chances(forecast)
@@ -107,6 +113,13 @@ class RosterChangeAdmin(FactAdmin):
     list_display = ("entrant", "action", "replaces", "made_at")
     list_filter = ("action",)
     search_fields = ("entrant__slug", "entrant__name")
+
+
+@admin.register(Setup)
+class SetupAdmin(FactAdmin):
+    list_display = ("__str__", "entrant", "entrant__archive", "knows_until", "recorded_at")
+    list_select_related = ("entrant__archive",)
+    search_fields = ("entrant__slug", "entrant__name", "content")
 
 
 @admin.register(Prompt)

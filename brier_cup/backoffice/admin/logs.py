@@ -1,13 +1,13 @@
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import HttpRequest
 from django.utils.text import Truncator
 
 from brier_cup.backoffice.admin.base import ReadOnlyAdmin
 from brier_cup.core.models import JobRun
-from brier_cup.forecasts.models import ListedModel, ModelCall
+from brier_cup.forecasts.models import Entrant, ListedModel, ModelCall
 
 
 @admin.register(JobRun)
@@ -21,6 +21,17 @@ class JobRunAdmin(ReadOnlyAdmin):
         return Truncator(run.problems or run.summary).chars(200)
 
 
+class CalledFilter(admin.RelatedFieldListFilter):
+    """One setup can play live and in several archives, under the same name."""
+
+    def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
+        called = Entrant.objects.filter(Exists(ModelCall.objects.filter(entrant=OuterRef("pk"))))
+        return [
+            (each.pk, f"{each} (replay of {each.archive.slug})" if each.archive else str(each))
+            for each in called.select_related("archive").order_by("name", "id")
+        ]
+
+
 @admin.register(ModelCall)
 class ModelCallAdmin(ReadOnlyAdmin):
     list_display = (
@@ -30,7 +41,7 @@ class ModelCallAdmin(ReadOnlyAdmin):
     list_select_related = ("entrant", "question")
     list_filter = (
         *("outcome", "purpose", "recorded_at", "served_unexpected"),
-        ("entrant", admin.RelatedOnlyFieldListFilter),
+        ("entrant", CalledFilter),
     )
     search_fields = (
         *("entrant__slug", "entrant__name", "question__title"),
@@ -55,6 +66,9 @@ class ModelCallAdmin(ReadOnlyAdmin):
 
 @admin.register(ListedModel)
 class ListedModelAdmin(ReadOnlyAdmin):
-    list_display = ("slug", "canonical_slug", "takes_temperature", "most_tokens", "fetched_at")
+    list_display = (
+        *("slug", "canonical_slug", "listed_on", "expires_on"),
+        *("takes_temperature", "most_tokens", "default_effort", "fetched_at"),
+    )
     search_fields = ("slug", "canonical_slug")
     ordering = ("slug",)

@@ -69,6 +69,7 @@ class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
         }
 
     def url_after(self, done: Done) -> str:
+        assert done.subject
         return self._url("change", done.subject.pk)
 
     def score_in_source(self, match: Fixture) -> str:

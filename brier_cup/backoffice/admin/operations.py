@@ -23,9 +23,12 @@ from brier_cup.core.errors import Refused
 class OperationsAdmin(StrictAdmin):
     operations: ClassVar[tuple[type[Operation], ...]] = ()
     add_operation: ClassVar[type[Operation]]
+    list_operations: ClassVar[tuple[type[Operation], ...]] = ()
+    """Steps that belong to no one row."""
 
     actions = None
     change_form_template = "backoffice/change_form.html"
+    change_list_template = "backoffice/change_list.html"
 
     def get_urls(self) -> list[URLPattern]:
         own = [
@@ -36,7 +39,23 @@ class OperationsAdmin(StrictAdmin):
             )
             for each in self.operations
         ]
+        own += [
+            path(
+                f"{each.path}/",
+                self.admin_site.admin_view(partial(self.list_operation_view, operation=each)),
+                name=self._url_name(each.path),
+            )
+            for each in self.list_operations
+        ]
         return [*own, *super().get_urls()]
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        offered = [
+            (self._url(each.path), each.label)
+            for each in self.list_operations
+            if request.user.has_perms(each.permissions)
+        ]
+        return super().changelist_view(request, {"offered": offered, **(extra_context or {})})
 
     def offered(self, request: HttpRequest, subject: Model) -> list[tuple[str, str]]:
         """The address and label of each step that this user can take on this row."""
@@ -75,6 +94,11 @@ class OperationsAdmin(StrictAdmin):
             raise PermissionDenied
         return self._serve(request, self.add_operation, None)
 
+    def list_operation_view(self, request: HttpRequest, operation: type[Operation]) -> HttpResponse:
+        if not request.user.has_perms(operation.permissions):
+            raise PermissionDenied
+        return self._serve(request, operation, None)
+
     def operation_view(
         self, request: HttpRequest, object_id: str, operation: type[Operation]
     ) -> HttpResponse:
@@ -95,26 +119,29 @@ class OperationsAdmin(StrictAdmin):
         self, request: HttpRequest, operation: type[Operation], subject: Any
     ) -> HttpResponse:
         form = operation(request.POST if request.method == "POST" else None, subject)
+        form.files, form.user = request.FILES, request.user
         if form.is_valid() and (done := self._perform(request, form)):
             messages.success(request, done.message)
             if done.wake:
                 wake_or_warn(request, *done.wake)
             return redirect(self.url_after(done))
+        title = form.label if operation in self.list_operations else f"Add {self.opts.verbose_name}"
         context = {
             **self.admin_site.each_context(request),
             **(self.subject_context(request, subject) if subject else {}),
-            "title": f"{form.label}: {subject}" if subject else f"Add {self.opts.verbose_name}",
+            "title": f"{form.label}: {subject}" if subject else title,
             "opts": self.opts,
             "form": form,
             "back": self._url("change", subject.pk) if subject else self._url("changelist"),
         }
-        return TemplateResponse(request, "backoffice/operation.html", context)
+        return TemplateResponse(request, form.page, context)
 
     def _perform(self, request: HttpRequest, form: Operation) -> Done | None:
         try:
             with transaction.atomic():
                 done = form.perform()
-                for each in {done.subject, form.subject} - {None}:
+                subjects = {done.subject, form.subject} - {None}
+                for each in subjects if done.changed is None else done.changed:
                     self.log_change(request, each, done.message)
         except Refused as refusal:
             form.add_error(None, str(refusal))

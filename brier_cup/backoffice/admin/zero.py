@@ -46,6 +46,7 @@ class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
         return reverse("zero-question", args=[obj.question_id]) if obj else None
 
     def url_after(self, done: Done) -> str:
+        assert done.subject
         return self._url("change", done.subject.pk)
 
     def outcomes(self, brief: Brief) -> str:

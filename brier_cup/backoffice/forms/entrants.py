@@ -5,7 +5,7 @@ from django import forms
 from brier_cup.backoffice.forms.operation import Done, Operation
 from brier_cup.backoffice.generics import ModelForm
 from brier_cup.core.errors import Refused
-from brier_cup.forecasts import keys, roster
+from brier_cup.forecasts import keys, roster, tuning
 from brier_cup.forecasts.endpoints import LONGEST_ADDRESS, Endpoint, same_server
 from brier_cup.forecasts.models import Entrant
 
@@ -56,14 +56,15 @@ class AtEndpoint(Operation):
     def endpoint(self) -> Endpoint | None:
         data = self.cleaned_data
         endpoint = Endpoint.given(data["base_url"], data["model"], data["key_variable"])
-        if endpoint and endpoint.key_variable:
-            _check_key_may_go(endpoint)
+        check_key_may_go(endpoint)
         return endpoint
 
 
-def _check_key_may_go(endpoint: Endpoint) -> None:
+def check_key_may_go(endpoint: Endpoint | None) -> None:
+    if not (endpoint and endpoint.key_variable):
+        return
     variable = endpoint.key_variable
-    known = roster.models().filter(key_variable=variable).values_list("base_url", flat=True)
+    known = Entrant.objects.filter(key_variable=variable).values_list("base_url", flat=True)
     if any(same_server(endpoint.base_url, each) for each in known):
         return
     if known:
@@ -140,7 +141,40 @@ class Move(AtEndpoint):
         if endpoint is None:
             raise Refused("A base URL is needed. To go through OpenRouter, substitute the model.")
         entrant = roster.move(self.subject.slug, endpoint)
-        return Done(entrant, f"{entrant.slug} is now called at {entrant.base_url}.")
+        return Done(entrant, f"The model {entrant.slug} is now called at {entrant.base_url}.")
+
+
+class Tune(Operation):
+    path, label = "tune", "Tune"
+    explanation = (
+        "For later calls to this model and its twin. It keeps its record, and each call stores "
+        "what was sent. Empty both fields to go back to the defaults."
+    )
+    permissions = ("forecasts.change_entrant",)
+    applies_to = staticmethod(is_seated)
+
+    max_tokens = forms.IntegerField(label="Token limit", required=False)
+    effort = forms.CharField(label="Reasoning effort", required=False, widget=forms.Select)
+
+    def __init__(self, data: Any, subject: Entrant) -> None:
+        super().__init__(data, subject)
+        self.initial = {"max_tokens": subject.max_tokens, "effort": subject.effort}
+        listing = tuning.listing_of(subject)
+        most = f" It can write {listing.most_tokens:,}." if listing and listing.most_tokens else ""
+        self.fields["max_tokens"].help_text = (
+            f"For one reply, reasoning included. The default is {tuning.usual_tokens(listing):,}."
+            f"{most}"
+        )
+        # One that the catalogue has since dropped is still what is set.
+        efforts = dict.fromkeys(filter(None, (*tuning.efforts(listing), subject.effort)))
+        self.fields["effort"].widget.choices = [
+            ("", f"Default: {tuning.usual_effort(listing)}"),
+            *((each, each) for each in efforts),
+        ]
+
+    def perform(self) -> Done:
+        entrant = tuning.tune(self.subject.slug, **self.cleaned_data)
+        return Done(entrant, f"Tuned {entrant.slug}. {tuning.described(entrant)}")
 
 
 class SeatTwin(Operation):
@@ -170,9 +204,15 @@ class Retire(Operation):
     )
     permissions = ("forecasts.change_entrant",)
 
+    def __init__(self, data: Any, subject: Entrant) -> None:
+        super().__init__(data, subject)
+        if subject.kind == Entrant.Kind.SETUP:
+            self.explanation = "It is asked no more, until it is seated again. Its record stays."
+
     @staticmethod
     def applies_to(subject: Entrant) -> bool:
-        return is_seated(subject) or (subject.active and subject.kind == Entrant.Kind.TWIN)
+        kinds = Entrant.Kind.MODEL, Entrant.Kind.TWIN, Entrant.Kind.SETUP
+        return subject.active and subject.kind in kinds
 
     def perform(self) -> Done:
         entrant = roster.retire(self.subject.slug)
@@ -195,4 +235,8 @@ class EntrantForm(ModelForm):
         # The model may have been asked since the page was opened.
         slug = self.instance.slug
         if "slug" not in self.fields and self.data.get("slug", slug) != slug:
+            if self.instance.setup:
+                raise forms.ValidationError(
+                    "A setup keeps its slug. Use its file under a new name."
+                )
             raise forms.ValidationError("This slug can no longer be edited. Substitute it instead.")

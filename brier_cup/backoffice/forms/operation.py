@@ -7,10 +7,12 @@ from django.db.models import Model
 
 @dataclass(frozen=True)
 class Done:
-    subject: Model
+    subject: Model | None
     message: str
     wake: tuple[Any, ...] = ()
     """A job that should follow, and its arguments."""
+    changed: tuple[Model, ...] | None = None
+    """Whose history gets the message, if not that of the subjects."""
 
 
 class Operation(forms.Form):
@@ -18,8 +20,12 @@ class Operation(forms.Form):
 
     path: ClassVar[str]
     label: ClassVar[str]
-    explanation: ClassVar[str]
+    explanation: str
     permissions: ClassVar[tuple[str, ...]]
+    page: ClassVar[str] = "backoffice/operation.html"
+
+    user: Any
+    """Who sent it."""
 
     required_css_class = "required"
 

@@ -1,11 +1,21 @@
 from argparse import ArgumentParser
+from pathlib import Path
 from typing import Any
 
 from brier_cup.core.commands import CupCommand, add_format_options
 from brier_cup.core.errors import Refused
-from brier_cup.forecasts import roster
+from brier_cup.core.jobs import Report
+from brier_cup.core.text import printable
+from brier_cup.forecasts import roster, successors, tuning
+from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.endpoints import Endpoint, same_server
 from brier_cup.forecasts.models import Entrant
+from brier_cup.forecasts.setups import files, seating
+
+OFFER_COLUMNS = (
+    *("lab", "slug", "reason", "successor", "listed_on"),
+    *("usd_per_million", "successor_usd_per_million"),
+)
 
 
 class Command(CupCommand):
@@ -25,6 +35,17 @@ class Command(CupCommand):
         twin.add_argument("slug")
         endpoint = actions.add_parser("endpoint", help="correct where a model is called")
         endpoint.add_argument("slug")
+        seat = actions.add_parser("seat", help="seat a setup, or update its address and key")
+        seat.add_argument("file", type=Path)
+        tune = actions.add_parser("tune", help="set a model's token limit and reasoning effort")
+        tune.add_argument("slug")
+        tune.add_argument("--max-tokens", type=int, metavar="N", help="reasoning included")
+        tune.add_argument("--effort", metavar="LEVEL", help=", ".join(tuning.EFFORTS))
+        tune.add_argument("--reset", action="store_true", help="defaults for what is not given")
+        offers = actions.add_parser("successors", help="offer each seat's likely successor")
+        offers.add_argument("slugs", nargs="*", metavar="SLUG", help="only these seats")
+        offers.add_argument("--approve", action="store_true", help="substitute them")
+        add_format_options(offers)
         for each in (add, substitute, twin):
             each.add_argument("--name", default="", help="the name that readers see")
         for each in (add, substitute, endpoint):
@@ -57,6 +78,16 @@ class Command(CupCommand):
         elif action == "endpoint":
             entrant = roster.move(options["slug"], _corrected(options))
             self.tell(entrant, f"is called as {entrant.endpoint_model} at {entrant.base_url}.")
+        elif action == "seat":
+            entrant = seating.seat(files.read(options["file"]))
+            where = entrant.base_url or "OpenRouter"
+            self.tell(entrant, f"is seated, and is called as {entrant.model_name} at {where}.")
+            if entrant.on_openrouter and Catalogue().lists(entrant.model_name) is False:
+                self.say(f"OpenRouter's catalogue, as last read, lacks {entrant.model_name}.")
+        elif action == "tune":
+            self.tune(options)
+        elif action == "successors":
+            self.offer(options)
         else:
             rows = [
                 {
@@ -66,10 +97,58 @@ class Command(CupCommand):
                     "status": "active" if each.active else "retired",
                     "sees": each.sees,
                     "endpoint": each.called.base_url or "OpenRouter",
+                    "kind": each.kind,
+                    "model": each.model_name,
+                    "max_tokens": each.called.max_tokens,
+                    "effort": each.called.effort or None,
                 }
                 for each in roster.models(twins=True)
             ]
-            self.show(["slug", "name", "lab", "status", "sees", "endpoint"], rows, options)
+            columns = ["slug", "name", "lab", "status", "sees", "endpoint"]
+            self.show([*columns, "kind", "model", "max_tokens", "effort"], rows, options)
+
+    def catalogue(self) -> Catalogue:
+        return Catalogue.current(Report(progress=lambda line: self.stderr.write(printable(line))))
+
+    def tune(self, options: dict[str, Any]) -> None:
+        entrant = tuning.tunable(options["slug"])
+        given = {key: options[key] for key in ("max_tokens", "effort") if options[key] is not None}
+        if given and entrant.on_openrouter:
+            self.catalogue()
+        if given or options["reset"]:
+            kept: dict[str, Any] = {"max_tokens": entrant.max_tokens, "effort": entrant.effort}
+            if options["reset"]:
+                kept = {"max_tokens": None, "effort": ""}
+            entrant = tuning.tune(entrant.slug, **kept | given)
+        self.say(f"{entrant.slug}. {tuning.described(entrant)}")
+
+    def offer(self, options: dict[str, Any]) -> None:
+        catalogue, slugs = self.catalogue(), options["slugs"]
+        if not catalogue.listings():
+            raise Refused("Successors come from OpenRouter's catalogue, which could not be read.")
+        offers = successors.offers(catalogue, slugs)
+        pairs = [(each.seat.slug, each.successor.slug) for each in offers if each.successor]
+        if options["approve"] and (lacking := set(slugs) - dict(pairs).keys()):
+            names = ", ".join(sorted(lacking))
+            raise Refused(f"No successor is on offer for {names}, so nothing was changed.")
+        done = successors.approve(pairs) if options["approve"] else []
+        plain = not (options["json"] or options["csv"])
+        if offers or not plain:
+            self.show(OFFER_COLUMNS, [each.row for each in offers], options)
+        if not plain:
+            return
+        for old, new in done:
+            self.say(successors.told(old, new))
+        for each in offers:
+            if not each.successor:
+                self.say(
+                    f"{each.seat.slug} {successors.REASONS[each.reason]}, and its line has no "
+                    f"later model. Choose one: brier-cup roster substitute {each.seat.slug} NEW"
+                )
+        if not offers:
+            self.say("No likely successor is listed.")
+        elif pairs and not done:
+            self.say("Nothing was changed. Add --approve to seat these, or name the slugs to take.")
 
     def tell(self, entrant: Entrant, news: str) -> None:
         self.say(f"{entrant.slug} {news}")
