@@ -7,6 +7,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from django.core.management import call_command
 
@@ -46,6 +47,16 @@ def measure(given: Namespace) -> None:
         given.save.write_text(json.dumps(bench.seconds))
 
 
+def replay(given: Namespace) -> None:
+    python = given.inspect and given.inspect.absolute()  # resolved, it would leave its environment
+    with TemporaryDirectory(prefix="brier-cup-benchmark-") as folder:
+        environment.enter(Path(folder), "")
+        from benchmarks.measure import tabulate
+        from benchmarks.replay import measure
+
+        tabulate(list(measure(Path(folder), given.calls, python, say)), print)
+
+
 def absolute(path: str) -> Path:
     """The working folder changes once Django is loaded."""
     return Path(path).resolve()
@@ -68,6 +79,10 @@ def main() -> None:
     for each in commands.choices.values():
         each.add_argument("folder", type=absolute, help="the data folder")
         each.add_argument("--database-url", default="", help="PostgreSQL, in place of SQLite")
+    replaying = commands.add_parser("replay", help="time a replay, on an archive of its own")
+    replaying.set_defaults(run=replay)
+    replaying.add_argument("--calls", type=int, default=3800, help="one for each match")
+    replaying.add_argument("--inspect", type=Path, metavar="PYTHON", help="one that has inspect-ai")
     given = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped too
     try:

@@ -45,9 +45,9 @@ def size(count: int) -> str:
     return f"{count / MB:,.1f} MB" if count >= MB else f"{count / 1000:,.1f} kB"
 
 
-def timed(*arguments: str) -> tuple[float, float]:
+def timed(*arguments: str, python: str = sys.executable) -> tuple[float, float]:
     """The seconds and the peak MB of a fresh Python process."""
-    command = [sys.executable, "-c", STOPWATCH, sys.executable, *arguments]
+    command = [sys.executable, "-c", STOPWATCH, python, *arguments]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
         raise Refused(f"`python {' '.join(arguments)}` failed:\n{done.stderr[-3000:]}")

@@ -1,9 +1,7 @@
 """Live work against slow fakes: a goal's way to an open page, and a thousand model calls."""
 
-import json
 import os
 import re
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,9 +14,10 @@ from django.utils import timezone
 
 from benchmarks.bench import Bench, Figure, timed
 from benchmarks.server import Server, serving
+from benchmarks.stand_in import Models
 from brier_cup.core.errors import Refused
 from brier_cup.demo.espn import serve_scoreboard
-from brier_cup.demo.loopback import LoopbackServer, Request, Response
+from brier_cup.demo.loopback import Request, Response
 from brier_cup.fixtures_app import competitions, sync
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import roster
@@ -27,34 +26,21 @@ from brier_cup.forecasts.models import Forecast
 LIVE_MATCHES, THINKING_SECONDS, GOALS, MOST_GOAL_SECONDS = 10, 60, 9, 25
 MATCHES, CALL_SECONDS, AT_ONCE, MOST_OVER_IDEAL = 100, 2, 50, 1.25
 PATIENCE, LOOK_EVERY = 120, 0.2
-ANSWER = json.dumps({"home": 0.5, "draw": 0.3, "away": 0.2, "rationale": "Home form."})
 
 
-class Services(LoopbackServer):
+class Services(Models):
     """ESPN with one league's matches, and models that all take the same time."""
 
     def __init__(self, matches: int, kickoff_in: timedelta, call_seconds: float) -> None:
-        super().__init__(self.answer)
+        super().__init__([each.slug for each in roster.active()], call_seconds)
         self.kickoff, self.goals = timezone.now() + kickoff_in, [0] * matches
-        self.call_seconds, self.models = call_seconds, [each.slug for each in roster.active()]
-        self.in_flight = self.most_in_flight = 0
         self.scored_at: list[float] = []
         self.scoring = False
-        self.over, self._turn = threading.Event(), threading.Lock()
 
     def answer(self, request: Request) -> Response:
         if request.path.endswith("/scoreboard"):
             return self._scoreboard(request)
-        if request.json is None:
-            return Response({"data": [{"id": slug} for slug in self.models]})
-        with self._turn:
-            self.in_flight += 1
-            self.most_in_flight = max(self.most_in_flight, self.in_flight)
-        self.over.wait(self.call_seconds)
-        with self._turn:
-            self.in_flight -= 1
-        choice = {"finish_reason": "stop", "message": {"content": ANSWER}}
-        return Response({"choices": [choice], "usage": {"cost": 0.001}})
+        return super().answer(request)
 
     def _scoreboard(self, request: Request) -> Response:
         events = [self._event(number) for number in range(len(self.goals))]

@@ -28,7 +28,11 @@ VERDICTS = {True: "met", False: "**missed**", None: ""}
 def measure(bench: Bench, only: Collection[str], write: Progress) -> None:
     if unknown := sorted(set(only) - MEASURES.keys()):
         raise Refused(f"There is no measure {unknown[0]!r}. Choose from {', '.join(MEASURES)}.")
+    chosen = (run for name, run in MEASURES.items() if name in only or not only)
+    tabulate((figure for run in chosen for figure in run(bench)), write)
+
+
+def tabulate(figures: Iterable[Figure], write: Progress) -> None:
     write("| What | Figure | Target | |\n|---|---|---|---|")
-    for name, run in MEASURES.items():
-        for figure in run(bench) if name in only or not only else ():
-            write(f"| {figure.what} | {figure.found} | {figure.target} | {VERDICTS[figure.met]} |")
+    for figure in figures:
+        write(f"| {figure.what} | {figure.found} | {figure.target} | {VERDICTS[figure.met]} |")
