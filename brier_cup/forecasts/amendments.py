@@ -57,7 +57,10 @@ class Demands:
     def amended(self, sent: Mapping[str, Any], error: str) -> Dialect | None:
         """What to try after this refusal. None if nothing that may change could help."""
         refused = Dialect.of(sent)
-        for each in self._remedies(refused, error.lower()):
+        error = error.lower()
+        chosen = sent.keys() - {"model", "temperature", "top_p", *LIMITS}
+        about_chosen = any(name.lower() in error for name in chosen)
+        for each in self._remedies(refused, error, guess=not about_chosen):
             if self._request(each) != self._request(refused):
                 return each
         return None
@@ -65,7 +68,7 @@ class Demands:
     def _request(self, dialect: Dialect) -> dict[str, Any]:
         return overlaid(self.defaults(dialect), self.fixed)
 
-    def _remedies(self, refused: Dialect, error: str) -> Iterator[Dialect]:
+    def _remedies(self, refused: Dialect, error: str, *, guess: bool) -> Iterator[Dialect]:
         """Servers share no error codes, but most name the parameter that they will not take."""
         unlimited = refused if self.max_tokens else replace(refused, limit="")
         unsampled = replace(refused, temperature=False, top_p=False)
@@ -79,8 +82,7 @@ class Demands:
             yield replace(refused, limit="max_completion_tokens")
         if about_length:
             yield unlimited
-        chosen = [*self.fixed, *(["reasoning"] if self.effort else [])]
-        if not (about_sampling or about_length or any(name.lower() in error for name in chosen)):
+        if guess and not (about_sampling or about_length):
             # In words that mean nothing to us, so each is left out in turn.
             yield unlimited
             yield unsampled

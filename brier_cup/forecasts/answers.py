@@ -8,14 +8,13 @@ from typing import Any
 
 from brier_cup.core.facts import exact
 from brier_cup.core.text import storable
+from brier_cup.forecasts.thinking import without_thinking
 from brier_cup.maths.probabilities import OUTCOMES, normalise
 
 LONGEST_RATIONALE = 4000
 MOST_OBJECTS = 500
 HEAVIEST_READ = 10**12
 
-# An unclosed block is thinking to the end, and a stray closing tag ends thinking from the start.
-_THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL | re.IGNORECASE)
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, strict=False)
 
 
@@ -36,8 +35,8 @@ class Stated:
 
 
 def objects_in(content: str) -> list[dict[str, Any]]:
-    """Each JSON object outside `<think>` blocks, last first, whatever surrounds it."""
-    text = _THINKING.sub("", content)
+    """Each JSON object outside the model's thinking, last first, whatever surrounds it."""
+    text = without_thinking(content)
     starts = [found.start() for found in re.finditer(r'\{\s*"', text)]
     objects: list[dict[str, Any]] = []
     end = 0

@@ -18,6 +18,7 @@ from brier_cup.forecasts.openrouter import MAX_TOKENS
 from brier_cup.forecasts.releases import same_model as same_model
 
 FRESH_FOR = timedelta(hours=1)
+SEE_SUCCESSORS = "See what could replace it: brier-cup roster successors"
 
 
 def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
@@ -152,10 +153,15 @@ class Catalogue:
                 f"OpenRouter does not list {slug}, the model of the setup {entrant.slug}. "
                 "Retire it, and seat a listed model under a new name."
             )
-        return (
-            f"OpenRouter does not list {slug}. See what could replace it: "
-            "brier-cup roster successors"
-        )
+        return f"OpenRouter does not list {slug}. {SEE_SUCCESSORS}"
+
+    def superseding(self, entrant: Entrant) -> str:
+        """A remark on a model that plays on as its dated release, or nothing."""
+        slug = entrant.model_name
+        release = self.serving(slug) if entrant.on_openrouter else None
+        if release is None or release.slug == slug or self.delisting(entrant):
+            return ""
+        return f"OpenRouter lists {slug} only as its release {release.slug}."
 
     def parameters(self, entrant: Entrant) -> dict[str, Any]:
         model, listing = entrant.called, self.serving(entrant.model_name)
@@ -165,6 +171,8 @@ class Catalogue:
         parameters: dict[str, Any] = {"model": model.model_name, "max_tokens": limit}
         if listing is None or listing.takes_temperature:
             parameters["temperature"] = 0
+            if model.model_name.startswith("mistralai/"):  # else it refuses temperature 0
+                parameters["top_p"] = 1
         if model.effort:
             parameters["reasoning"] = {"effort": model.effort}
         return parameters
@@ -207,9 +215,8 @@ def check_roster(progress: Progress = quietly, *, scheduled: bool = False) -> Re
         catalogue = Catalogue()
         report.summary = f"Checked {counted(len(active), 'slug')}."
         for entrant in active:
-            slug = entrant.model_name
             if problem := catalogue.delisting(entrant):
                 report.fail(problem)
-            elif (release := catalogue.serving(slug)) and release.slug != slug:
-                report.summary += f" {slug} is listed only as its release {release.slug}."
+            elif remark := catalogue.superseding(entrant):
+                report.summary += f" {remark}"
     return report

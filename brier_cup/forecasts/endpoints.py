@@ -27,6 +27,16 @@ CHAT = "/chat/completions"
 
 WRONG_KEY = "the key is wrong or missing"
 
+_WRONG_KEY_BODY = json.dumps({"error": {"message": WRONG_KEY}}).encode()
+_KEY = r"(api[ _-]?key|(access|auth\w{0,10}|bearer|api)[ _-]token|authorization|credentials)"
+_ABOUT_KEY = re.compile(
+    rf"(invalid|incorrect|wrong|missing|expired|bad|no|valid)[ _-]((or invalid|x)[ -])?{_KEY}"
+    rf"|{_KEY}( header)?[ _-](is |was |has )?(not |in)(valid|found|correct|provided)"
+    rf"|{_KEY}( header)?[ _-](is |was |has )?(expired|missing|required|revoked)"
+    r"|authentication[ _](error|failed)|unauthenticated",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Endpoint:
@@ -127,10 +137,30 @@ def _call(model: Entrant, path: str, deadline: float, body: Any = None) -> Reply
     reply = fetch(model.base_url + path, json=body, headers=headers, deadline=deadline)
     if reply.status in KEY_REFUSED:  # these quote parts of the key, which no search would find
         return replace(reply, body=b"")
+    # Gemini and xAI refuse a key with a 400.
+    if reply.status in BAD_REQUEST and _ABOUT_KEY.search(reply.body[:2000].decode("latin-1")):
+        return replace(reply, body=_WRONG_KEY_BODY)
     # A placeholder key such as "0" would cut holes in a good answer.
     if reply.status != 200 or len(key) >= keys.SHORTEST_SECRET:
         return replace(reply, body=keys.scrub(reply.body, key))
     return reply
+
+
+def _refuses_key(reply: Reply) -> bool:
+    return reply.status in KEY_REFUSED or reply.body == _WRONG_KEY_BODY
+
+
+def _outgrew_context(prompt: str, read: int) -> bool:
+    """Did the server read fewer tokens than the prompt must hold, and stop at a round number?
+
+    Ollama keeps as many as its context holds, or a few more than half of that. Some servers
+    count only what they had not cached, which is also too few, but seldom round.
+    """
+    if read < 500 or not ((read + 4) % 512 <= 16 or (read + 1) % 500 <= 4):
+        return False
+    # No tokenizer does much better than a token for each word, and for each three digits.
+    words = len(re.findall(r"[^\W\d_]+|\d{1,3}", prompt))
+    return read < max(words, len("".join(prompt.split())) / 6)
 
 
 def complete(
@@ -144,24 +174,28 @@ def complete(
     """`fixed` is the part of `sent` that a setup demands, which no amendment can change."""
     body, started = {**sent, "messages": [{"role": "user", "content": prompt}]}, time.monotonic()
     try:
-        done = read_reply(_call(model, CHAT, deadline, body))
+        reply = _call(model, CHAT, deadline, body)
     except ServiceError as error:
         # Calls queue for an endpoint, and each would wait out the deadline in its turn.
         hung = time.monotonic() - started >= deadline
         cost = FREE if isinstance(error, Unreachable) else None
         return Completion(fault=Fault(str(error), passing=not hung, halts=hung), cost=cost)
+    done = read_reply(reply)
     # No standard field holds a price, and one called `cost` need not be in dollars.
     done.cost = None if done.status == 200 else FREE
     if done.fault:
         message = done.fault.message
         if ":" not in message and done.response:  # the error is not in OpenAI's shape
             message += f": {' '.join(done.response[:500].split())}"
-        done.fault = replace(
-            done.fault,
-            message=message,
-            halts=done.status in KEY_REFUSED,
-            amendable=done.status in BAD_REQUEST
-            and _demands(model, fixed).amended(sent, message) is not None,
+        halts = _refuses_key(reply)
+        objects = done.status in BAD_REQUEST and not halts
+        amendable = objects and _demands(model, fixed).amended(sent, message) is not None
+        done.fault = replace(done.fault, message=message, halts=halts, amendable=amendable)
+    elif _outgrew_context(prompt, done.prompt_tokens):
+        done.fault = Fault(
+            f"the server read only {done.prompt_tokens:,} tokens of a prompt of {len(prompt):,} "
+            "characters, and dropped the rest. Give it a larger context: for Ollama, set "
+            "OLLAMA_CONTEXT_LENGTH and restart it"
         )
     return done
 
@@ -173,7 +207,7 @@ def probe(model: Entrant) -> list[str]:
     # Most then refuse it, but llama.cpp answers it, and would go on until its context was full.
     empty = {"model": model.model_name, "messages": [], "max_tokens": 1}
     chat = _call(model, CHAT, deadline, empty)
-    if chat.status in KEY_REFUSED:
+    if _refuses_key(chat):
         refused = "refuses the key" if model.key_variable else "wants a key"
         raise ServiceError(f"it {refused} (HTTP {chat.status})")
     if chat.status in (404, 405, 502, 503, 504) or 300 <= chat.status < 400:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -43,6 +44,8 @@ class Completion:
     cost: Decimal | None = None
     about: dict[str, str] = field(default_factory=dict)
     """The reply's `id`, `model` and `provider`."""
+    prompt_tokens: int = 0
+    """How much of the prompt the server says that it read. 0 if it does not say."""
 
 
 def _call(path: str, deadline: float, body: Any = None) -> Reply:
@@ -86,6 +89,33 @@ def _text(value: Any) -> str:
     return storable(value)[:LONGEST_STORED] if isinstance(value, str) else ""
 
 
+def _parts(content: Any, kind: str) -> list[Any]:
+    parts = content if isinstance(content, list) else [content]
+    return [each for each in parts if _part(each, "type") == kind]
+
+
+def _written(content: Any) -> str:
+    """Content can be a list of parts. Only plain text is the answer, and never thinking."""
+    if isinstance(content, str):
+        return _text(content)
+    parts = [each for each in _parts(content, "text") if not each.get("thought")]
+    return _text("".join(_text(each.get("text")) for each in parts))
+
+
+def _prompt_tokens(usage: Any) -> int:
+    read, *cached = (
+        count if type(count := _part(usage, *path)) is int and count > 0 else 0
+        for path in (
+            ("prompt_tokens",),
+            ("prompt_tokens_details", "cached_tokens"),
+            ("cache_read_input_tokens",),
+            ("prompt_cache_hit_tokens",),
+        )
+    )
+    # Cached tokens are usually part of the count. More of them than that cannot be.
+    return read + max(cached) if max(cached) > read else read
+
+
 def read_reply(reply: Reply) -> Completion:
     # Replies are published, and an error can quote the account or the key.
     text = _ACCOUNT_ID.sub(r'\1"[removed]"', reply.body.decode(errors="replace").strip())
@@ -98,18 +128,20 @@ def read_reply(reply: Reply) -> Completion:
     done = Completion(reply.status, _text(text), cost=_cost(_part(body, "usage")))
     done.about = {name: _text(_part(body, name)) for name in ("id", "model", "provider")}
     choice = _part(body, "choices", 0)
-    done.content = _text(_part(choice, "message", "content"))
+    content = _part(choice, "message", "content")
+    done.content, done.prompt_tokens = _written(content), _prompt_tokens(_part(body, "usage"))
+    refusal = _part(choice, "message", "refusal") or _parts(content, "refusal")
     finish = _part(choice, "finish_reason")
 
     # HTTP 200 can be a failure too.
-    error = _part(body, "error") or _part(choice, "error")
+    error = _part(body, "error") or _part(choice, "error") or _part(body, 0, "error")
     if reply.status != 200 or error or finish == "error":
         done.fault, done.cost = _fault(reply, error), done.cost or FREE
     elif not isinstance(choice, dict):
         done.fault = Fault("the reply was dropped before it held an answer", passing=True)
     elif finish == "length":
         done.unusable = CUT_OFF
-    elif finish == "content_filter" or _part(choice, "message", "refusal"):
+    elif finish == "content_filter" or refusal:
         done.unusable = "the model refused"
     elif not done.content.strip():
         done.unusable = "the reply is empty"
@@ -131,6 +163,22 @@ def _cost(usage: Any) -> Decimal | None:
     return cost
 
 
+def _upstream(error: Any) -> str:
+    """What the provider said, which OpenRouter passes on as text, JSON, or JSON inside text."""
+    raw = _part(error, "metadata", "raw")
+    if isinstance(raw, str):
+        with suppress(ValueError, RecursionError):
+            raw = json.loads(raw)
+    paths = ("error", "message"), (0, "error", "message"), ("message",), ("detail",), ("error",), ()
+    cause = next(filter(None, (_text(_part(raw, *path)) for path in paths)), "")
+    if not cause and raw:
+        cause = _text(_part(error, "metadata", "raw")) or _text(str(raw))
+    if not (cause := " ".join(cause.split())[:500]):
+        return ""
+    provider = _text(_part(error, "metadata", "provider_name"))[:100]
+    return f"{provider}: {cause}" if provider else cause
+
+
 def _fault(reply: Reply, error: Any) -> Fault:
     code = reply.status
     if code == 200:
@@ -148,6 +196,8 @@ def _fault(reply: Reply, error: Any) -> Fault:
     key_spent = source == "openrouter_key_limit" or (code == 403 and "key limit" in said.lower())
     header = reply.headers.get("Retry-After", "")
     wait = float(header) if header.isdecimal() else _part(error, "availability", "retry_after")
+    if cause := _upstream(error):
+        said = cause if said in ("", "Provider returned error") else f"{said} ({cause})"
     return Fault(
         f"HTTP {code}: {said}" if said else f"HTTP {code}",
         passing=passing,

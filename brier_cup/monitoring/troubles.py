@@ -7,6 +7,7 @@ from brier_cup.core.db import database_now
 from brier_cup.core.weeks import week_of
 from brier_cup.forecasts import budget, predict, roster
 from brier_cup.forecasts.catalogue import Catalogue
+from brier_cup.forecasts.cut_offs import cut_offs
 from brier_cup.forecasts.models import Purpose
 from brier_cup.monitoring.gaps import missing_forecasts
 from brier_cup.settlement.verification import awaiting_rulings
@@ -29,10 +30,14 @@ def _budgets() -> Troubles:
 
 def _slugs() -> Troubles:
     catalogue = Catalogue()
-    for model in roster.active():
-        if model.on_openrouter and catalogue.lists(model.slug) is False:
-            fix = f"Replace it: brier-cup roster substitute {model.slug} NEW_SLUG"
-            yield f"slug_vanished:{model.slug}", f"OpenRouter does not list {model.slug}. {fix}"
+    for model in roster.active(twins=True):
+        if not model.twin_of and (text := catalogue.delisting(model)):
+            yield f"slug_vanished:{model.slug}", text
+
+
+def _cut_offs() -> Troubles:
+    for each in cut_offs():
+        yield f"replies_cut_off:{each.entrant.slug}", f"{each.text} {each.cure}"
 
 
 def _conflicts() -> Troubles:
@@ -60,4 +65,4 @@ def _locks() -> Troubles:
 
 def current() -> dict[str, str]:
     """The most urgent first."""
-    return dict([*_locks(), *_budgets(), *_slugs(), *_conflicts()])
+    return dict([*_locks(), *_budgets(), *_slugs(), *_cut_offs(), *_conflicts()])
