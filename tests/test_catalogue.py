@@ -166,3 +166,9 @@ def test_a_setup_that_is_cut_off_is_told_its_own_cure(openrouter):
     openrouter.usual = completion("", model="acme/one", finish="length")
     see(in_hours(2)), see(in_hours(2), id="2"), predict.predict()
     assert "[parameters]" in troubles.current()["replies_cut_off:terse"]
+
+
+def test_a_setups_own_limit_prices_its_dearest_call(openrouter):
+    listing(openrouter, WHOLE)
+    terse = with_setup("terse", 'model = "acme/one"\n[parameters]\nmax_completion_tokens = 500')
+    assert [float(Catalogue().dearest_call(each)) for each in (model(), terse)] == [0.064, 0.002]

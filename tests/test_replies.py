@@ -8,6 +8,7 @@ from brier_cup.core.http import Reply
 from brier_cup.forecasts.answers import Malformed, read_forecast
 from brier_cup.forecasts.openrouter import read_reply
 from brier_cup.forecasts.thinking import without_thinking
+from brier_cup.maths.probabilities import REGULATION
 from tests.helpers import capture, needs_shared
 
 GOOD = '{"home": 0.5, "draw": 0.3, "away": 0.2}'
@@ -46,7 +47,7 @@ def test_a_draft_is_never_the_answer(opens, closes):
         f"{GOOD}{opens}{DRAFT}",
         f"{GOOD}{opens}{DRAFT}{closes}\n",
     ):
-        assert float(read_forecast(content, "1x2").probabilities["home"]) == 0.5
+        assert float(read_forecast(content, REGULATION).probabilities["home"]) == 0.5
     for content in (
         f'{opens}{DRAFT}{closes}{{"home": 20, "draw": 30, "away": 50}}',
         f"{opens}{DRAFT}",
@@ -55,7 +56,7 @@ def test_a_draft_is_never_the_answer(opens, closes):
         f"{opens}<reflection>Hm.</reflection>{DRAFT}{closes}",
     ):
         with pytest.raises(Malformed):
-            read_forecast(content, "1x2")
+            read_forecast(content, REGULATION)
 
 
 def test_a_heading_is_not_thinking():

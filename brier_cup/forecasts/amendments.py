@@ -18,6 +18,10 @@ def overlaid(defaults: Mapping[str, Any], fixed: Mapping[str, Any]) -> dict[str,
     return {**{name: each for name, each in defaults.items() if name not in displaced}, **fixed}
 
 
+def token_limit(sent: Mapping[str, Any]) -> int | None:
+    return next((sent[name] for name in LIMITS if isinstance(sent.get(name), int)), None)
+
+
 @dataclass(frozen=True)
 class Dialect:
     """Which of Brier Cup's own parameters a server takes. It holds no values, so none go stale."""

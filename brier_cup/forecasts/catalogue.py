@@ -13,11 +13,14 @@ from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted, storable
 from brier_cup.forecasts import openrouter, roster
+from brier_cup.forecasts.amendments import token_limit
 from brier_cup.forecasts.models import Entrant, ListedModel
 from brier_cup.forecasts.openrouter import MAX_TOKENS
 from brier_cup.forecasts.releases import same_model as same_model
 
 FRESH_FOR = timedelta(hours=1)
+MOST_WRITTEN = 1_000_000
+"""Tokens in one reply, where the catalogue gives no figure."""
 SEE_SUCCESSORS = "See what could replace it: brier-cup roster successors"
 
 
@@ -182,7 +185,10 @@ class Catalogue:
         listing = self.serving(entrant.model_name)
         if listing is None or not listing.token_price or listing.token_price < 0:
             return None
-        return round(Decimal(listing.token_price * self.parameters(entrant)["max_tokens"]), 6)
+        own = token_limit(entrant.setup.spec.parameters) if entrant.setup else None
+        tokens = own if own and own > 0 else self.parameters(entrant)["max_tokens"]
+        tokens = min(tokens, listing.most_tokens or MOST_WRITTEN)
+        return round(Decimal(listing.token_price * tokens), 6)
 
     def is_expected(self, slug: str, served: str) -> bool:
         listing = self._listed.get(slug)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from brier_cup.forecasts import endpoints, roster
-from brier_cup.forecasts.amendments import LIMITS, overlaid
+from brier_cup.forecasts.amendments import overlaid, token_limit
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import Entrant
 from brier_cup.forecasts.openrouter import CUT_OFF
@@ -23,8 +23,7 @@ class CutOff:
 
 def _room(sent: dict[str, Any]) -> tuple[Any, ...]:
     """The token limit, and whatever says how much of it goes on reasoning."""
-    limit = next((sent[name] for name in LIMITS if name in sent), None)
-    return limit, sent.get("reasoning"), sent.get("reasoning_effort")
+    return token_limit(sent), sent.get("reasoning"), sent.get("reasoning_effort")
 
 
 def _room_now(model: Entrant, catalogue: Catalogue) -> tuple[Any, ...]:

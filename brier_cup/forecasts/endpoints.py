@@ -30,7 +30,7 @@ WRONG_KEY = "the key is wrong or missing"
 _WRONG_KEY_BODY = json.dumps({"error": {"message": WRONG_KEY}}).encode()
 _KEY = r"(api[ _-]?key|(access|auth\w{0,10}|bearer|api)[ _-]token|authorization|credentials)"
 _ABOUT_KEY = re.compile(
-    rf"(invalid|incorrect|wrong|missing|expired|bad|no|valid)[ _-]((or invalid|x)[ -])?{_KEY}"
+    rf"\b(invalid|incorrect|wrong|missing|expired|bad|no|valid)[ _-]((or invalid|x)[ -])?{_KEY}"
     rf"|{_KEY}( header)?[ _-](is |was |has )?(not |in)(valid|found|correct|provided)"
     rf"|{_KEY}( header)?[ _-](is |was |has )?(expired|missing|required|revoked)"
     r"|authentication[ _](error|failed)|unauthenticated",
