@@ -15,7 +15,7 @@ _CLOSES = (
     rf"\[/{_NAME}\]",
     "◁/think▷",
     r"<\|(?:end_of_thought|end_thinking|inner_suffix)\|>",
-    r"<\|channel\|>final|<channel\|>",
+    r"<\|channel\|>final(?:<\|message\|>)?|<channel\|>",
 )
 # Every repeat is bounded, so a search is linear in the reply's length.
 _TAG = re.compile(
