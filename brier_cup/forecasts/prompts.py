@@ -79,7 +79,7 @@ def probabilities_format(outcomes: Sequence[str]) -> str:
 
 
 def weights_format(outcomes: Sequence[str]) -> str:
-    rule = f"Give each outcome a whole number from 0 to {HEAVIEST}, in proportion to its chance."
+    rule = f"Give each outcome a whole number from 1 to {HEAVIEST}, in proportion to its chance."
     return _format(rule, outcomes, "weight")
 
 

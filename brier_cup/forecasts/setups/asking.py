@@ -120,8 +120,9 @@ def _parameters(spec: Spec, market: str) -> dict[str, Any]:
 
 
 def _weights_schema(outcomes: Sequence[str]) -> dict[str, Any]:
+    """From 1, because a small model that may write 0 writes nothing else."""
     fields: dict[str, Any] = {
-        outcome: {"type": "integer", "minimum": 0, "maximum": HEAVIEST} for outcome in outcomes
+        outcome: {"type": "integer", "minimum": 1, "maximum": HEAVIEST} for outcome in outcomes
     }
     fields["rationale"] = {"type": "string", "maxLength": LONGEST_ASKED_RATIONALE}
     schema = {
