@@ -90,6 +90,7 @@ def test_the_demo_opens_in_play_and_moves_on_by_itself(tmp_path):
         assert live["stage"] == "Quarterfinals"
         assert min(row["n"] for row in opening["leaderboard"]) > 40
         assert {row["entrant"] for row in opening["leaderboard"]} >= set(BASELINES)
+        assert "magpie-form" in {row["entrant"] for row in opening["leaderboard"]}
         assert "This is a demo" in site.get("/")
         cohorts = json.loads(brier_cup("cohorts", "--json", env={**env, "DEMO_MODE": "1"}).stdout)
         assert len(cohorts) >= 4

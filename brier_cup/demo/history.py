@@ -22,11 +22,15 @@ from brier_cup.forecasts.models import Entrant, ModelCall
 from brier_cup.forecasts.openrouter import read_reply
 from brier_cup.forecasts.predict import errand_for
 from brier_cup.forecasts.runner import MALFORMED_ALLOWED
+from brier_cup.forecasts.setups import files, seating
+from brier_cup.forecasts.setups.asking import Asker
 from brier_cup.settlement.results import settle
 
 SUBSTITUTION_BEFORE = 28
 LATE_REPLY_IN = 53
 ASKED_BEFORE = timedelta(hours=3)
+BRIEFED = "magpie-form"
+BRIEFED_SETUP = f'model = "{openrouter.ERRATIC.slug}"\nbriefing = ["form"]'
 
 
 def replay(world: World) -> None:
@@ -41,12 +45,20 @@ def replay(world: World) -> None:
     for slug in baselines.NAMES:
         baselines.seat(slug, at=began - timedelta(days=1))
     catalogue.refresh()
+    _seat_briefed(began - timedelta(days=1))
     # The substitution happens within the cup, and only later cohorts should have the substitute.
     substituted = matches[SUBSTITUTION_BEFORE].kickoff
     arena_history.replay(world, began, substituted)
     _replay_cup(world, matches)
     arena_history.replay(world, substituted, world.opened_at)
     zero_history.replay(world)
+
+
+def _seat_briefed(at: datetime) -> None:
+    """The model that knows least about the teams has the most to gain from their form."""
+    entrant = seating.seat(files.parse(BRIEFED_SETUP.encode(), source="demo", name=BRIEFED), at=at)
+    entrant.name = f"{openrouter.ERRATIC.name} + form"
+    entrant.save(update_fields=["name"])
 
 
 @transaction.atomic
@@ -59,33 +71,50 @@ def _replay_cup(world: World, matches: Sequence[cup.Match]) -> None:
     def see(match: cup.Match, at: datetime) -> Fixture:
         return store_event(competition, Event.model_validate(espn.event(match, at)), at=at)
 
+    asked = []
     for number, match in enumerate(matches):
         asked_at = match.kickoff - ASKED_BEFORE
         if number == SUBSTITUTION_BEFORE:
             old, new = openrouter.REPLACED, openrouter.SUBSTITUTE
             roster.substitute(old.slug, new.slug, name=new.name, at=asked_at - timedelta(hours=1))
         fixture = see(match, asked_at)
+        asked.append((fixture, asked_at))
         for entrant in roster.active():
             late = number == LATE_REPLY_IN and entrant.slug == openrouter.TIMID.slug
             at = match.kickoff + timedelta(seconds=20) if late else asked_at
             _ask(world, fixture, entrant, listed, at)
         see(match, world.opened_at)
     settle()
+    _replay_briefed(world, asked, listed)
     live.replay(competition, ASKED_BEFORE)
     Competition.objects.update(synced_at=world.opened_at)
 
 
+def _replay_briefed(
+    world: World, asked: Sequence[tuple[Fixture, datetime]], listed: catalogue.Catalogue
+) -> None:
+    """Once all is settled, so that results are read once. A briefing stops at its own time."""
+    entrant, asker = Entrant.objects.get(slug=BRIEFED), Asker()
+    for fixture, at in asked:
+        _ask(world, fixture, entrant, listed, at, asker)
+
+
 def _ask(
-    world: World, fixture: Fixture, entrant: Entrant, listed: catalogue.Catalogue, at: datetime
+    world: World,
+    fixture: Fixture,
+    entrant: Entrant,
+    listed: catalogue.Catalogue,
+    at: datetime,
+    asker: Asker | None = None,
 ) -> None:
     assert fixture.question
-    errand = errand_for(fixture, fixture.question, entrant, at)
+    errand = errand_for(fixture, fixture.question, entrant, at, asker)
     outcomes: list[str] = []
     while (
         ModelCall.Outcome.ANSWERED not in outcomes
         and outcomes.count(ModelCall.Outcome.MALFORMED) < MALFORMED_ALLOWED
     ):
-        body = {"model": entrant.slug, "messages": [{"content": errand.prompt}]}
+        body = {"model": entrant.model_name, "messages": [{"content": errand.prompt}]}
         response = world.complete(body)
         completion = read_reply(Reply(response.status, httpx.Headers(), response.encoded()))
         latency_ms = round(response.delay * 1000)

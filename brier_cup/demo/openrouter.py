@@ -1,6 +1,7 @@
 """Invented models behind OpenRouter's wire format, quirks included.
 
 They know nothing but the prompt and, through a blur of their own, the teams' true strengths.
+One that is shown the teams' form weighs those results against its own idea.
 """
 
 import json
@@ -54,6 +55,9 @@ SUBSTITUTE = Persona(
 )  # fmt: skip
 PERSONAS = {p.slug: p for p in (SHARP, OVERCONFIDENT, TIMID, ERRATIC, REPLACED, SUBSTITUTE)}
 
+HUNCH_WORTH = 2
+"""Results in a briefing that count for as much as a model's own idea of the teams."""
+
 OPENINGS = ("Going by the criteria alone:", "Read strictly:", "As the operator will judge it:")
 ASSUMPTIONS = (
     "The criteria are applied to the letter, with no credit for a near miss.",
@@ -82,21 +86,44 @@ def catalogue() -> Response:
     return Response({"data": listed})
 
 
+def _margins(prompt: str, team: str) -> list[int]:
+    """By how many goals it won each match in the `form` briefing, if the prompt has one."""
+    form = re.search(rf"^Form of {re.escape(team)}:\nLatest first: (.*)$", prompt, re.MULTILINE)
+    return [int(a) - int(b) for a, b in re.findall(r"(\d+)-(\d+) at ", form[1] if form else "")]
+
+
+def _strength_from(margins: list[int]) -> float:
+    """A match has 2.6 goals, and a few results are mostly luck, so add five level ones."""
+    return sum(margins) / (len(margins) + 5) / 2.6
+
+
 def _answer(persona: Persona, prompt: str) -> dict[str, Any]:
     facts = dict(re.findall(r"^([A-Z][a-z ]+): (.*)$", prompt, re.MULTILINE))
     teams = {HOME: facts["Home"], AWAY: facts["Away"]}
     minute = int(facts.get("Clock", "0").rstrip("'"))
     home_goals, away_goals = map(int, re.findall(r"\d+", facts.get("Score", "0 0")))
     left = (93 if minute <= 90 else 121) - minute
-    chances = cup.true_chances(teams[HOME], teams[AWAY], min(left, 90), home_goals - away_goals)
-    if f'"{DRAW}"' not in prompt:
-        even = cup.true_chances(teams[HOME], teams[AWAY], 30)
+
+    def chances_at(edge: float) -> dict[str, float]:
+        chances = cup.chances_at(edge, min(left, 90), home_goals - away_goals)
+        if f'"{DRAW}"' in prompt:
+            return chances
+        even = cup.chances_at(edge, 30)
         home = chances[HOME] + chances[DRAW] * (even[HOME] + even[DRAW] / 2)
-        chances = {HOME: home, AWAY: 1 - home}
+        return {HOME: home, AWAY: 1 - home}
+
+    truth = chances_at(cup.strength(teams[HOME]) - cup.strength(teams[AWAY]))
     rng = Random(f"{persona.slug}:{facts['Home']}:{facts['Away']}")
-    stated = cup.blurred(chances, rng, persona.noise, persona.confidence)
+    stated, remark = cup.blurred(truth, rng, persona.noise, persona.confidence), ""
+    margins = {side: _margins(prompt, team) for side, team in teams.items()}
+    if seen := min(map(len, margins.values())):
+        read = chances_at(_strength_from(margins[HOME]) - _strength_from(margins[AWAY]))
+        trust = seen / (seen + HUNCH_WORTH)
+        stated = {name: trust * read[name] + (1 - trust) * p for name, p in stated.items()}
+        told = (f"{teams[side]} {sum(each):+} in {len(each)}" for side, each in margins.items())
+        remark = f"Goal difference in their latest matches: {', '.join(told)}."
     favourite, outsider = (teams[side] for side in sorted(teams, key=lambda side: -stated[side]))
-    rationale = persona.remark.format(favourite=favourite, outsider=outsider)
+    rationale = remark or persona.remark.format(favourite=favourite, outsider=outsider)
     return {name: round(p, 2) for name, p in stated.items()} | {"rationale": rationale}
 
 

@@ -42,14 +42,21 @@ def strength(team: str) -> float:
     return Random(f"strength:{team}").gauss(0, 0.28)
 
 
-def goal_rates(home: str, away: str) -> tuple[float, float]:
-    edge = strength(home) - strength(away)
+def _rates(edge: float) -> tuple[float, float]:
     return 1.4 * exp(edge), 1.2 * exp(-edge)
 
 
+def goal_rates(home: str, away: str) -> tuple[float, float]:
+    return _rates(strength(home) - strength(away))
+
+
 def true_chances(home: str, away: str, minutes_left: float = 90, lead: int = 0) -> dict[str, float]:
-    """Goals are Poisson, so the chance of each result is known exactly."""
-    rates = [rate * minutes_left / 90 for rate in goal_rates(home, away)]
+    return chances_at(strength(home) - strength(away), minutes_left, lead)
+
+
+def chances_at(edge: float, minutes_left: float = 90, lead: int = 0) -> dict[str, float]:
+    """Goals are Poisson, so the home side's edge in strength gives each result's chance exactly."""
+    rates = [rate * minutes_left / 90 for rate in _rates(edge)]
     home_pmf, away_pmf = ([exp(-r) * r**k / factorial(k) for k in range(12)] for r in rates)
     chances = dict.fromkeys((HOME, DRAW, AWAY), 0.0)
     for scored, p in enumerate(home_pmf):
