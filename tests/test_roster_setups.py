@@ -4,6 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
+from brier_cup.demo.loopback import Response
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import catalogue, roster
 from brier_cup.forecasts.endpoints import Endpoint
@@ -194,3 +195,14 @@ def test_the_admin_tunes_and_goes_back(openrouter, admin_client):
     assert '<option value="low" selected>' in text(admin_client.get(page))
     admin_client.post(page, {"max_tokens": "", "effort": ""})
     assert stored.get() == (None, "")
+
+
+def test_the_dashboard_warns_of_cut_off_replies_until_the_model_is_tuned(openrouter, admin_client):
+    choice = {"finish_reason": "length", "message": {"content": "{"}}
+    openrouter.usual, model = Response({"choices": [choice]}), cup.model()
+    for n in range(3):
+        cup.see(in_hours(2), id=str(n))
+    predict()
+    assert "replies from acme/one were cut off" in text(admin_client.get("/admin/"))
+    admin_client.post(url(model, "tune"), {"effort": "low"})
+    assert "were cut off" not in text(admin_client.get("/admin/"))

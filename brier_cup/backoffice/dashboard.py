@@ -1,6 +1,7 @@
 """The admin's first page. Each part needs the permission of the list that it sums up."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
@@ -21,7 +22,9 @@ from brier_cup.core.text import counted
 from brier_cup.fixtures_app import sync
 from brier_cup.forecasts import budget, roster, spending, successors
 from brier_cup.forecasts.catalogue import Catalogue
+from brier_cup.forecasts.cut_offs import cut_offs
 from brier_cup.forecasts.models import ModelCall, Purpose
+from brier_cup.forecasts.openrouter import CUT_OFF
 from brier_cup.settlement.verification import awaiting_rulings
 
 RUNNABLE = {
@@ -61,6 +64,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         spent, arena = budget.spent_today(), budget.spent_this_week()
         found |= _spending(spent, arena)
         alerts += _spending_alerts(spent, arena)
+        alerts += _cut_off_alerts()
     if may("fixtures_app.view_competition"):
         alerts += _feed_alerts()
     if may("forecasts.view_entrant"):
@@ -130,6 +134,15 @@ def _spending_alerts(spent: budget.Spend, arena: budget.ArenaSpend) -> Iterator[
             yield notice, ""
 
 
+def _cut_off_alerts() -> Iterator[Alert]:
+    since = budget.start_of_today() - timedelta(days=SPEND_DAYS)
+    # Spares a healthy roster a query for each seat.
+    if ModelCall.objects.filter(recorded_at__gte=since, error=CUT_OFF).exists():
+        for each in cut_offs():
+            where = reverse("admin:forecasts_entrant_change", args=[each.entrant.pk])
+            yield f"{each.text} {each.cure}", where
+
+
 def _feed_alerts() -> Iterator[Alert]:
     followed = sync.followed()
     if not followed:
@@ -156,6 +169,8 @@ def _roster_alerts(*, may_approve: bool) -> Iterator[Alert]:
         if entrant.on_openrouter:
             if catalogue.lists(entrant.model_name) is False:
                 whose = f", the model of {entrant.slug}" if entrant.setup else ""
-                yield f"OpenRouter does not list {entrant.model_name}{whose}.", where
+                release = catalogue.serving(entrant.model_name)
+                only = f", only its release {release.slug}" if release else ""
+                yield f"OpenRouter does not list {entrant.model_name}{whose}{only}.", where
         elif obstacle := roster.obstacle(entrant):
             yield f"{entrant.slug} is not asked, because {obstacle}.", where

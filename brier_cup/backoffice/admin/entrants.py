@@ -57,6 +57,13 @@ class EntrantAdmin(OperationsAdmin):
         fixed = ("slug",) if obj and forms.slug_is_fixed(obj) else ()
         return (*_shown(obj), *fixed)
 
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        if obj and obj.setup:
+            kwargs["help_texts"] = {"slug": "The setup's name."}
+        return super().get_form(request, obj, change, **kwargs)
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
