@@ -23,7 +23,7 @@ from brier_cup.fixtures_app import sync
 from brier_cup.forecasts import budget, roster, spending, successors
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.cut_offs import cut_offs
-from brier_cup.forecasts.models import ModelCall, Purpose
+from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 from brier_cup.forecasts.openrouter import CUT_OFF
 from brier_cup.settlement.verification import awaiting_rulings
 
@@ -168,7 +168,9 @@ def _roster_alerts(*, may_approve: bool) -> Iterator[Alert]:
         where = reverse("admin:forecasts_entrant_change", args=[entrant.pk])
         if entrant.on_openrouter:
             if catalogue.lists(entrant.model_name) is False:
-                whose = f", the model of {entrant.slug}" if entrant.setup else ""
+                whose = (
+                    f", the model of {entrant.slug}" if entrant.kind == Entrant.Kind.SETUP else ""
+                )
                 release = catalogue.serving(entrant.model_name)
                 only = f", only its release {release.slug}" if release else ""
                 yield f"OpenRouter does not list {entrant.model_name}{whose}{only}.", where
