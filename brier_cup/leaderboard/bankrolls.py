@@ -1,5 +1,6 @@
 """Bankrolls as plain rows."""
 
+from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import Record
@@ -14,11 +15,12 @@ def bankroll(record: Record, slug: str) -> Row:
     placed, luck = purse.stakes > 0, None
     if placed.any():
         found = purse.luck()
-        marks = {name: round(getattr(found, name), 2) for name in ("low", "median", "high")}
-        luck = {**marks, "percentile": found.percentile}
+        ends = {name: round(getattr(found, name), 2) for name in ("low", "median", "high")}
+        luck = {**ends, "percentile": found.percentile}
     return {
         "entrant": slug,
         "name": member.name,
+        "kind": member.kind,
         "sees": member.sees,
         "bets": int(placed.sum()),
         "wins": int((placed & purse.won).sum()),
@@ -26,6 +28,7 @@ def bankroll(record: Record, slug: str) -> Row:
         "staked": round(float(purse.stakes.round(2).sum()), 2),
         "supplied_times": record.supplied_times,
         "luck": luck,
+        **marks.of(record, slug),
     }
 
 
@@ -35,4 +38,5 @@ def bankrolls(record: Record) -> list[Row]:
 
 
 def flat_bankroll(row: Row) -> Row:
-    return {**row, **{f"luck_{name}": value for name, value in (row["luck"] or {}).items()}}
+    luck = {f"luck_{name}": value for name, value in (row["luck"] or {}).items()}
+    return marks.flat(row) | luck

@@ -20,9 +20,12 @@ class ReportCommand(CupCommand):
         self.report(Scope([competition], competition, season, period=period_of(options)), options)
         if not (options["json"] or options["csv"]):
             if note := provenance(competition):
-                self.say(note)
+                self.note(note)
             if competition.stale:
-                self.say(f"This may be stale. {competition.feed_error or 'No recent sync.'}")
+                self.note(f"This may be stale. {competition.feed_error or 'No recent sync.'}")
+
+    def note(self, text: str) -> None:
+        self.say(text)
 
     def report(self, scope: Scope, options: dict[str, Any]) -> None:
         raise NotImplementedError

@@ -7,7 +7,7 @@ from datetime import timedelta
 from operator import itemgetter
 
 from django.db.models import Max, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models.functions import Cast, Coalesce
 from django.utils import timezone
 
 from brier_cup.audit.witness import witnessed
@@ -16,12 +16,14 @@ from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Question,
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.leaderboard.rows import Row, floats
 from brier_cup.markets.models import Line
+from brier_cup.maths.field import REPLAY
 from brier_cup.maths.odds import devig, margin
 from brier_cup.maths.probabilities import REGULATION
 from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
 from brier_cup.maths.scoring import brier, score_question
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
+from brier_cup.settlement.record import with_setups
 from brier_cup.settlement.verification import standing_results, verifications
 
 LIVE_LINE_OUTDATED_AFTER = timedelta(minutes=3)
@@ -59,8 +61,10 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
     stored = {row[0]: row for row in forecasts.values_list(*columns)}
     entrants = {
         each.pk: (each.slug, each.name, each.kind, each.sees)
-        for each in Entrant.objects.filter(pk__in={row[1] for row in stored.values()})
+        for each in with_setups(Entrant.objects.filter(pk__in={row[1] for row in stored.values()}))
     }
+    replays = forecasts.filter(entrant__in=[pk for pk, who in entrants.items() if who[2] == REPLAY])
+    replayed = dict(replays.values_list("pk", Coalesce("call__recorded_at", "recorded_at")))
     asked = Question.objects.filter(pk__in=id_list(records))
     replaced = asked.filter(fixture__isnull=False, current_for=None)
     other_sides = set(replaced.values_list("pk", flat=True))
@@ -96,6 +100,8 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
                     "priced_other_sides": None if current else question.title,
                     "brier": brier(chances, outcomes[pk]) if pk in outcomes else None,
                     "call": call,
+                    "replay": kind == REPLAY,
+                    "replayed_at": replayed.get(pk),
                 }
             )
     return sorted(rows, key=itemgetter("entrant", "id"))
@@ -195,6 +201,11 @@ def _match_row(fixture: Fixture, record: QuestionRecord | None, result: Result |
 
 
 def flat_match(row: Row) -> Row:
-    counted = len({each["entrant"] for each in row["forecasts"] if each["counted"]})
+    counted = {each["entrant"]: each["replay"] for each in row["forecasts"] if each["counted"]}
     state = row["verification"] and str(row["verification"]["state"])
-    return {**row, "forecasts": counted, "verification": state}
+    return {
+        **row,
+        "forecasts": len(counted),
+        "replays": sum(counted.values()),
+        "verification": state,
+    }

@@ -6,6 +6,7 @@ from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import budget, roster
 from brier_cup.forecasts.models import Purpose
+from brier_cup.maths.field import REPLAY
 from brier_cup.maths.record import MARKET
 from brier_cup.settlement.archive.football_data.quotes import is_earlier_price
 from brier_cup.settlement.record import Record
@@ -44,12 +45,26 @@ def not_closing(record: Record) -> str:
     )
 
 
+def hand_picked(record: Record) -> str:
+    if not record.period:
+        return ""
+    return (
+        f"This covers only matches that lock {record.period} (UTC). It is no verdict on the "
+        "whole record: try enough ranges, and one will look decided by luck."
+    )
+
+
+def replayed(record: Record) -> str:
+    if not any(each.kind == REPLAY for each in record.board.members.values()):
+        return ""
+    return "A replay was asked after the event, as if each match were still to be played."
+
+
 def warnings(competitions: Collection[Competition], record: Record | None = None) -> list[str]:
     """`record` saves reading theirs again."""
-    found, followed = [], [each for each in competitions if each.following]
+    followed = [each for each in competitions if each.following]
     record = record or Record(list(competitions))
-    if note := not_closing(record):
-        found.append(note)
+    found = [note for note in (hand_picked(record), not_closing(record)) if note]
     if held := record.board.count("held"):
         found.append(
             f"{counted(held, 'match is', 'matches are')} held out of the standings, because "

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
+from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.notices import earlier_prices
 from brier_cup.maths.board import Placing, reliability
 from brier_cup.maths.record import MARKET
@@ -59,6 +60,7 @@ def brief_standings(record: Record, *, by_lab: bool) -> list[Row]:
                 "coverage": each.n / settled if settled else None,
                 "cost_usd": round(sum(paid), 6) if paid else None,
                 "supplied_times": record.supplied_times,
+                **marks.of_standing(record, each),
             }
         )
     return rows
@@ -104,4 +106,4 @@ def diagnosis(record: Record, standing: Placing) -> Row:
 def flat_standing(row: Row) -> Row:
     versus = dict(row["vs_market"] or {})
     then = {f"then_{name}": value for name, value in (row["vs_market_then"] or {}).items()}
-    return {**row, "shared": versus.pop("n", None), **versus, **then}
+    return {**marks.flat(row), "shared": versus.pop("n", None), **versus, **then}

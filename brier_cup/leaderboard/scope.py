@@ -1,14 +1,15 @@
 """Which part of the record a reader is looking at."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import cached_property
 from typing import Any, Self
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
-from brier_cup.core.periods import ALWAYS, Period
+from brier_cup.core.periods import ALWAYS, EXAMPLES, Period, read_moment
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.settlement.record import Record
 
@@ -19,6 +20,15 @@ class BadParameter(Exception):
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(f"The parameter {name} {problem}.")
         self.name = name
+
+
+def _end(query: Mapping[str, Any], name: str) -> datetime | None:
+    """The API has already read its own."""
+    given = query.get(name) or None
+    try:
+        return read_moment(given) if isinstance(given, str) else given
+    except ValueError:
+        raise BadParameter(name, f"must be a date or time such as {EXAMPLES}") from None
 
 
 @dataclass
@@ -52,6 +62,16 @@ class Scope:
                 competition = (live or filled)[0]
         return cls(known, competition, int(season) if season else None, by != "model")
 
+    @classmethod
+    def dated(cls, query: Mapping[str, Any]) -> Self:
+        """With `since` and `until` too. The API's lists give those meanings of their own."""
+        ends = _end(query, "since"), _end(query, "until")
+        try:
+            period = Period(*ends)
+        except ValueError:
+            raise BadParameter("until", "must be later than since") from None
+        return replace(cls.from_query(query), period=period)
+
     @cached_property
     def competitions(self) -> list[Competition]:
         if self.competition:
@@ -66,12 +86,13 @@ class Scope:
     def query(self) -> dict[str, str]:
         """The parameters that carry this scope to another page."""
         query = {"competition": self.competition.slug if self.competition else ALL}
-        return query | ({"season": str(self.season)} if self.season else {})
+        return query | ({"season": str(self.season)} if self.season else {}) | self.period.query
 
     @property
     def title(self) -> str:
         name = self.competition.name if self.competition else "All competitions"
-        return f"{name}, {self.season_name(self.season)}" if self.season else name
+        season = self.season_name(self.season) if self.season else ""
+        return ", ".join(filter(None, (name, season, str(self.period))))
 
     def season_name(self, year: int) -> str:
         return self.competition.season_name(year) if self.competition else str(year)
@@ -83,4 +104,6 @@ class Scope:
 
     def fixtures(self) -> QuerySet[Fixture]:
         fixtures = Fixture.objects.filter(competition__in=self.competitions)
+        if self.period:
+            return fixtures.filter(question__in=self.record.question_rows())
         return fixtures if self.season is None else fixtures.filter(season=self.season)

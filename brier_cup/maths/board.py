@@ -82,6 +82,13 @@ class Board:
         self._purses: dict[str, Purse] = {}
         self._measured: dict[tuple[str, ...], Placing] = {}
 
+    def between(self, since: datetime | None, until: datetime | None) -> "Board":
+        """Of the questions that lock in that time. Members and their seats stay as they are."""
+        locks = self.sheet.asked["locks_at"]
+        kept = locks >= (since.timestamp() if since else -np.inf)
+        kept &= locks < (until.timestamp() if until else np.inf)
+        return Board(self.sheet, self.within & kept, lambda *_: self.members)
+
     def _flagged(self, flag: str) -> Array:
         flagged: Array = self.within & self.sheet.asked[flag]
         return flagged
@@ -110,6 +117,12 @@ class Board:
     def costs(self) -> dict[str, float]:
         return {slug: float(costs.sum()) for slug, costs in self._parts("cost")}
 
+    def forecast_before(self, slug: str, time: datetime) -> bool:
+        """Has it a forecast, scored or not, on a question that locked before then?"""
+        rows = self.sheet.parts.rows(slug)
+        made = self.within[rows["question"]] & ~np.isnan(rows["first_forecast"])
+        return bool((self.column("locks_at", rows)[made] < time.timestamp()).any())
+
     def scores(self, slug: str) -> Rows:
         if slug not in self._scores:
             rows = self.sheet.scores.rows(slug)
@@ -130,9 +143,10 @@ class Board:
         return self._purses[slug]
 
     def standings(self, *, by_lab: bool = True) -> list[Placing]:
-        return in_order(self.members.values(), self._measure, by_lab=by_lab)
+        return in_order(self.members.values(), self.measure, by_lab=by_lab)
 
-    def _measure(self, group: list[Member]) -> Placing:
+    def measure(self, group: Sequence[Member]) -> Placing:
+        """The standing of one member, or of a lab's, without its rank."""
         key = tuple(member.slug for member in group)
         if key not in self._measured:
             rows, _ = self.lab_record(group)

@@ -22,10 +22,15 @@ class Member:
     seated: Sequence[datetime] = ()
     kind: str = MODEL
     stints: Sequence[Stint] = ()
+    sight: str = ""
+    """What its setup lets it see. Without one, its kind says."""
+    unseen_from: datetime | None = None
+    """A replay's model may remember how any question that locked before this came out."""
+    anonymous: bool = False
 
     @property
     def sees(self) -> str:
-        return SEES[self.kind]
+        return self.sight or SEES[self.kind]
 
     def seniority(self, at: datetime | None = None) -> tuple[float, str]:
         """Sorts highest for whoever had most recently taken the seat by then."""

@@ -1,12 +1,13 @@
 """The record of some competitions: who plays in it, and everything that follows from its facts."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from itertools import product
 
 import numpy as np
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 
 from brier_cup.core.facts import MADE_AT as MADE_AT
 from brier_cup.core.periods import ALWAYS, Period
@@ -14,11 +15,30 @@ from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, RosterChange
 from brier_cup.maths import field, kelly, standings
 from brier_cup.maths.board import Board
+from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN, too_good_to_be_true
 from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score, score_all
 from brier_cup.maths.standings import THE_MARKET, Member, Standing
 from brier_cup.settlement import sheets
 from brier_cup.settlement.loading import load_questions as load_questions
+
+
+def _member(entrant: Entrant) -> Member:
+    member = Member(entrant.slug, entrant.name, entrant.lab.name, kind=entrant.kind)
+    if not (setup := entrant.setup):
+        return member
+    unseen_from = setup.unseen_from if entrant.kind == field.REPLAY else None
+    return replace(
+        member, sight=entrant.sees, unseen_from=unseen_from, anonymous=setup.spec.anonymous
+    )
+
+
+def with_setups(entrants: QuerySet[Entrant]) -> list[Entrant]:
+    """With one more query if any has a setup, and otherwise none."""
+    found = list(entrants)
+    set_up = [each for each in found if each.kind in (field.SETUP, field.REPLAY)]
+    prefetch_related_objects(set_up, "setups")
+    return found
 
 
 @dataclass
@@ -46,25 +66,50 @@ class Record:
     def supplied_times(self) -> bool:
         return any(each.kind != Competition.Kind.LIVE for each in self.competitions)
 
-    def question_rows(self) -> QuerySet[Question]:
+    def _in_season(self) -> QuerySet[Question]:
         rows = Question.objects.filter(competition__in=self.competitions)
-        if self.period:
-            in_force = Lock.objects.filter(question=OuterRef("pk")).order_by("-id")
-            ends = {"lock__gte": self.period.since, "lock__lt": self.period.until}
-            rows = rows.alias(lock=Subquery(in_force.values("locks_at")[:1])).filter(
-                **{lookup: end for lookup, end in ends.items() if end}
-            )
         return rows if self.season is None else rows.filter(fixture__season=self.season)
+
+    def question_rows(self) -> QuerySet[Question]:
+        if not self.period:
+            return self._in_season()
+        in_force = Lock.objects.filter(question=OuterRef("pk")).order_by("-id")
+        rows = self._in_season().alias(lock=Subquery(in_force.values("locks_at")[:1]))
+        ends = {"lock__gte": self.period.since, "lock__lt": self.period.until}
+        return rows.filter(**{lookup: end for lookup, end in ends.items() if end})
+
+    @cached_property
+    def _whole(self) -> Board:
+        ids = [each.pk for each in self.competitions]
+        sheet = sheets.current(ids)
+        return Board(sheet, np.isin(sheet.asked["competition"], ids), self._field)
 
     @cached_property
     def board(self) -> Board:
-        ids = [each.pk for each in self.competitions]
-        sheet = sheets.current(ids)
-        within = np.isin(sheet.asked["competition"], ids)
-        if self.season is not None or self.period:
-            chosen = list(self.question_rows().values_list("pk", flat=True))
-            within &= np.isin(np.arange(len(within)), chosen)
-        return Board(sheet, within, self._field)
+        board = self._whole
+        if self.season is not None:
+            in_season = list(self._in_season().values_list("pk", flat=True))
+            within = board.within & np.isin(np.arange(len(board.within)), in_season)
+            board = Board(board.sheet, within, self._field)
+        return board.between(self.period.since, self.period.until) if self.period else board
+
+    def cautions(self, group: Sequence[Member]) -> list[str]:
+        """Of one member, or of a lab's. No choice of season or dates makes one go away.
+
+        Only an archive has any: a live forecast is stamped before there is a result to know.
+        """
+        if not self.archived or group[-1].kind not in (field.IMPORTED, field.REPLAY):
+            return []
+        found = {
+            ANONYMOUS if each.anonymous else SEEN
+            for each in group
+            if each.unseen_from and self._whole.forecast_before(each.slug, each.unseen_from)
+        }
+        records = product((self._whole, self.board), (group, *([each] for each in group)))
+        gaps = (board.measure(members).vs_market for board, members in records)
+        if any(gap and too_good_to_be_true(gap) for gap in gaps):
+            found.add(LEAK)
+        return [each for each in CAUTIONS if each in found]
 
     @cached_property
     def questions(self) -> dict[int, QuestionRecord]:
@@ -77,6 +122,8 @@ class Record:
     @cached_property
     def members(self) -> dict[str, Member]:
         """Whoever has forecast here, the active roster, and The Market where it can play."""
+        if self.period:
+            return dict(self.board.members)
         first_forecast: dict[str, datetime] = {}
         for question in self.questions.values():
             for entry in question.entries:
@@ -92,14 +139,13 @@ class Record:
 
         slugs, members = [each.slug for each in self.competitions], {}
         here = Q(archive__in=self.competitions) if self.archived else Q(archive=None)
-        for each in Entrant.objects.filter(here).select_related("lab"):
+        for each in with_setups(Entrant.objects.filter(here).select_related("lab")):
             stints = field.stints(changes.get(each.pk, ()))
             expected = each.active and stints and field.is_expected(each.kind, slugs)
             if expected or each.slug in first_forecast:
                 # An archive has no seats, so an entrant takes its lab's with its first forecast.
                 seated = [start for start, _ in stints] or [first_forecast[each.slug]]
-                about = each.slug, each.name, each.lab.name
-                members[each.slug] = Member(*about, seated, each.kind, stints)
+                members[each.slug] = replace(_member(each), seated=seated, stints=stints)
         if field.has_market(slugs, archived=self.archived, quoted=quoted):
             members[MARKET] = THE_MARKET
         return {each.slug: each for each in self._included} | members
@@ -107,8 +153,8 @@ class Record:
     def include(self, entrants: QuerySet[Entrant]) -> None:
         """List these too, even if they have played no part here."""
         self._ranked.clear()
-        for each in entrants.select_related("lab"):
-            member = Member(each.slug, each.name, each.lab.name, kind=each.kind)
+        for each in with_setups(entrants.select_related("lab")):
+            member = _member(each)
             self._included.append(member)
             self.board.members.setdefault(each.slug, member)
         self.__dict__.pop("members", None)

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.fixtures_app.models import Question
-from brier_cup.leaderboard import ledgers
+from brier_cup.leaderboard import ledgers, marks
 from brier_cup.leaderboard.api import shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.forecasts import placed
@@ -83,8 +83,7 @@ class BetList(PublicView):
         found = chosen(record, slugs, asked)
 
         def bet_rows(numbers: list[int]) -> list[Row]:
-            return located(
-                list(ledgers.at(record.board, [(slugs[i], n) for i, n in found[numbers]]))
-            )
+            bets = ledgers.at(record.board, [(slugs[i], n) for i, n in found[numbers]])
+            return located([bet | marks.of(record, bet["entrant"]) for bet in bets])
 
         return paged(request, asked, range(len(found)), bet_rows)

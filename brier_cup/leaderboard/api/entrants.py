@@ -10,12 +10,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.forecasts.models import Entrant, RosterChange
-from brier_cup.leaderboard import bankrolls, rows
+from brier_cup.leaderboard import bankrolls, marks, rows
 from brier_cup.leaderboard.api import arena_shapes, forecasts, scoping
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import in_path, operation
 from brier_cup.leaderboard.api.parameters import (
-    Scoped,
+    Ranged,
 )
 from brier_cup.leaderboard.arena import standings as arena
 from brier_cup.leaderboard.rows import Row
@@ -30,7 +30,7 @@ RECENT = 20
 
 def find(slug: str, asked: Mapping[str, Any]) -> tuple[Entrant, Scope]:
     """The entrant, and the scope to judge it in. A roster model comes before an imported name."""
-    scope = Scope.from_query(asked)
+    scope = Scope.dated(asked)
     named = Entrant.objects.filter(slug=slug).select_related("lab", "archive")
     if "competition" in asked:
         named = named.filter(archive=scope.competition if scope.record.archived else None)
@@ -83,6 +83,7 @@ def performance(who: Entrant | Member, scope: Scope) -> Row:
         "entrant": who.slug,
         "name": who.name,
         "sees": who.sees,
+        **marks.of(record, who.slug),
         **scoping.about(scope),
         "standing": own and rows.standing(record, own, by_lab=False),
         "lab_standing": lab and rows.standing(record, lab, by_lab=True),
@@ -97,13 +98,14 @@ def arena_record(slug: str) -> Row:
 
 
 def model_row(entrant: Entrant, scope: Scope) -> Row:
-    record = scope.record
+    record, setup = scope.record, entrant.setup
     made = forecasts.Newest(record.question_rows(), Q(entrant=entrant))
     return {
         **performance(entrant, scope),
         "lab": entrant.lab.name,
         "kind": entrant.kind,
         "active": entrant.active,
+        "setup": setup and {"content": setup.content, "knows_until": setup.knows_until},
         "lineage": archive_lineage(entrant, record) if entrant.archive else roster_lineage(entrant),
         "recent_forecasts": forecasts.standalone_rows(made.by_index(slice(RECENT))),
         "arena": None if entrant.archive else arena_record(entrant.slug),
@@ -113,20 +115,20 @@ def model_row(entrant: Entrant, scope: Scope) -> Row:
 def market_row(scope: Scope) -> Row:
     """The Market has no seat or bankroll, and its forecasts are the matches' lines."""
     about = {"lab": THE_MARKET.lab, "kind": MARKET, "active": not scope.record.archived}
-    lacking: Row = {"lineage": [], "recent_forecasts": [], "arena": None}
+    lacking: Row = {"setup": None, "lineage": [], "recent_forecasts": [], "arena": None}
     return {**performance(THE_MARKET, scope), **about, **lacking}
 
 
 class ModelDetail(PublicView):
     @operation(
-        "model", arena_shapes.Model, in_path("slug", "A leaderboard row's `entrant`."), Scoped
+        "model", arena_shapes.Model, in_path("slug", "A leaderboard row's `entrant`."), Ranged
     )
     def get(self, request: Request, slug: str) -> Response:
         """An entrant's lab, lineage, standing, calibration, blend, bankroll and Arena record.
 
         An imported name needs `competition` if another archive or a roster model shares it.
         """
-        asked = Scoped.of(request)
+        asked = Ranged.of(request)
         if slug == MARKET:
-            return Response(market_row(Scope.from_query(asked)))
+            return Response(market_row(Scope.dated(asked)))
         return Response(model_row(*find(slug, asked)))

@@ -55,6 +55,14 @@ class Scoped(Parameters):
     )
 
 
+class Ranged(Scoped):
+    since = moment(
+        "Only matches that lock from this time on. A date alone is its midnight, and no zone "
+        "means UTC."
+    )
+    until = moment("Only matches that lock strictly before this time, which must follow `since`.")
+
+
 class Paged(Parameters):
     page = serializers.IntegerField(default=1, min_value=1, max_value=10**9)
     page_size = serializers.IntegerField(default=PAGE_SIZE, min_value=1, max_value=LARGEST_PAGE)

@@ -25,5 +25,7 @@ def about(scope: Scope) -> Row:
         "demo": settings.DEMO_MODE,
         "competition": scope.competition and scope.competition.slug,
         "season": scope.season,
+        "since": scope.period.since,
+        "until": scope.period.until,
         "supplied_times": scope.record.supplied_times,
     }

@@ -5,12 +5,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from brier_cup.leaderboard import matches, notices, rows, versus
+from brier_cup.leaderboard import marks, matches, notices, rows, versus
 from brier_cup.leaderboard.api import arena_shapes, scoping, shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import operation
 from brier_cup.leaderboard.api.parameters import (
-    Scoped,
+    Ranged,
     choice,
 )
 from brier_cup.leaderboard.arena import standings as arena
@@ -21,7 +21,7 @@ from brier_cup.leaderboard.scope import BadParameter, Scope
 NEAREST_MATCHES, WHOLE_UP_TO, MOST_MATCHES = 30, 128, 600
 
 
-class BoardQuery(Scoped):
+class BoardQuery(Ranged):
     by = choice(["lab", "model"], "By lab, the default, a lab's models fold into one record.")
 
 
@@ -34,18 +34,20 @@ class StateQuery(BoardQuery):
     )
 
 
-class PairQuery(Scoped):
+class PairQuery(Ranged):
     a = serializers.CharField(max_length=200, help_text="An `entrant`, or `market`.")
     b = serializers.CharField(max_length=200, help_text="Its rival.")
 
 
 def board(scope: Scope) -> Row:
+    table = rows.standings(scope.record, by_lab=scope.by_lab)
+    cautions = marks.notes(table, "lab" if scope.by_lab else "name")
     return {
         **scoping.about(scope),
         "by": "lab" if scope.by_lab else "model",
         "stale": any(each.stale for each in scope.competitions),
-        "warnings": notices.warnings(scope.competitions, scope.record),
-        "leaderboard": rows.standings(scope.record, by_lab=scope.by_lab),
+        "warnings": notices.warnings(scope.competitions, scope.record) + cautions,
+        "leaderboard": table,
     }
 
 
@@ -53,7 +55,7 @@ class Leaderboard(PublicView):
     @operation("leaderboard", arena_shapes.Leaderboard, BoardQuery)
     def get(self, request: Request) -> Response:
         """The standings of the Cup and of the Arena, best first."""
-        cup = board(Scope.from_query(BoardQuery.of(request)))
+        cup = board(Scope.dated(BoardQuery.of(request)))
         tables = {"leaderboard": arena.leaderboard(), "stated": arena.stated()}
         return Response({**cup, "arena": tables})
 
@@ -63,7 +65,7 @@ class HeadToHead(PublicView):
     def get(self, request: Request) -> Response:
         """Two entrants, on the matches that both priced. A negative gap favours `a`."""
         asked = PairQuery.of(request)
-        scope = Scope.from_query(asked)
+        scope = Scope.dated(asked)
         for name in "ab":
             if asked[name] not in scope.record.board.members:
                 raise Http404(f"The parameter {name} names no entrant in this competition.")
@@ -82,7 +84,7 @@ class State(PublicView):
         list the 30 nearest to now unless `matches` asks for more.
         """
         asked = StateQuery.of(request)
-        scope = Scope.from_query(asked)
+        scope = Scope.dated(asked)
         fixtures = scope.fixtures()
         count = fixtures.count()
         whole = scope.competition and count <= WHOLE_UP_TO

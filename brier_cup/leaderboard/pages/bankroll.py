@@ -4,9 +4,9 @@ from statistics import fmean
 import numpy as np
 from django.http import HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import bankrolls, ledgers
+from brier_cup.leaderboard import bankrolls, ledgers, marks
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
-from brier_cup.leaderboard.pages.page import Table, page, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths.board import Board
@@ -20,7 +20,7 @@ SOURCE_COLUMNS = ["source", "matches", "mean_margin", "lowest_margin", "highest_
 
 @page
 def bankroll(request: HttpRequest) -> HttpResponse:
-    scope = Scope.from_query(request.GET)
+    scope = Scope.dated(request.GET)
     record = scope.record
     table = [
         {**row, "profit": round(row["bankroll"] - START, 2)} for row in bankrolls.bankrolls(record)
@@ -34,10 +34,11 @@ def bankroll(request: HttpRequest) -> HttpResponse:
         "in_profit": sum(row["profit"] > 0 for row in table),
         "chart": _chart(record.board, betting),
         "sources": sources,
+        "cautions": marks.notes(table),
     }
     tables: dict[str, Table] = {
-        "bankrolls": (COLUMNS, map(bankrolls.flat_bankroll, table)),
-        "ledger": (ledgers.COLUMNS, every_bet),
+        "bankrolls": (later(COLUMNS), map(bankrolls.flat_bankroll, table)),
+        "ledger": (later(ledgers.COLUMNS), marks.added(record, every_bet)),
         "margins": (SOURCE_COLUMNS, sources),
     }
     return respond(request, "bankroll", scope, context, tables)
@@ -64,7 +65,8 @@ def _chart(board: Board, betting: Sequence[Row]) -> Chart | None:
     for row in sorted(betting, key=lambda row: row["entrant"]):  # colours stay put as ranks move
         purse = board.purse(row["entrant"])
         at = places.searchsorted(board.column("place", purse.rows)) + 1
-        series.append(Series(row["name"], thinned(np.r_[at[0] - 1, at], purse.path)))
+        name = f"{row['name']} (replay)" if row["replay"] else row["name"]
+        series.append(Series(name, thinned(np.r_[at[0] - 1, at], purse.path)))
     return line_chart(
         "Each bankroll, match by match, in virtual units",
         series,

@@ -23,7 +23,7 @@ STORED = ["id", "recorded_at", "purpose", "outcome", "error", "served_model", "l
 
 @page
 def call_list(request: HttpRequest) -> HttpResponse:
-    scope = Scope.from_query(request.GET)
+    scope = Scope.dated(request.GET)
     calls = ModelCall.objects.filter(question__in=scope.record.question_rows())
     chosen = {name: value for name in FILTERS if (value := request.GET.get(name))}
     for name, value in chosen.items():

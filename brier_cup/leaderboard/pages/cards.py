@@ -11,7 +11,7 @@ from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
-from brier_cup.maths.field import BASELINE
+from brier_cup.maths.field import BASELINE, REPLAY
 from brier_cup.maths.record import Entry
 from brier_cup.settlement.loading import load_questions
 
@@ -41,20 +41,26 @@ def cards(fixtures: Iterable[Fixture]) -> list[Row]:
     records = load_questions(
         Question.objects.filter(current_for__in=id_list(f.pk for f in fixtures))
     )
-    baselines = set(Entrant.objects.filter(kind=BASELINE).values_list("slug", flat=True))
+    apart = Entrant.objects.filter(kind__in=(BASELINE, REPLAY))
+    kinds = {
+        (home, slug): kind for home, slug, kind in apart.values_list("archive", "slug", "kind")
+    }
+    baselines = {slug for (_, slug), kind in kinds.items() if kind == BASELINE}
     dealt = []
     for fixture, row in zip(fixtures, matches.brief_match_rows(fixtures, records), strict=True):
         record = records.get(fixture.question_id or 0)
         standing = record.standing_entries().values() if record else ()
         pooled = [each for each in standing if each.entrant not in baselines]
         about = {"fixture": fixture, "was_forecast": bool(record and record.entries)}
-        dealt.append({**row, **about, **_consensus(pooled, fixture.market)})
+        replays = {slug for home, slug in kinds if home == fixture.competition_id} - baselines
+        dealt.append({**row, **about, **_consensus(pooled, fixture.market, replays)})
     return dealt
 
 
-def _consensus(standing: Sequence[Entry], market: str) -> Row:
+def _consensus(standing: Sequence[Entry], market: str, replays: set[str]) -> Row:
     """Their mean, in the match's own market if anyone priced it."""
     priced = [each for each in standing if each.market == market] or standing
     outcomes = priced[0].probabilities if priced else ()
     mean = {name: fmean([float(each.probabilities[name]) for each in priced]) for name in outcomes}
-    return {"consensus": mean, "forecasters": len(priced)}
+    replayed = sum(each.entrant in replays for each in priced)
+    return {"consensus": mean, "forecasters": len(priced), "replayed": replayed}

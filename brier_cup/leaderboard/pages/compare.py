@@ -4,15 +4,15 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import versus
+from brier_cup.leaderboard import marks, versus
 from brier_cup.leaderboard.figures import forest
-from brier_cup.leaderboard.pages.page import Table, page, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 
 @page
 def compare(request: HttpRequest) -> HttpResponse:
-    scope = Scope.from_query(request.GET)
+    scope = Scope.dated(request.GET)
     members = scope.record.board.members
     a, b = (request.GET.get(name, "") for name in "ab")
     if any(slug and slug not in members for slug in (a, b)):
@@ -28,6 +28,9 @@ def compare(request: HttpRequest) -> HttpResponse:
     if a and b:
         row = versus.row(scope.record, a, b)
         context["row"], context["sides"] = row, [row["a"], row["b"]]
-        context["forest"] = forest([{**row, "name": row["a"]["name"]}] if row["n"] else [])
-        tables["head-to-head"] = versus.COLUMNS, [versus.flat(row)]
+        context["stressed"], context["sentence"] = versus.sentence(row)
+        context["cautions"] = marks.notes(context["sides"])
+        gap = {**row, "name": marks.named(row["a"]), "doubted": versus.doubted(row)}
+        context["forest"] = forest([gap] if row["n"] else [])
+        tables["head-to-head"] = later(versus.COLUMNS, versus.MARK_COLUMNS), [versus.flat(row)]
     return respond(request, "compare", scope, context, tables)

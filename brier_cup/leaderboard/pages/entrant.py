@@ -6,19 +6,22 @@ from typing import Any
 
 import numpy as np
 from django.core.paginator import Page
+from django.db.models import Count, Max, Min
 from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.fixtures_app.models import Question
-from brier_cup.forecasts.models import Entrant, RosterChange
-from brier_cup.leaderboard import bankrolls, ledgers, rows
+from brier_cup.forecasts.models import Entrant, ModelCall, RosterChange
+from brier_cup.leaderboard import bankrolls, ledgers, marks, rows
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.figures import reliability_diagram
-from brier_cup.leaderboard.pages.page import Table, page, paged, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, paged, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.templatetags.cup import fixed
 from brier_cup.maths.board import Board, Placing
+from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.columns import Array
+from brier_cup.maths.field import REPLAY, SETUP
 from brier_cup.maths.probabilities import OUTCOMES
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.rows import Rows
@@ -62,7 +65,7 @@ def _scope(request: HttpRequest, lookup: dict[str, str]) -> Scope:
         homes = set(Entrant.objects.filter(**lookup).values_list("archive__slug", flat=True))
         if homes:
             query["competition"] = "all" if None in homes else min(filter(None, homes))
-    return Scope.from_query(query)
+    return Scope.dated(query)
 
 
 def _entrant(
@@ -93,6 +96,9 @@ def _entrant(
         "by_lab": by_lab,
         "row": own,
         "gaps": gaps,
+        "cautions": marks.notes([own], "lab" if by_lab else "name"),
+        "doubted": in_doubt(own["cautions"]),
+        **_setup(standing.entrant, scope),
         "diagram": reliability_diagram(steps),
         "field": len(standings),
         "chart": _chart(
@@ -114,25 +120,43 @@ def _entrant(
         return [rows.flat_standing(measured[row["rank"] - 1]) for row in lab_mates]
 
     tables: dict[str, Table] = {
-        "gaps": (GAP_COLUMNS, gaps),
+        "gaps": (later(GAP_COLUMNS), [marks.flat(own) | each for each in gaps]),
         "calibration": (CALIBRATION_COLUMNS, steps),
-        "record": (RECORD_COLUMNS, lambda: _calls(board, standing, np.arange(standing.n))),
-        "calls": (CALL_COLUMNS, notable),
-        "models": (rows.STANDINGS_COLUMNS, measured_mates),
+        "record": (
+            later(RECORD_COLUMNS),
+            lambda: marks.added(record, _calls(board, standing, np.arange(standing.n))),
+        ),
+        "calls": (later(CALL_COLUMNS), marks.added(record, notable)),
+        "models": (later(rows.STANDINGS_COLUMNS), measured_mates),
         "lineage": (LINEAGE_COLUMNS, lineage),
-        "ledger": (ledgers.COLUMNS, lambda: ledgers.whole(board, slugs)),
+        "ledger": (
+            later(ledgers.COLUMNS),
+            lambda: marks.added(record, ledgers.whole(board, slugs)),
+        ),
     }
     return respond(request, "entrant", scope, context, tables)
+
+
+def _setup(member: Member, scope: Scope) -> Row:
+    """How it is asked, and when it really was."""
+    if member.kind not in (SETUP, REPLAY):
+        return {}
+    archive = scope.competition if member.kind == REPLAY else None
+    entrant = Entrant.objects.get(slug=member.slug, archive=archive)
+    calls = ModelCall.objects.filter(entrant=entrant, question__in=scope.record.question_rows())
+    asked = calls.aggregate(count=Count("id"), first=Min("recorded_at"), last=Max("recorded_at"))
+    return {"setup": entrant.setup, "asked": asked}
 
 
 def _gaps(row: Row) -> list[Row]:
     if not (row["vs_market"] and row["vs_market"]["n"]):
         return []
+    then = "a day before the lock" if row["replay"] else "when it forecast"
     return [
         {"measure": name, "label": label, **versus}
         for name, label, versus in (
             ("vs_market", "Against the last line", row["vs_market"]),
-            ("vs_market_then", "Against the line when it forecast", row["vs_market_then"]),
+            ("vs_market_then", f"Against the line {then}", row["vs_market_then"]),
             ("blend", "Its blend, against the last line", row["blend"]["vs_market"]),
         )
     ]

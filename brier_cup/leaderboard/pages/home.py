@@ -1,10 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import rows
+from brier_cup.leaderboard import marks, notices, rows
 from brier_cup.leaderboard.figures import forest
 from brier_cup.leaderboard.headline import headline, rivals
 from brier_cup.leaderboard.pages import cards
-from brier_cup.leaderboard.pages.page import Table, page, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, respond
 from brier_cup.leaderboard.scope import Scope
 
 
@@ -17,11 +17,12 @@ def _uneven(scope: Scope) -> bool:
 
 @page
 def home(request: HttpRequest) -> HttpResponse:
-    scope = Scope.from_query(request.GET)
+    scope = Scope.dated(request.GET)
     record, by_lab = scope.record, scope.by_lab
     standings = rows.brief_standings(record, by_lab=by_lab)
     placings = record.board.standings(by_lab=by_lab)
-    compared = rivals(placings, by_lab=by_lab)
+    cautions = {row["entrant"]: row["cautions"] for row in standings}
+    compared = rivals(placings, by_lab=by_lab, cautions=cautions)
     gaps = [{"name": name, **rows.comparison(versus)} for name, versus in compared]
     lists = {
         "live": cards.live(scope),
@@ -31,7 +32,11 @@ def home(request: HttpRequest) -> HttpResponse:
     groups = {name: list(each.values_list("pk", flat=True)) for name, each in lists.items()}
     dealt = iter(cards.by_id([pk for group in groups.values() for pk in group]))
     context = {
-        "headline": headline(placings, by_lab=by_lab, compared=compared),
+        "headline": headline(
+            placings, by_lab=by_lab, compared=compared, cautions=cautions, period=scope.period
+        ),
+        "cautions": marks.notes(standings, "lab" if by_lab else "name"),
+        "replayed": notices.replayed(record),
         "forest": forest(gaps),
         "standings": standings,
         "uneven": _uneven(scope),
@@ -40,7 +45,7 @@ def home(request: HttpRequest) -> HttpResponse:
     }
     tables: dict[str, Table] = {
         "standings": (
-            rows.STANDINGS_COLUMNS,
+            later(rows.STANDINGS_COLUMNS),
             lambda: map(rows.flat_standing, rows.standings(record, by_lab=by_lab)),
         ),
         "gaps": (["name", *rows.COMPARISON_COLUMNS, "alpha"], gaps),

@@ -8,9 +8,9 @@ from brier_cup.fixtures_app.models import Fixture, Question
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.forecasts.predict import open_fixtures
-from brier_cup.leaderboard import ledgers, matches
+from brier_cup.leaderboard import ledgers, marks, matches
 from brier_cup.leaderboard.pages import in_play
-from brier_cup.leaderboard.pages.page import page, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths import kelly
@@ -39,6 +39,8 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
     missing = _missing(
         fixture, {each["entrant"] for each in entries if not each["priced_other_sides"]}, is_open
     )
+    for each in (*entries, *missing):
+        each["cautions"] = marks.of(scope.record, each["entrant"])["cautions"]
     play = in_play.InPlay(fixture)
     scores = score_question(question) if question else ()
     market = next((each for each in scores if each.entrant == MARKET), None)
@@ -49,16 +51,23 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
         "entries": [each for each in entries if each["status"] != "revised"],
         "revised": [each for each in entries if each["status"] == "revised"],
         "missing": missing,
+        "replayed": any(each.get("replay") for each in (*entries, *missing)),
         "market_score": market,
         "results": Result.objects.filter(question__current_for=fixture).order_by("id"),
         "play": play,
     }
     flat = [{**each, **each["probabilities"], **each["bet"]} for each in entries]
     if line := card["line"]:
-        about = {"entrant": MARKET, "status": "counted", "brier": market and market.brier}
+        about = {
+            "entrant": MARKET,
+            "status": "counted",
+            "replay": False,
+            "brier": market and market.brier,
+        }
         flat.insert(0, {**line, **line["probabilities"], **about, "odds": None})
-    tables = {
-        "forecasts": (FORECAST_COLUMNS, flat + missing),
+    columns = later(FORECAST_COLUMNS, [*marks.COLUMNS, "replayed_at"])
+    tables: dict[str, Table] = {
+        "forecasts": (columns, map(marks.flat, flat + missing)),
         "in-play": (in_play.COLUMNS, play.rows),
     }
     return respond(request, "match", scope, context, tables)
@@ -118,16 +127,27 @@ def _entries(card: Row, question: QuestionRecord | None, bets: dict[int | None, 
 
 def _missing(fixture: Fixture, answered: set[str], is_open: bool) -> list[Row]:
     """Models that failed, and those still to be asked."""
-    attempts = ModelCall.objects.filter(question__current_for=fixture, purpose=Purpose.FORECAST)
-    missing: dict[str, Row] = {
-        slug: {"entrant": slug, "name": name, "status": "failed", "error": error, "call": pk}
-        for pk, slug, name, error in attempts.order_by("id").values_list(
-            "pk", "entrant__slug", "entrant__name", "error"
-        )
-    }
+    scored = Purpose.FORECAST, Purpose.REPLAY
+    attempts = ModelCall.objects.filter(question__current_for=fixture, purpose__in=scored)
+    missing: dict[str, Row] = {}
+    for pk, slug, name, error, purpose in attempts.order_by("id").values_list(
+        "pk", "entrant__slug", "entrant__name", "error", "purpose"
+    ):
+        # A good call with no forecast is a sample, with more to come.
+        state = {"status": "failed", "error": error, "call": pk} if error else {"status": "waiting"}
+        missing[slug] = {
+            "entrant": slug,
+            "name": name,
+            "replay": purpose == Purpose.REPLAY,
+            **state,
+        }
     if is_open:
         for each in roster.askable(twins=True):
-            missing.setdefault(
-                each.slug, {"entrant": each.slug, "name": each.name, "status": "waiting"}
-            )
+            waiting = {
+                "entrant": each.slug,
+                "name": each.name,
+                "replay": False,
+                "status": "waiting",
+            }
+            missing.setdefault(each.slug, waiting)
     return [row for slug, row in missing.items() if slug not in answered]

@@ -20,12 +20,14 @@ from django.views.decorators.http import require_safe
 from brier_cup.core.tables import ROWS_AT_ONCE, Row, csv_pieces
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Status
-from brier_cup.leaderboard import notices
+from brier_cup.leaderboard import marks, notices
 from brier_cup.leaderboard.pages.errors import error_page
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 PAGE_SIZE = 48
 BUSY_REFRESH = 5
+CARRIED = "competition", "season", "since", "until"
+SUPPLIED = "supplied_times"
 
 Table = tuple[Sequence[str], Iterable[Row] | Callable[[], Iterable[Row]]]
 """Columns and rows. Rows that are dear to fetch can be a function, called only for a download."""
@@ -57,6 +59,11 @@ def paged(request: HttpRequest, items: Any) -> Page[Any]:
         raise BadParameter("page", f"must be a number from 1 to {paginator.num_pages}") from None
 
 
+def later(columns: Sequence[str], added: Sequence[str] = marks.COLUMNS) -> list[str]:
+    """Programs may read a download by position, so `added` follow every column that it had."""
+    return [*columns, SUPPLIED, *added]
+
+
 def is_download(request: HttpRequest) -> bool:
     return "csv" in request.GET
 
@@ -72,7 +79,7 @@ def respond(
     if is_download(request):
         return _download(request.GET["csv"], tables or {}, scope)
     # A page about no competition still passes the reader's on to the next.
-    carried = {name: request.GET[name] for name in ("competition", "season") if name in request.GET}
+    carried = {name: request.GET[name] for name in CARRIED if name in request.GET}
     about: dict[str, Any] = {"scope": scope, "carried": carried}
     if scope:
         about["refresh_seconds"] = _refresh_seconds(scope)
@@ -95,8 +102,9 @@ def _download(name: str, tables: Mapping[str, Table], scope: Scope | None) -> Ht
     columns, rows = tables[name]
     rows = rows() if callable(rows) else rows
     if scope:  # a file travels without the page's notice
-        columns = [*columns, "supplied_times"]
-        rows = ({**row, "supplied_times": scope.record.supplied_times} for row in rows)
+        about = {SUPPLIED: scope.record.supplied_times, **scope.period.query}
+        columns = [*columns, *(name for name in about if name not in columns)]
+        rows = ({**row, **about} for row in rows)
     rows = iter(rows)
     first = list(islice(rows, ROWS_AT_ONCE))
     # Without the byte-order mark, Excel garbles accented names.

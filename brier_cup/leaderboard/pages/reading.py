@@ -18,6 +18,7 @@ from brier_cup.forecasts.models import Moment
 from brier_cup.leaderboard.pages.page import page, respond
 from brier_cup.markets.models import PolyMarket, Terms
 from brier_cup.maths import kelly
+from brier_cup.maths.cautions import UNHEARD_OF_GAP
 from brier_cup.maths.odds import devig, margin
 from brier_cup.maths.probabilities import AWAY, DRAW, HOME, REGULATION
 from brier_cup.maths.scoring import brier, skill
@@ -85,6 +86,7 @@ def methodology(request: HttpRequest) -> HttpResponse:
         "prompts": _prompts(),
         "example": _worked_example(),
         "arena_prompts": _arena_prompts(),
+        "unheard_of": UNHEARD_OF_GAP,
         "deciding": settings.ARENA_DECIDING_COHORTS,
     }
     return respond(request, "methodology", None, context)

@@ -13,6 +13,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from brier_cup.core.tables import iso
+from brier_cup.leaderboard import marks
+from brier_cup.maths.cautions import CAUTIONS, in_doubt
 from brier_cup.maths.field import SIGHTS
 
 register = template.Library()
@@ -24,6 +26,15 @@ NOTHING = "–"
 @register.filter
 def sight(sees: str) -> str:
     return SIGHTS[sees]
+
+
+@register.filter
+def caution(code: str) -> str:
+    return CAUTIONS[code]
+
+
+register.filter(in_doubt)
+register.filter(marks.named)
 
 
 @register.filter
@@ -99,7 +110,7 @@ def side(match: Mapping[str, Any], outcome: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def link(context: template.Context, name: str, *args: object) -> str:
-    """A page's address, keeping the competition and season that the reader is looking at."""
+    """A page's address, keeping the competition, season and dates that the reader is looking at."""
     query = context["scope"].query if context.get("scope") else context.get("carried")
     return reverse(name, args=args) + (f"?{urlencode(query)}" if query else "")
 

@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from brier_cup.leaderboard.api.shapes.common import Market, Outcome, Page, Shape, Sourced
+from brier_cup.leaderboard.api.shapes.common import Marked, Market, Outcome, Page, Shape, Sourced
 
 
-class Bet(Sourced):
+class Bet(Sourced, Marked):
     entrant: str
     competition: str
     match_id: str | None

@@ -1,5 +1,6 @@
 """What the other shapes build on, and errors."""
 
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -7,10 +8,22 @@ from pydantic import BaseModel, ConfigDict, Field
 Market = Literal["regulation", "advance"]
 Outcome = Literal["home", "draw", "away"]
 Sees = Annotated[
-    Literal["blind", "price", "unrestricted"],
-    Field(description="What it could see: no odds, the line, or whatever it liked."),
+    Literal["blind", "briefed", "price", "unrestricted"],
+    Field(description="What it could see: no odds, no odds but a briefing, the line, or anything."),
 ]
-Kind = Literal["model", "twin", "bot", "baseline", "imported", "reference", "claim", "market"]
+Kind = Literal[
+    "model",
+    "twin",
+    "bot",
+    "baseline",
+    "imported",
+    "reference",
+    "claim",
+    "market",
+    "setup",
+    "replay",
+]
+Caution = Literal["likely_leak", "may_have_seen_results", "anonymous"]
 
 
 class Shape(BaseModel):
@@ -45,8 +58,19 @@ class Sourced(Shape):
     """True in an archive or the demo, whose times the database did not stamp."""
 
 
+class Marked(Shape):
+    replay: bool
+    """It was asked after the event, as if each match were still to be played."""
+    cautions: list[Caution]
+    """Why an archive's entrant may look better than it is. With `likely_leak` or
+    `may_have_seen_results`, a verdict of `ahead` is no evidence of skill."""
+
+
 class Scoped(Sourced):
     demo: bool
     competition: str | None
     """Null is every competition that is not an archive."""
     season: int | None
+    since: datetime | None
+    """With either of these, every figure is of the matches that lock in that range alone."""
+    until: datetime | None

@@ -1,9 +1,9 @@
 """One entrant's record in the Cup."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from brier_cup.leaderboard.api.shapes.bets import Bankroll
-from brier_cup.leaderboard.api.shapes.common import Kind, Scoped, Sees, Shape
+from brier_cup.leaderboard.api.shapes.common import Kind, Marked, Scoped, Sees, Shape
 from brier_cup.leaderboard.api.shapes.matches import Forecast
 from brier_cup.leaderboard.api.shapes.standings import Comparison, Standing
 
@@ -49,7 +49,16 @@ class Stint(Shape):
     replaces: str | None
 
 
-class CupModel(Scoped):
+class Setup(Shape):
+    """How a model is asked."""
+
+    content: str
+    """The setup's file as TOML, less its name, address and key."""
+    knows_until: date | None
+    """The last day that the model can have seen."""
+
+
+class CupModel(Scoped, Marked):
     entrant: str
     name: str
     lab: str
@@ -57,6 +66,7 @@ class CupModel(Scoped):
     sees: Sees
     active: bool
     """Holds its lab's seat now."""
+    setup: Setup | None
     lineage: list[Stint]
     standing: Standing | None
     lab_standing: Standing | None

@@ -42,12 +42,16 @@ class MatchForecast(Shape):
     witnessed_at: datetime | None
     """A timestamp authority's time for it, if that was before the lock. Simulated in the demo."""
     counted: bool
-    """It beat the lock, and priced the sides that play."""
+    """Its `made_at` beat the lock, and it priced the sides that play."""
     late: bool
     priced_other_sides: str | None
     brier: float | None
     """Null until the match settles, and for a forecast that does not score."""
     call: int | None
+    replay: bool
+    """It was asked after the event. Its `made_at` is only the time that it was asked as of."""
+    replayed_at: datetime | None
+    """When a replay's call was really made."""
 
 
 class Forecast(MatchForecast, Sourced):

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from brier_cup.leaderboard.api.shapes.common import Kind, Scoped, Sees, Shape, Sourced
+from brier_cup.leaderboard.api.shapes.common import Kind, Marked, Scoped, Sees, Shape, Sourced
 from brier_cup.leaderboard.api.shapes.matches import Match
 
 
@@ -23,7 +23,7 @@ class Comparison(Shape):
     """Roughly how many more an undecided gap would need. Null if none up to 100,000 would do."""
 
 
-class Standing(Sourced):
+class Standing(Sourced, Marked):
     rank: int
     entrant: str
     name: str
@@ -51,11 +51,12 @@ class Standing(Sourced):
     cost_usd: float | None
 
 
-class Side(Shape):
+class Side(Marked):
     """Means over the matches that both priced."""
 
     entrant: str
     name: str
+    kind: Kind
     sees: Sees
     brier: float | None
     log_score: float | None

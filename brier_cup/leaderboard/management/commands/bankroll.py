@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from brier_cup.leaderboard import bankrolls, ledgers
+from brier_cup.leaderboard import bankrolls, ledgers, marks
 from brier_cup.leaderboard.commands import ReportCommand
 from brier_cup.leaderboard.scope import Scope
 
@@ -19,8 +19,8 @@ class Command(ReportCommand):
             for row in table:
                 row["ledger"] = ledgers.folded(scope.record, row["entrant"])
         if options["ledger"]:
-            bets = [bet for row in table for bet in row["ledger"]]
-            self.show(ledgers.COLUMNS, bets, options)
+            bets = [bet | {"replay": row["replay"]} for row in table for bet in row["ledger"]]
+            self.show([*ledgers.COLUMNS, "replay"], bets, options)
         else:
-            columns = [*bankrolls.BANKROLL_COLUMNS, *bankrolls.LUCK_COLUMNS]
+            columns = [*bankrolls.BANKROLL_COLUMNS, *bankrolls.LUCK_COLUMNS, *marks.COLUMNS]
             self.show(columns, table, options, flat=list(map(bankrolls.flat_bankroll, table)))

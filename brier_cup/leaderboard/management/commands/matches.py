@@ -11,4 +11,4 @@ class Command(ReportCommand):
     def report(self, scope: Scope, options: dict[str, Any]) -> None:
         table = matches.match_rows(matches.in_order(scope.fixtures()))
         flat = [matches.flat_match(row) for row in table]
-        self.show(matches.MATCH_COLUMNS, table, options, flat=flat)
+        self.show([*matches.MATCH_COLUMNS, "replays"], table, options, flat=flat)

@@ -3,7 +3,7 @@ from typing import Any
 
 from brier_cup.core.commands import add_period_options
 from brier_cup.core.errors import Refused
-from brier_cup.leaderboard import notices, rows, versus
+from brier_cup.leaderboard import marks, notices, rows, terminal, versus
 from brier_cup.leaderboard.commands import ReportCommand
 from brier_cup.leaderboard.scope import Scope
 
@@ -24,17 +24,32 @@ class Command(ReportCommand):
             self.head_to_head(scope, options)
         else:
             self.leaderboard(scope, options)
-        if not (options["json"] or options["csv"]) and (note := notices.not_closing(scope.record)):
-            self.say(note)
+        if not (options["json"] or options["csv"]):
+            for notice in (notices.hand_picked, notices.not_closing, notices.replayed):
+                self.note(notice(scope.record))
+
+    def note(self, text: str) -> None:
+        for line in terminal.wrapped(text):
+            self.say(line)
 
     def leaderboard(self, scope: Scope, options: dict[str, Any]) -> None:
         by_lab = options["by"] == "lab"
+        if not (options["json"] or options["csv"]):
+            table = rows.brief_standings(scope.record, by_lab=by_lab)
+            for line in terminal.standings(table):
+                self.say(line)
+            self.note(
+                "Lower is better in brier and in gap, which is to the market. --json has more."
+            )
+            for note in marks.notes(table, "entrant"):
+                self.note(note)
+            return
         table = rows.standings(scope.record, by_lab=by_lab)
         if options["json"]:
             for row, each in zip(table, scope.record.board.standings(by_lab=by_lab), strict=True):
                 row |= rows.diagnosis(scope.record, each)
         flat = [rows.flat_standing(row) for row in table]
-        self.show(rows.STANDINGS_COLUMNS, table, options, flat=flat)
+        self.show([*rows.STANDINGS_COLUMNS, *marks.COLUMNS], table, options, flat=flat)
 
     def head_to_head(self, scope: Scope, options: dict[str, Any]) -> None:
         a, b = options["versus"]
@@ -45,4 +60,18 @@ class Command(ReportCommand):
         if a == b:
             raise Refused("--versus needs two different entrants.")
         row = versus.row(scope.record, a, b)
-        self.show(versus.COLUMNS, [row], options, flat=[versus.flat(row)])
+        if options["json"] or options["csv"]:
+            columns = [*versus.COLUMNS, *versus.MARK_COLUMNS]
+            self.show(columns, [row], options, flat=[versus.flat(row)])
+            return
+        self.note(" ".join(versus.sentence(row)).strip())
+        if row["n"]:
+            ends = (
+                ""
+                if row["low"] is None
+                else f" (95% range {row['low']:+z.4f} to {row['high']:+z.4f})"
+            )
+            means = f"{row['a']['brier']:.4f} for {a} and {row['b']['brier']:.4f} for {b}"
+            self.note(f"Mean Brier is {means}, a gap of {row['gap']:+z.4f}{ends}.")
+        for note in marks.notes([row["a"], row["b"]], "entrant"):
+            self.note(note)

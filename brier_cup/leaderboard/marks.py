@@ -1,0 +1,67 @@
+"""What stands beside an entrant's name wherever it appears: a replay, and any caution."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache
+from typing import Any
+
+from brier_cup.maths.board import Placing
+from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN
+from brier_cup.maths.field import REPLAY
+from brier_cup.settlement.record import Record
+
+COLUMNS = ["replay", "cautions"]
+
+NOTES = {
+    LEAK: (
+        "Too good to be true: {}. Nobody is known to beat closing lines by this much, so it is a "
+        "likely leak of the results into the forecasts, and no answer to whether the market can "
+        "be beaten."
+    ),
+    SEEN: (
+        "May have seen results: {}. A model that is asked about matches from before its cutoff "
+        "can remember them, so this is no answer to whether the market can be beaten."
+    ),
+    ANONYMOUS: (
+        "Anonymous: {}. Matches from before the model's cutoff were asked without names or dates. "
+        "That is weaker than a cutoff, since a model may still recognise them."
+    ),
+}
+
+
+def of(record: Record, slug: str) -> dict[str, Any]:
+    member = record.board.members.get(slug)
+    if member is None:
+        return {"replay": False, "cautions": []}
+    return {"replay": member.kind == REPLAY, "cautions": record.cautions([member])}
+
+
+def of_standing(record: Record, standing: Placing) -> dict[str, Any]:
+    replay = standing.entrant.kind == REPLAY
+    return {"replay": replay, "cautions": record.cautions(standing.members)}
+
+
+def flat(row: Mapping[str, Any]) -> dict[str, Any]:
+    """For a spreadsheet, which has no lists."""
+    return {**row, "cautions": " ".join(row.get("cautions", ()))}
+
+
+def added(record: Record, rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    """Spreadsheet rows, each with the marks of its `entrant`."""
+    marked = cache(lambda slug: flat(of(record, slug)))
+    return ({**row, **marked(row["entrant"])} for row in rows)
+
+
+def words(row: Mapping[str, Any]) -> list[str]:
+    return ["replay"] * row["replay"] + [CAUTIONS[each] for each in row["cautions"]]
+
+
+def named(row: Mapping[str, Any]) -> str:
+    """For where no tag fits, such as a sentence."""
+    return f"{row['name']} ({', '.join(said)})" if (said := words(row)) else str(row["name"])
+
+
+def notes(rows: Iterable[Mapping[str, Any]], name: str = "name") -> list[str]:
+    """One for each caution, naming the rows that have it."""
+    listed = list(rows)
+    having = {each: [row[name] for row in listed if each in row["cautions"]] for each in NOTES}
+    return [NOTES[each].format(", ".join(names)) for each, names in having.items() if names]

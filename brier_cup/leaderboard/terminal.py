@@ -1,0 +1,61 @@
+"""The standings as lines of text that fit a terminal."""
+
+from collections.abc import Iterator, Sequence
+from textwrap import wrap
+
+from rich.cells import cell_len
+
+from brier_cup.core.text import printable
+from brier_cup.leaderboard import marks
+from brier_cup.leaderboard.rows import Row
+from brier_cup.maths.cautions import in_doubt
+from brier_cup.maths.verdict import AHEAD
+
+WIDTH = 80
+HEADINGS = ["#", "entrant", "n", "brier", "skill", "gap", "verdict"]
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    """A word may be a slug, so none is broken."""
+    lines = wrap(text, WIDTH - len(indent), break_long_words=False, break_on_hyphens=False)
+    return [indent + line for line in lines]
+
+
+def _cells(row: Row) -> list[str]:
+    versus = row["vs_market"] if row["vs_market"] and row["vs_market"]["n"] else {}
+    verdict = versus.get("verdict", "")
+    return [
+        str(row["rank"]) if row["n"] else "",
+        " ".join(printable(row["entrant"]).split()),
+        str(row["n"]),
+        *("" if row[name] is None else f"{row[name]:z.4f}" for name in ("brier", "skill")),
+        f"{versus['gap']:+z.4f}" if versus else "",
+        "in doubt" if verdict == AHEAD and in_doubt(row["cautions"]) else verdict,
+    ]
+
+
+def _remarks(row: Row) -> list[str]:
+    others = len(row["members"]) - 1
+    return marks.words(row) + ([f"and {others} more of {row['lab']}"] if others else [])
+
+
+def standings(rows: Sequence[Row]) -> Iterator[str]:
+    """A slug or a remark that is too long for its column gets a line of its own, and stays whole."""
+    table = [(HEADINGS, ""), *((_cells(row), ", ".join(_remarks(row))) for row in rows)]
+    widths = [max(len(cells[n]) for cells, _ in table) for n in range(len(HEADINGS))]
+    room = WIDTH - sum(width + 2 for width in widths) + widths[1] + 2
+    names = [f"{cells[1]} ({remarks})" if remarks else cells[1] for cells, remarks in table]
+    lengths = map(cell_len, [*names, *(cells[1] for cells, _ in table)])
+    column = max(length for length in [*lengths, 0] if length <= room)
+
+    for ((rank, slug, *numbers, verdict), remarks), name in zip(table, names, strict=True):
+        start, indent = f"{rank:>{widths[0]}}  ", " " * (widths[0] + 2)
+        if cell_len(name) <= column:
+            slug, remarks = name, ""
+        elif cell_len(slug) > column:
+            yield start + slug
+            start, slug = indent, ""
+        figures = [each.rjust(width) for each, width in zip(numbers, widths[2:-1], strict=True)]
+        padded = start + slug + " " * (column - cell_len(slug))
+        yield "  ".join([padded, *figures, verdict]).rstrip()
+        yield from wrapped(remarks and f"({remarks})", indent)
