@@ -26,6 +26,7 @@ def assert_reproduces(name, *, with_its_odds):
         assert_scores(table["market"], expected["market"])
     for entrant, values in expected["entrants"].items():
         assert_scores(table[entrant], values)
+        assert table[entrant]["cautions"] == []
         if with_its_odds:
             ours, theirs = table[entrant]["vs_market"], values["vs_market"]
             assert ours["n"] == theirs["n"]

@@ -74,6 +74,7 @@ def test_fivethirtyeight_against_the_closing_line(tmp_path):
 
     spi = by_entrant("standings", "fd")["SPI"]
     assert spi["n"] == expected["spi"]["n"]
+    assert spi["cautions"] == []
     assert spi["brier"] == pytest.approx(expected["spi"]["mean_brier"], abs=1e-5)
     assert spi["vs_market"]["gap"] == pytest.approx(expected["brier_minus_market"], abs=1e-5)
     assert spi["vs_market"]["se"] == pytest.approx(expected["se"], abs=1e-5)

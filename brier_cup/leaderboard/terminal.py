@@ -40,7 +40,7 @@ def _remarks(row: Row) -> list[str]:
 
 
 def standings(rows: Sequence[Row]) -> Iterator[str]:
-    """A slug or a remark that is too long for its column gets a line of its own, and stays whole."""
+    """A slug or remark too long for its column gets a line of its own, and stays whole."""
     table = [(HEADINGS, ""), *((_cells(row), ", ".join(_remarks(row))) for row in rows)]
     widths = [max(len(cells[n]) for cells, _ in table) for n in range(len(HEADINGS))]
     room = WIDTH - sum(width + 2 for width in widths) + widths[1] + 2

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 from brier_cup.fixtures_app.models import Fixture, Question
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
-from brier_cup.forecasts.predict import open_fixtures
+from brier_cup.forecasts.predict import is_asked, open_fixtures
 from brier_cup.leaderboard import ledgers, marks, matches
 from brier_cup.leaderboard.pages import in_play
 from brier_cup.leaderboard.pages.page import Table, later, page, respond
@@ -141,13 +141,8 @@ def _missing(fixture: Fixture, answered: set[str], is_open: bool) -> list[Row]:
             "replay": purpose == Purpose.REPLAY,
             **state,
         }
-    if is_open:
-        for each in roster.askable(twins=True):
-            waiting = {
-                "entrant": each.slug,
-                "name": each.name,
-                "replay": False,
-                "status": "waiting",
-            }
-            missing.setdefault(each.slug, waiting)
+    for each in roster.askable(twins=True) if is_open else ():
+        if each.slug not in answered and is_asked(each, fixture):
+            who = {"entrant": each.slug, "name": each.name, "replay": False}
+            missing.setdefault(each.slug, {**who, "status": "waiting"})
     return [row for slug, row in missing.items() if slug not in answered]

@@ -38,9 +38,7 @@ class Command(ReportCommand):
             table = rows.brief_standings(scope.record, by_lab=by_lab)
             for line in terminal.standings(table):
                 self.say(line)
-            self.note(
-                "Lower is better in brier and in gap, which is to the market. --json has more."
-            )
+            self.note("The gap is to the market, and lower is better. --json and --csv have more.")
             for note in marks.notes(table, "entrant"):
                 self.note(note)
             return
@@ -64,13 +62,11 @@ class Command(ReportCommand):
             columns = [*versus.COLUMNS, *versus.MARK_COLUMNS]
             self.show(columns, [row], options, flat=[versus.flat(row)])
             return
-        self.note(" ".join(versus.sentence(row)).strip())
+        sides = " v ".join(marks.named(row[side]) for side in "ab")
+        self.note(f"{sides}. {' '.join(versus.sentence(row)).strip()}")
         if row["n"]:
-            ends = (
-                ""
-                if row["low"] is None
-                else f" (95% range {row['low']:+z.4f} to {row['high']:+z.4f})"
-            )
+            low, high = row["low"], row["high"]
+            ends = "" if low is None else f" (95% range {low:+z.4f} to {high:+z.4f})"
             means = f"{row['a']['brier']:.4f} for {a} and {row['b']['brier']:.4f} for {b}"
             self.note(f"Mean Brier is {means}, a gap of {row['gap']:+z.4f}{ends}.")
         for note in marks.notes([row["a"], row["b"]], "entrant"):
