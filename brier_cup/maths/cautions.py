@@ -20,9 +20,9 @@ def too_good_to_be_true(versus: Comparison) -> bool:
 
     Luck is ruled out by the verdict, so a few lucky matches never count, and an entrant that is
     only as good as the line is flagged no more often than it gets a false `ahead`. Skill is ruled
-    out by the size: 0.02 is several times what a sharp bookmaker's own line gains in the days
-    before it closes. The size is held to the gap, not to the end of its range, or a gap of −0.13
-    would pass for skill from its first verdict until its range had narrowed.
+    out by the size: Pinnacle's closing line gains about 0.001 on its own earlier price. The size
+    is held to the gap, not to the end of its range, or a gap of −0.13 would pass for skill from
+    its first verdict until its range had narrowed.
     """
     return versus.verdict == AHEAD and versus.gap is not None and versus.gap <= UNHEARD_OF_GAP
 

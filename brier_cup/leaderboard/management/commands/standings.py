@@ -25,7 +25,7 @@ class Command(ReportCommand):
         else:
             self.leaderboard(scope, options)
         if not (options["json"] or options["csv"]):
-            for notice in (notices.hand_picked, notices.not_closing, notices.replayed):
+            for notice in (notices.hand_picked, notices.not_closing):
                 self.note(notice(scope.record))
 
     def note(self, text: str) -> None:
@@ -39,7 +39,7 @@ class Command(ReportCommand):
             for line in terminal.standings(table):
                 self.say(line)
             self.note("The gap is to the market, and lower is better. --json and --csv have more.")
-            for note in marks.notes(table, "entrant"):
+            for note in (notices.replayed(scope.record), *marks.notes(table, "entrant")):
                 self.note(note)
             return
         table = rows.standings(scope.record, by_lab=by_lab)
@@ -69,5 +69,3 @@ class Command(ReportCommand):
             ends = "" if low is None else f" (95% range {low:+z.4f} to {high:+z.4f})"
             means = f"{row['a']['brier']:.4f} for {a} and {row['b']['brier']:.4f} for {b}"
             self.note(f"Mean Brier is {means}, a gap of {row['gap']:+z.4f}{ends}.")
-        for note in marks.notes([row["a"], row["b"]], "entrant"):
-            self.note(note)
