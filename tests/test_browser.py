@@ -100,6 +100,17 @@ def in_play(openrouter):
     play(score=None)
 
 
+def test_dates_being_typed_outlast_a_refresh_and_then_narrow_the_page(in_play, visit):
+    page = visit("/?by=model")
+    page.get_by_text("Choose dates").click()
+    page.get_by_label("Before").fill("2020-01-01")
+    see(KICKOFF, "FIRST_HALF", (7, 0), home="Home 1", minute=9)
+    expect(page.locator("#live h3")).to_contain_text("7")
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator("#leaderboard h2")).to_contain_text("before 2020-01-01")
+    assert "by=model" in page.url
+
+
 def test_a_live_match_updates_without_moving_the_reader(in_play, visit):
     page = visit(MATCH, viewport={"width": 800, "height": 400})
     page.get_by_text("Every in-play forecast").click()

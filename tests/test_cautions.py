@@ -181,7 +181,9 @@ def test_a_replay_is_cautioned_by_what_it_was_asked_and_not_by_a_flag(replay, cl
 
     replay("masked", f'{cutoff}\nanonymous = true\nbriefing = ["form"]', "--include-seen")
     assert by_entrant("standings", "cup")["masked"]["cautions"] == ["anonymous"]
-    assert "masked (replay, anonymous: weaker than a cutoff) leads" in words(client.get("/"))
+    shown = words(client.get("/"))
+    assert "masked (replay, anonymous) leads" in shown
+    assert "That is weaker than a cutoff" in shown
 
 
 def test_a_live_setup_shows_what_it_can_see_and_waits_only_if_it_will_be_asked(openrouter, client):

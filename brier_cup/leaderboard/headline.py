@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.core.text import counted
-from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, in_doubt
+from brier_cup.maths.cautions import ANONYMOUS, LEAK, in_doubt
 from brier_cup.maths.field import BASELINE, BOT, REPLAY
 from brier_cup.maths.standings import Member, Standing
 from brier_cup.maths.verdict import (
@@ -34,7 +34,7 @@ NO_CAUTIONS: Cautions = {}
 def _name(member: Member, cautions: Cautions, *, by_lab: bool) -> str:
     """A twin's name already says that it saw the price."""
     if member.kind == REPLAY:
-        weaker = f", {CAUTIONS[ANONYMOUS]}" if ANONYMOUS in cautions.get(member.slug, ()) else ""
+        weaker = ", anonymous" if ANONYMOUS in cautions.get(member.slug, ()) else ""
         return f"{member.name} (replay{weaker})"
     name = member.lab if by_lab else member.name
     return f"{name} (outside bot)" if member.kind == BOT else name

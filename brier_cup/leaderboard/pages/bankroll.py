@@ -38,7 +38,7 @@ def bankroll(request: HttpRequest) -> HttpResponse:
     }
     tables: dict[str, Table] = {
         "bankrolls": (later(COLUMNS), map(bankrolls.flat_bankroll, table)),
-        "ledger": (later(ledgers.COLUMNS), marks.added(record, every_bet)),
+        "ledger": (later(ledgers.COLUMNS, ["replay"]), marks.added(record, every_bet)),
         "margins": (SOURCE_COLUMNS, sources),
     }
     return respond(request, "bankroll", scope, context, tables)

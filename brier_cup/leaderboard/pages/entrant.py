@@ -130,7 +130,7 @@ def _entrant(
         "models": (later(rows.STANDINGS_COLUMNS), measured_mates),
         "lineage": (LINEAGE_COLUMNS, lineage),
         "ledger": (
-            later(ledgers.COLUMNS),
+            later(ledgers.COLUMNS, ["replay"]),
             lambda: marks.added(record, ledgers.whole(board, slugs)),
         ),
     }

@@ -17,9 +17,10 @@ class Command(ReportCommand):
         table = bankrolls.bankrolls(scope.record)
         if options["ledger"] or options["json"]:
             for row in table:
-                row["ledger"] = ledgers.folded(scope.record, row["entrant"])
+                folded = ledgers.folded(scope.record, row["entrant"])
+                row["ledger"] = [bet | {"replay": row["replay"]} for bet in folded]
         if options["ledger"]:
-            bets = [bet | {"replay": row["replay"]} for row in table for bet in row["ledger"]]
+            bets = [bet for row in table for bet in row["ledger"]]
             self.show([*ledgers.COLUMNS, "replay"], bets, options)
         else:
             columns = [*bankrolls.BANKROLL_COLUMNS, *bankrolls.LUCK_COLUMNS, *marks.COLUMNS]
