@@ -64,7 +64,8 @@ class Draft:
 
         known = self._known()
         self._marks, self._context = dict(known.marks), dict(known.context)
-        for kind in FACTS:
+        # Setups first: one in a later seal than its forecasts would pass for slipped in.
+        for kind in sorted(FACTS, key=lambda each: each != "setup"):
             if self.complete and kind != "prompt":
                 self._gather(kind, census, None if most is None else most - len(self.facts))
         self._gather_prompts()

@@ -38,6 +38,8 @@ class Contents:
     """Where each question is first referred to."""
     seal_of_forecast: dict[int, int] = field(default_factory=dict)
     forecasters: set[int] = field(default_factory=set)
+    first_seal: dict[tuple[str, int], int] = field(default_factory=dict)
+    """Of each entrant's setups and of its forecasts, by kind and entrant."""
 
     def take(self, fact: Fact) -> None:
         kind, body = fact.kind, fact.body
@@ -47,12 +49,16 @@ class Contents:
             return
         if kind in ("lock", "line", "forecast", "result", "proof"):
             self.mentions.setdefault(reading.integer(body["question"]), fact.place)
+        if kind in ("setup", "forecast"):
+            self.first_seal.setdefault((kind, body["entrant"]), fact.seal.number)
         if kind in KEPT_WHOLE:
             self.facts[kind][fact.id] = fact
         elif kind in format.NOTES:
             self._note(fact)
         elif kind == "forecast":
             self._forecast(fact)
+        elif kind == "setup":
+            self._setup(fact)
         elif kind == "proof":
             self.proofs[body["question"]].append(check_proof(fact))
         elif kind == "line" and not body["in_play"]:
@@ -90,6 +96,12 @@ class Contents:
                 if fact.body["kind"] != before["kind"]:
                     raise Failed(fact.place, "an entrant with forecasts keeps its kind")
         self.notes[fact.kind][subject] = fact
+
+    def _setup(self, fact: Fact) -> None:
+        """Otherwise a later one could claim another cutoff or prompt for published forecasts."""
+        entrant, seal = fact.body["entrant"], fact.seal.number
+        if all(self.first_seal.get((kind, entrant), seal) < seal for kind in ("setup", "forecast")):
+            raise Failed(fact.place, "an entrant with forecasts keeps its setup")
 
     def _forecast(self, fact: Fact) -> None:
         body = fact.body
