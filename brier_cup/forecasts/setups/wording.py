@@ -24,6 +24,8 @@ def check(spec: Spec) -> None:
             whose = "an anonymous setup's placeholders" if name in FACTS else "the placeholders"
             listed = ", ".join(f"{{{each}}}" for each in known)
             raise ValueError(f"{{{name}}} is not one of {whose}: {listed}")
+    if used and not (spec.briefing or {"facts", "home", "away"} & set(used)):
+        raise ValueError("it never says who is playing. Add {facts}, or {home} and {away}")
 
 
 def write(spec: Spec, subject: Subject, briefing: str) -> str:
