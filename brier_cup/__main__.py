@@ -1,11 +1,13 @@
 """The `brier-cup` command: Django's `manage.py`, installed."""
 
+import gc
 import os
 import sys
 from io import TextIOWrapper
 
 
 def main() -> None:
+    gc.set_threshold(20_000)  # the default keeps interrupting start-up, to find no garbage
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "brier_cup.config.settings")
     if isinstance(sys.stdout, TextIOWrapper):  # a team's name must not stop a job halfway
         sys.stdout.reconfigure(errors="backslashreplace")

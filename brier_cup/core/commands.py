@@ -62,6 +62,8 @@ class CupCommand(BaseCommand):
     """Sets up a brand-new database, and turns refusals into plain errors."""
 
     needs_database = True
+    # Django's checks are of the code, so `make check` runs them. They import every page.
+    requires_system_checks = ()
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:

@@ -11,7 +11,7 @@ from django.db import DataError, IntegrityError, transaction
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.answers import Malformed
 from brier_cup.forecasts.catalogue import Catalogue
-from brier_cup.forecasts.models import Entrant, ModelCall, Prompt
+from brier_cup.forecasts.models import Entrant, ModelCall, Prompt, Setup
 from brier_cup.forecasts.openrouter import Completion, Fault
 
 
@@ -51,12 +51,12 @@ class Errand:
 def _edited(model: Entrant) -> str:
     """What is no longer as it was when the model was asked, if anything."""
     if model.setup:  # its content names the model
-        return "setup" * model.setups.filter(pk__gt=model.setup.pk).exists()
+        return "setup" * Setup.objects.filter(entrant=model.pk, pk__gt=model.setup.pk).exists()
     as_asked = {"slug": model.slug, "endpoint_model": model.endpoint_model}
     return "" if Entrant.objects.filter(pk=model.pk, **as_asked).exists() else "slug"
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def store_attempt(
     errand: Errand,
     completion: Completion,

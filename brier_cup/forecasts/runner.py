@@ -112,6 +112,7 @@ class _Run:
     def __init__(self, steward: Steward, clerk: Clerk) -> None:
         self.steward, self.clerk, self.report = steward, clerk, steward.report
         self.halted: dict[tuple[str, str], threading.Event] = defaultdict(threading.Event)
+        self.slots: dict[str, threading.Semaphore] = {}
         self.stopped = False
         self.catalogue = Catalogue()
 
@@ -127,6 +128,9 @@ class _Run:
 
     def _halted(self, errand: Errand) -> threading.Event:
         return self.halted[_provider(errand.entrant)]
+
+    def _is_over(self, errand: Errand) -> bool:
+        return self.stopped or self._halted(errand).is_set()
 
     def _draw(self, errands: Iterator[Errand]) -> tuple[Errand, Claim | None] | None:
         """The next errand, with its claim if it is ours to run."""
@@ -158,10 +162,12 @@ class _Run:
                 self.report.progress(f"Another run is asking {first.entrant.slug}.")
                 return 0
             connection.close()
+            self.slots[address] = threading.Semaphore(at_once)
+            workers = at_once + self.steward.ready_ahead(at_once)
             if isinstance(queue, Sized):
-                at_once = min(at_once, len(queue))
-            pool = stack.enter_context(ThreadPoolExecutor(at_once))
-            return sum(pool.map(self._work, [chain([first], errands)] * at_once))
+                workers = min(workers, len(queue))
+            pool = stack.enter_context(ThreadPoolExecutor(workers))
+            return sum(pool.map(self._work, [chain([first], errands)] * workers))
 
     def _work(self, errands: Iterator[Errand]) -> int:
         """Errands are drawn as they are needed, so a long queue can make them as it goes."""
@@ -218,12 +224,7 @@ class _Run:
     ) -> _Request | Literal[budget.Grant.WAIT] | None:
         entrant, history = errand.entrant, ModelCall.objects.filter(errand=errand.key)
         tried = sorted(history.values_list("id", "outcome", "error"))
-        if (
-            self.stopped
-            or self._halted(errand).is_set()
-            or (tried and closed_errands(history))
-            or not errand.wanted()
-        ):
+        if self._is_over(errand) or (tried and closed_errands(history)) or not errand.wanted():
             return None
         if entrant.on_openrouter:
             usual = self.catalogue.parameters(entrant)
@@ -231,7 +232,7 @@ class _Run:
             if estimate is None:
                 return budget.Grant.WAIT
         else:  # nobody knows its price, so it is outside the budget
-            usual, estimate = endpoints.parameters(entrant.called), Decimal(0)
+            usual, estimate = endpoints.parameters(entrant.called, errand.key), Decimal(0)
         if faults := [why for _, outcome, why in tried if outcome == ModelCall.Outcome.MALFORMED]:
             errand = errand.corrected(faults[-1])
         parameters = endpoints.overlaid(usual, errand.parameters)
@@ -246,9 +247,12 @@ class _Run:
         complete = openrouter.complete
         if not entrant.on_openrouter:
             complete = partial(endpoints.complete, entrant.called, fixed=errand.parameters)
-        started = time.monotonic()
-        completion = complete(request.parameters, request.prompt, deadline)
-        latency_ms = round((time.monotonic() - started) * 1000)
+        with self.slots[entrant.called.base_url]:
+            if self._is_over(errand):
+                return None
+            started = time.monotonic()
+            completion = complete(request.parameters, request.prompt, deadline)
+            latency_ms = round((time.monotonic() - started) * 1000)
         for storing in stamina.retry_context(
             on=OUTAGE, attempts=None, timeout=KEEP_REPLY_SECONDS, wait_max=settings.BACKOFF_SECONDS
         ):
@@ -313,7 +317,7 @@ def _run_all(errands: Sequence[Errand], report: Report) -> int:
 
 def run_queues(by_address: Mapping[str, Iterable[Errand]], steward: Steward) -> int:
     """Run each address's errands in their order, and count the answers. OpenRouter's is empty."""
-    with Clerk() as clerk, ThreadPoolExecutor(len(by_address)) as pool:
+    with Clerk() as clerk, ThreadPoolExecutor(len(by_address) or 1) as pool:
         run = _Run(steward, clerk)
         try:
             return sum(pool.map(run.run_at, by_address, by_address.values()))

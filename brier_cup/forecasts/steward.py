@@ -15,7 +15,7 @@ from brier_cup.forecasts.models import ModelCall
 class Steward:
     """For live runs, which race each other for errands and share a budget, in the database.
 
-    All but `turn` is called in the clerk's thread, one at a time.
+    All but `turn` and `ready_ahead` is called in the clerk's thread, one at a time.
     """
 
     def __init__(self, claimant: Claimant, report: Report) -> None:
@@ -29,6 +29,10 @@ class Steward:
         """
         place = sha256(address.encode()).hexdigest()[:32]
         return self.claimant.claim(f"endpoint:{purpose}:{place}")
+
+    def ready_ahead(self, at_once: int) -> int:
+        """How many calls may be made ready, to wait their turn. A live one could go stale."""
+        return 0
 
     def take(self, errand: Errand) -> Claim | None:
         return self.claimant.take(errand.key)

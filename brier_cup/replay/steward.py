@@ -48,7 +48,7 @@ class ReplaySteward(Steward):
         super().__init__(claimant, report)
         self.limit, self._claim = limit, claim
         self.accounts = {
-            each.entrant.pk: Account(each, _failed_before(each)) for each in plan.courses
+            each.entrant.pk: Account(each, _failed_before(each)) for each in plan.playing
         }
         self._in_flight: dict[str, Decimal] = {}
         self._told_at = time.monotonic()
@@ -59,6 +59,10 @@ class ReplaySteward(Steward):
 
     def turn(self, address: str, purpose: str) -> AbstractContextManager[object]:
         return nullcontext(self._claim)
+
+    def ready_ahead(self, at_once: int) -> int:
+        """So that the next call need not wait while the last one is stored."""
+        return at_once - 1
 
     def take(self, errand: Errand) -> Claim | None:
         return self._claim

@@ -100,7 +100,7 @@ if DATABASES["default"].get("ENGINE") == "django.db.backends.sqlite3":
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
         # Each thread would otherwise keep 128, and those that list ids are large and never recur.
-        "cached_statements": 8,
+        "cached_statements": 24,
     }
 elif DATABASES["default"].get("ENGINE") == "django.db.backends.postgresql":
     DATABASES["default"]["OPTIONS"] = {

@@ -9,7 +9,6 @@ from brier_cup.sealed import command
 class Command(CupCommand):
     help = command.HELP
     needs_database = False
-    requires_system_checks = ()
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         command.add_arguments(parser)

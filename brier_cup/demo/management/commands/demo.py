@@ -9,7 +9,6 @@ from brier_cup.demo import stage
 class Command(CupCommand):
     help = "Run everything against a simulated world. Each start begins the demo afresh."
     needs_database = False
-    requires_system_checks = ()  # they import every page, which this process never serves
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--bind", default=serving.DEFAULT_BIND, metavar="HOST:PORT")
