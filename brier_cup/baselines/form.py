@@ -36,9 +36,9 @@ class _Past:
         self._filed: dict[Hashable, list[tuple[datetime, Played]]] = defaultdict(list)
         finished = history.finished(competition)
         about = competition.fixtures.values_list("pk", "time_known", "season", "stage")
-        places = {pk: rest for pk, *rest in about}
+        places = {row[0]: row for row in about}
         for pk, match in finished.items():
-            time_known, season, stage = places[pk]
+            _, time_known, season, stage = places[pk]
             ended = _final_at(match.kickoff, time_known), match
             for key in (match.home, match.away, (season,), (season, stage)):
                 self._filed[key].append(ended)

@@ -61,8 +61,16 @@ class Plan:
         self.archive, self.selection, self.asker = archive, selection, Asker()
         self.locks = {q: at for q, at in sources.locks(archive).items() if selection.covers(at)}
         with transaction.atomic():
-            entrants = [seating.enter(file, archive) for file in files]
-        self.courses = [self._course(each, each.setup) for each in entrants if each.setup]
+            self.courses = [self._enter(file) for file in files]
+
+    @transaction.atomic
+    def _enter(self, file: SetupFile) -> Course:
+        entrant = seating.enter(file, self.archive)
+        assert entrant.setup
+        course = self._course(entrant, entrant.setup)
+        # With nothing to ask, it must not leave an empty row on the board.
+        transaction.set_rollback(not course.questions)
+        return course
 
     def _course(self, entrant: Entrant, setup: Setup) -> Course:
         course = Course(entrant, setup, closed_errands(entrant.calls.all()))
@@ -98,6 +106,10 @@ class Plan:
             else:
                 yield subject.question.pk
 
+    @property
+    def playing(self) -> list[Course]:
+        return [course for course in self.courses if course.questions]
+
     def errands(self, courses: Sequence[Course]) -> Iterator[Errand]:
         """In time order, with setups side by side, so that a halted run compares them fairly."""
         asked = {course: set(course.questions) for course in courses}
@@ -116,7 +128,7 @@ class Plan:
 
     def queues(self) -> dict[str, Iterator[Errand]]:
         by_address: dict[str, list[Course]] = {}
-        for course in self.courses:
+        for course in self.playing:
             by_address.setdefault(course.entrant.base_url, []).append(course)
         return {address: self.errands(courses) for address, courses in by_address.items()}
 

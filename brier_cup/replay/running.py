@@ -53,7 +53,7 @@ def replay(
         for course in plan.courses:
             for line in preview.summary(course):
                 report.progress(line)
-        if any(each.questions and each.entrant.on_openrouter for each in plan.courses):
+        if any(each.entrant.on_openrouter for each in plan.playing):
             report.progress(f"This run halts at {dollars(limit)}.")
         steward = ReplaySteward(claimant, report, plan, claims[0], limit)
         try:
@@ -73,8 +73,18 @@ def _prepare(files: Sequence[SetupFile], report: Report) -> None:
     for file in files:
         if (other := names.setdefault(file.name.lower(), file)) is not file:
             raise file.refusal("name", f"{other.source} is called {other.name!r} too")
-    if any(file.endpoint is None for file in files):
-        Catalogue.current(report)  # it has the cutoffs and the prices
+    if listed := [file for file in files if file.endpoint is None]:
+        catalogue = Catalogue.current(report)  # it has the cutoffs and the prices
+        for file in listed:
+            if not file.spec.knows_until and not catalogue.listing(file.spec.model):
+                raise _no_cutoff(file, catalogue)
+
+
+def _no_cutoff(file: SetupFile, catalogue: Catalogue) -> Refused:
+    if catalogue.lists(file.spec.model) is False:
+        return file.refusal("model", f"OpenRouter does not list {file.spec.model}")
+    cause = "OpenRouter's catalogue, which has the model's cutoff, could not be read"
+    return file.refusal("knows_until", f"{cause}. Try again, or give the day in a setup file")
 
 
 def _check_keys(files: Sequence[SetupFile]) -> None:
