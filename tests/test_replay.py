@@ -370,3 +370,42 @@ def test_a_question_with_no_valid_reply_is_not_paid_for_again(replay, endpoint):
     assert "no JSON object" in printed
     assert "1 tried before" in replay()
     assert asked(endpoint) == MATCHES[:2] + MATCHES[1:]
+
+
+def test_a_setup_with_no_valid_reply_fails_with_advice_until_it_is_mended(replay, endpoint):
+    endpoint.usual = lambda body: completion("Pass.", model=body["model"])
+    for _ in range(2):
+        with pytest.raises(CommandError, match=r'no valid reply.*answer = "weights"'):
+            replay()
+    endpoint.usual = saying(5, 3, 2)
+    assert "8 valid of 8" in replay(text=f'{CUTOFF}answer = "weights"')
+
+
+def test_a_question_that_always_fails_does_not_fill_the_limit(replay, endpoint):
+    refusal = Response({"error": {"message": "Not this one"}}, 400)
+    endpoint.usual = lambda body: refusal if match_in(body) == MATCHES[0] else sensible(body)
+    with pytest.raises(CommandError, match="1 call failed"):
+        replay("--limit", "1")
+    replay("--limit", "1")
+    assert asked(endpoint)[-1] == MATCHES[1]
+
+
+def test_nothing_to_ask_leaves_no_entrant(endpoint, tmp_path):
+    files = [
+        setup_file(tmp_path, name, text, endpoint)
+        for name, text in (("late", "knows_until = 2026-01-01"), ("mine", CUTOFF))
+    ]
+    assert "late: 0 questions" in run("replay", "old", files[0])
+    assert "mine: 8 valid of 8" in run("replay", "old", *files)
+    assert [each.entrant.slug for each in Setup.objects.all()] == ["mine"]
+
+
+def test_an_unknown_cutoff_is_refused_with_its_cause(openrouter, settings):
+    address, settings.OPENROUTER_BASE_URL = settings.OPENROUTER_BASE_URL, "http://127.0.0.1:0"
+    with pytest.raises(CommandError, match=r"catalogue.*could not be read"):
+        run("replay", "old", "acme/one")
+    settings.OPENROUTER_BASE_URL, openrouter.catalogue = address, [{"id": "acme/one"}]
+    with pytest.raises(CommandError, match="does not list acme/unheard-of"):
+        run("replay", "old", "acme/unheard-of")
+    with pytest.raises(CommandError, match="searches the web by itself"):
+        run("replay", "old", "perplexity/sonar")

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError
 
+from brier_cup.demo.loopback import Response
 from brier_cup.forecasts.models import Entrant, Forecast, Lab, ModelCall, Setup
 from brier_cup.forecasts.predict import predict
 from brier_cup.forecasts.setups import files
@@ -267,6 +268,19 @@ def test_samples_cut_short_are_finished_by_the_next_run(openrouter, settings):
     settings.DAILY_BUDGET_USD = Decimal(1)
     run("predict")
     assert (len(openrouter.calls), chances()) == (2, [0.45, 0.25, 0.3])
+
+
+def test_a_sample_that_keeps_failing_does_not_hold_up_the_valid_ones(openrouter, settings):
+    settings.MODEL_CONCURRENCY = 1
+    openrouter.script = [saying(0.7, 0.2, 0.1)]
+    openrouter.usual = lambda body: Response({"error": {"message": "Down"}}, 503)
+    with pytest.raises(CommandError, match="503"):
+        ask("samples = 2")
+    assert not Forecast.objects.exists()
+    with pytest.raises(CommandError, match="503"):
+        run("predict")
+    assert chances() == [0.7, 0.2, 0.1]
+    assert "1 of 2" in Forecast.objects.get().rationale
 
 
 def test_no_valid_sample_makes_no_forecast(openrouter):

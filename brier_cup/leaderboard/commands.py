@@ -10,6 +10,8 @@ from brier_cup.leaderboard.scope import Scope
 
 
 class ReportCommand(CupCommand):
+    stealth_options = ("without_notices",)  # for a caller that has printed them already
+
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("slug", help="the competition")
         parser.add_argument("--season", type=int, metavar="YEAR", help="only this season")
@@ -18,7 +20,7 @@ class ReportCommand(CupCommand):
     def handle(self, *_: Any, slug: str, season: int | None, **options: Any) -> None:
         competition = competitions.find(slug)
         self.report(Scope([competition], competition, season, period=period_of(options)), options)
-        if not (options["json"] or options["csv"]):
+        if not (options["json"] or options["csv"] or options.get("without_notices")):
             if note := provenance(competition):
                 self.note(note)
             if competition.stale:

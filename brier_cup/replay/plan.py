@@ -10,7 +10,7 @@ from django.db import transaction
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.attempts import Errand
-from brier_cup.forecasts.models import Entrant, Purpose, Setup
+from brier_cup.forecasts.models import Entrant, ModelCall, Purpose, Setup
 from brier_cup.forecasts.runner import closed_errands
 from brier_cup.forecasts.setups import briefings, seating
 from brier_cup.forecasts.setups.asking import Asker, keys_of
@@ -88,9 +88,13 @@ class Plan:
                 course.questions.append(question)
         if any(each.needs for each in briefings.named(setup.spec.briefing)):
             course.questions = list(self._with_briefings(course))
-        if later := course.questions[self.selection.limit or len(course.questions) :]:
-            course.left_out["past --limit"] = len(later)
-            del course.questions[-len(later) :]
+        if (limit := self.selection.limit) and len(course.questions) > limit:
+            course.left_out["past --limit"] = len(course.questions) - limit
+            # A question that always fails must not fill the limit of every run.
+            failed = entrant.calls.filter(outcome=ModelCall.Outcome.ERROR)
+            last = set(failed.values_list("question", flat=True))
+            chosen = set(sorted(course.questions, key=lambda each: each in last)[:limit])
+            course.questions = [each for each in course.questions if each in chosen]
         course.calls = sum(self._calls(course, each) for each in course.questions)
         course.seen = sum(_is_seen(setup, self.locks[each]) for each in course.questions)
         return course

@@ -19,7 +19,7 @@ from brier_cup.forecasts.models import ModelCall
 from brier_cup.forecasts.runner import run_queues
 from brier_cup.forecasts.setups.files import SetupFile
 from brier_cup.replay import preview
-from brier_cup.replay.plan import Plan, Selection
+from brier_cup.replay.plan import Course, Plan, Selection
 from brier_cup.replay.steward import Account, ReplaySteward, dollars
 
 CAUSES_SHOWN = 3
@@ -66,6 +66,22 @@ def replay(
         if errors := account.outcomes[ModelCall.Outcome.ERROR]:
             failed = f"{account.course.entrant.slug}: {counted(errors, 'call')} failed"
             report.fail(f"{failed}. What was answered is kept, and the same command goes on.")
+    for course in plan.courses:
+        if _never_valid(course):
+            report.fail(
+                f"{course.entrant.slug} has given no valid reply. If its numbers do not sum to 1, "
+                'set answer = "weights". After any change to its content, it is asked afresh.'
+            )
+
+
+def _never_valid(course: Course) -> bool:
+    own = ModelCall.objects.filter(  # by name, since one with nothing to ask may not be stored
+        entrant__archive=course.entrant.archive_id,
+        entrant__slug=course.entrant.slug,
+        recorded_at__gte=course.setup.recorded_at,
+    )
+    outcomes = set(own.values_list("outcome", flat=True).distinct())
+    return outcomes - {ModelCall.Outcome.ERROR} == {ModelCall.Outcome.MALFORMED}
 
 
 def _prepare(files: Sequence[SetupFile], report: Report) -> None:
@@ -76,8 +92,14 @@ def _prepare(files: Sequence[SetupFile], report: Report) -> None:
     if listed := [file for file in files if file.endpoint is None]:
         catalogue = Catalogue.current(report)  # it has the cutoffs and the prices
         for file in listed:
-            if not file.spec.knows_until and not catalogue.listing(file.spec.model):
+            own, listing = file.spec.knows_until, catalogue.listing(file.spec.model)
+            if not own and not listing:
                 raise _no_cutoff(file, catalogue)
+            if own and listing and listing.knows_until and listing.knows_until > own:
+                report.progress(
+                    f"Warning: {file.source} says that its model knows until {own}, but "
+                    f"OpenRouter says {listing.knows_until}. It may remember results in between."
+                )
 
 
 def _no_cutoff(file: SetupFile, catalogue: Catalogue) -> Refused:

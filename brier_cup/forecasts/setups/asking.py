@@ -1,5 +1,6 @@
 """Turning a question into errands. Live or replayed, every scored match is asked through here."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
@@ -9,7 +10,7 @@ from brier_cup.forecasts.answers import Stated, read_forecast
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from brier_cup.forecasts.prompts import HEAVIEST
-from brier_cup.forecasts.runner import closed_errands
+from brier_cup.forecasts.runner import TRIES_PER_RUN, closed_errands
 from brier_cup.forecasts.setups import briefings, wording
 from brier_cup.forecasts.setups.spec import Spec
 from brier_cup.forecasts.setups.subjects import Subject
@@ -141,7 +142,9 @@ def _conclude(
     """Once no sample is left to ask, store the mean of the valid ones."""
     take_turn(keys[0])  # or two runs could each store a last sample, and neither see the other's
     calls = ModelCall.objects.filter(errand__in=keys)
-    if len(closed_errands(calls)) < len(keys):
+    tries = Counter(calls.values_list("errand", flat=True))
+    hopeless = {key for key in keys if tries[key] > TRIES_PER_RUN}  # it failed in two runs at least
+    if len(closed_errands(calls) | hopeless) < len(keys):
         return
     valid = list(calls.filter(outcome=ModelCall.Outcome.ANSWERED).order_by("id"))
     if not valid or Forecast.everything.filter(call__in=valid).exists():

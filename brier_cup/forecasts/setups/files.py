@@ -22,6 +22,7 @@ LONGEST_NAME = 150
 PLACE = ("name", "base_url", "key_env")
 KEYS = (*PLACE, *Spec.model_fields)
 
+_ALWAYS_SEARCHES = re.compile(r"^perplexity/|-search-preview|deep-research")
 _NOT_PARAMETERS = {
     **dict.fromkeys(("model", "models", "preset"), "a record is one model's, which `model` names"),
     **dict.fromkeys(("messages", "prompt"), "the words sent are those of `prompt`"),
@@ -153,6 +154,10 @@ def _check_content(file: SetupFile) -> None:
             raise file.refusal("briefing", f"{each.name} is OpenRouter's, so drop `base_url`")
         if each.searches and spec.anonymous:
             raise file.refusal("briefing", f"an anonymous setup has no names to {each.name} for")
+    labelled = any(each.searches for each in briefings.named(spec.briefing))
+    if not (file.endpoint or labelled) and _ALWAYS_SEARCHES.search(spec.model):
+        cause = 'it searches the web by itself, so it needs briefing = ["search"], and live play'
+        raise file.refusal("model", cause)
     if spec.anonymous and not spec.briefing:
         raise file.refusal("anonymous", "the sides are known only by a briefing, and it has none")
     if spec.knows_until and not 1900 <= spec.knows_until.year <= 2200:

@@ -70,7 +70,7 @@ class Command(CupCommand):
             call_command("standings", archive.slug, **shared)
         for pair in combinations([name for name in names if name in scored], 2):
             self.say("")
-            call_command("standings", archive.slug, versus=pair, **shared)
+            call_command("standings", archive.slug, versus=pair, without_notices=True, **shared)
 
     @contextmanager
     def stopping_gently(self) -> Iterator[None]:

@@ -24,7 +24,7 @@ class Command(ReportCommand):
             self.head_to_head(scope, options)
         else:
             self.leaderboard(scope, options)
-        if not (options["json"] or options["csv"]):
+        if not (options["json"] or options["csv"] or options.get("without_notices")):
             for notice in (notices.hand_picked, notices.not_closing):
                 self.note(notice(scope.record))
 
