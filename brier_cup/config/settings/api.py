@@ -5,8 +5,8 @@ from brier_cup import __version__ as _version
 _API = "brier_cup.leaderboard.api"
 
 REST_FRAMEWORK = {
-    # A view is closed to all but staff unless it says otherwise.
-    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAdminUser"],
+    # A view is closed to all but superusers unless it says otherwise.
+    "DEFAULT_PERMISSION_CLASSES": [f"{_API}.permissions.AsInAdmin"],
     "DEFAULT_AUTHENTICATION_CLASSES": [f"{_API}.authentication.Session"],
     # JSON only. Another site's form cannot send it, which is what guards the login against CSRF.
     "DEFAULT_PARSER_CLASSES": [f"{_API}.parsing.SmallJson"],

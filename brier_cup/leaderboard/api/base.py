@@ -33,7 +33,8 @@ class View(APIView):
 
 
 class StaffView(View):
-    """Closed by the default permission."""
+    permissions: tuple[str, ...] | None = None
+    """Those that the admin asks for, to show or do the same."""
 
 
 class PublicView(View):

@@ -32,6 +32,8 @@ def refuse_if_locked_out(request: HttpRequest) -> None:
 
 
 class Login(StaffView):
+    permissions = ()
+
     def perform_authentication(self, request: Request) -> None:
         """Left until a permission asks, so that an old session cannot block a new login."""
 

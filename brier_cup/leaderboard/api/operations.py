@@ -96,6 +96,8 @@ def dollars(amount: Any) -> float:
 
 
 class Stats(StaffView):
+    permissions = ("core.view_jobrun", "forecasts.view_modelcall", "fixtures_app.view_competition")
+
     @operation("stats", shapes.Stats, errors=(), staff=True)
     def get(self, request: Request) -> Response:
         """Counts, both budgets, warnings, and how each job last ended."""
@@ -110,6 +112,8 @@ class Stats(StaffView):
 
 
 class Logs(StaffView):
+    permissions = ("core.view_jobrun",)
+
     @operation("list_logs", shapes.RunPage, LogQuery, errors=[400], staff=True)
     def get(self, request: Request) -> Response:
         """The job log, latest first. `since` and `until` apply to `finished_at`."""
@@ -124,6 +128,8 @@ class Logs(StaffView):
 
 
 class Costs(StaffView):
+    permissions = ("forecasts.view_modelcall",)
+
     @operation("costs", shapes.Costs, CostQuery, errors=[400], staff=True)
     def get(self, request: Request) -> Response:
         """Spending by day and model, newest day first."""

@@ -52,6 +52,8 @@ def queue(fixture: Fixture | None) -> None:
 
 
 class Predict(StaffView):
+    permissions = ("core.add_jobrun",)
+
     @operation(
         "predict",
         shapes.Queued,
