@@ -151,3 +151,23 @@ def test_it_refuses_a_file_over_the_limit(load, pack):
 def test_it_refuses_a_path_that_is_no_file(tmp_path, name):
     with pytest.raises(CommandError, match="cannot be read"):
         run("import_archive", "cup", "--results", tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    ("rest", "cause"),
+    [
+        ("," * 2_000_000, "row 4: it has over 1,000,000 characters"),
+        ('"\n",' * 300_000, "row 4: it has over 1,000,000 characters"),
+        ("," * 20_000, "row 4: it has over 16,384 cells"),
+        ("\n" * 2**20, "over 1,048,576 rows"),
+    ],
+    ids=["long", "many lines", "wide", "tall"],
+)
+def test_it_refuses_more_than_a_spreadsheet_holds(load, rest, cause):
+    with pytest.raises(CommandError, match=cause):
+        load(gzip.compress((CLEAN + rest).encode(), 1))
+
+
+def test_a_sheet_saved_at_its_full_width_is_read(load):
+    widest = "".join(line + "," * (2**14 - 10) + "\r\n" for line in CLEAN.splitlines())
+    assert load(widest, slug="wide") == load(CLEAN)

@@ -6,8 +6,9 @@ import math
 import re
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from io import BytesIO, StringIO
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 
@@ -18,11 +19,15 @@ from brier_cup.core.errors import Refused
 MOST_MEGABYTES = 64
 MOST_BYTES = MOST_MEGABYTES * 2**20
 HEADER_WITHIN_ROWS, HEADER_WITHIN_CHARACTERS = 50, 100_000
+MOST_ROWS, MOST_COLUMNS = 2**20, 2**14
+"""As in Excel, which may save every one of them with nothing in it."""
+LONGEST_ROW = 1_000_000
 DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_LINE = re.compile(rf"[^\r\n]{{1,{LONGEST_ROW + 1}}}(?:\r\n?|\n)?|\r\n?|\n")
 _SEPARATOR_HINT = re.compile(r'\A"?sep=.*?(\r\n?|\n)', re.IGNORECASE)
 
 Column = str | tuple[str, ...]
@@ -87,6 +92,19 @@ class Sheet:
         self._delimiter, self.header_place, self._header = self._find_header(required)
         wanted = [name for column in (*required, *optional) for name in _names(column)]
         self.columns = self._locate(wanted)
+        self._check_size()
+
+    def _records(self, *, strict: bool = False) -> Iterator[list[str]]:
+        return _records(self.file, self._text, self._delimiter, strict=strict)
+
+    def _check_size(self) -> None:
+        """Before any row is kept."""
+        with suppress(csv.Error):  # reading the rows says what is wrong, and where
+            for number, cells in enumerate(self._records(), 1):
+                if number > MOST_ROWS:
+                    raise Refused(f"{self.file} has over {MOST_ROWS:,} rows. Import it in parts.")
+                if len(cells) > MOST_COLUMNS:
+                    raise Place(self.file, number).refusal(f"it has over {MOST_COLUMNS:,} cells.")
 
     def heading(self, column: Column) -> str:
         """Whichever of a column's names the file uses, or else the first."""
@@ -96,7 +114,7 @@ class Sheet:
     def check_complete(self) -> None:
         """Refuse a download that broke off: only its last row is short, and has no line end."""
         if not self._text.endswith(("\n", "\r")):
-            widths = [len(cells) for cells in _records(self._text, self._delimiter)]
+            widths = [len(cells) for cells in self._records()]
             *others, last = widths[self.header_place.row - 1 :]
             if len(others) > 1 and last < len(self._header) <= min(filter(None, others)):
                 raise Place(self.file, len(widths)).refusal(
@@ -107,7 +125,7 @@ class Sheet:
     def __iter__(self) -> Iterator[Row]:
         width, number = len(self._header), 0
         try:
-            for number, cells in enumerate(_records(self._text, self._delimiter, strict=True), 1):
+            for number, cells in enumerate(self._records(strict=True), 1):
                 if number <= self.header_place.row or not any(map(str.strip, cells)):
                     continue
                 place = Place(self.file, number)
@@ -118,8 +136,8 @@ class Sheet:
                         f"it has {len(cells)} cells and the header has {width}. "
                         f"Put quotes round any value that contains {self._delimiter!r}."
                     )
-                cells += [""] * (width - len(cells))
-                yield Row(place, {name: cells[at].strip() for name, at in self.columns.items()})
+                found = self.columns.items()
+                yield Row(place, {name: "".join(cells[at : at + 1]).strip() for name, at in found})
         except csv.Error as error:
             cause = f"a quotation mark is out of place, or a cell is too long ({error})."
             raise Place(self.file, number + 1).refusal(cause) from None
@@ -141,7 +159,9 @@ class Sheet:
         candidates = [
             (_missing(required, cells), number, delimiter, cells)
             for delimiter in DELIMITERS
-            for number, cells in enumerate(islice(_records(top, delimiter), HEADER_WITHIN_ROWS), 1)
+            for number, cells in enumerate(
+                islice(_records(self.file, top, delimiter), HEADER_WITHIN_ROWS), 1
+            )
         ]
         needs = f"It needs the columns {', '.join(_missing(required, []))}."
         best = min(candidates, key=lambda each: (len(each[0]), each[1]), default=None)
@@ -179,9 +199,21 @@ def _missing(required: Sequence[Column], cells: Sequence[str]) -> list[str]:
     return [" or ".join(names) for names in absent]
 
 
-def _records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
-    lines = StringIO(text, newline="")
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+def _records(file: str, text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
+    """A row is measured before it is split, since each cell of it takes memory."""
+    number, length = 1, 0
+
+    def lines() -> Iterator[str]:
+        nonlocal length
+        for line in _LINE.finditer(text):
+            if (length := length + len(line[0])) > LONGEST_ROW:
+                cause = f"it has over {LONGEST_ROW:,} characters, or a quotation mark is left open."
+                raise Place(file, number).refusal(cause)
+            yield line[0]
+
+    for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict):
+        yield cells
+        number, length = number + 1, 0
 
 
 def _read(path: Source) -> bytes:
