@@ -7,11 +7,15 @@ from contextlib import closing
 
 import pytest
 from django.contrib.auth.models import Group
+from django.contrib.sessions.models import Session
 from django.core.management import CommandError
 from django.db import connection, transaction
 from django.db.migrations.recorder import MigrationRecorder
+from django.test import Client
 from filelock import FileLock
 
+from brier_cup.bots import registry
+from brier_cup.bots.models import Bot
 from brier_cup.core import backups, copiers, triggers
 from brier_cup.core.db import is_migrated
 from brier_cup.core.models import Claim
@@ -181,3 +185,44 @@ def test_one_is_due_each_week_and_old_ones_go(folder, settings):
     for file in folder.iterdir():
         os.utime(file, (0, time.time() - 7 * 86_400))
     assert backups.is_due()
+
+
+def contents(file):
+    if connection.vendor == "sqlite":
+        return file.read_bytes().decode("latin-1")
+    return copiers.Postgresql().run("pg_restore", "--file=-", file)
+
+
+def test_a_backup_holds_no_session_and_a_restore_brings_none_back(folder, admin_user, monkeypatch):
+    clients = [Client() for _ in range(60)]  # enough to split pages, which leaves copies behind
+    for client in clients:
+        client.force_login(admin_user)
+    keys = list(Session.objects.values_list("pk", flat=True))
+    held = contents(backups.write())
+    assert admin_user.password in held
+    assert not [key for key in keys if key in held]
+    assert clients[0].get("/admin/").status_code == 200
+
+    monkeypatch.setattr(copiers, "SESSIONS", "nothing")
+    older = backups.write()
+    assert keys[0] in contents(older)
+    run("restore", older)
+    assert clients[0].get("/admin/").status_code == 302
+
+
+def test_a_restore_does_not_undo_a_revocation_in_silence(folder, admin_user):
+    old = {name: registry.add(name)[1] for name in ("leaked", "renewed", "retired", "same")}
+    file = backups.write()
+    registry.revoke("leaked"), registry.retire("retired")
+    new = registry.reissue("renewed")[1]
+    admin_user.is_active = False
+    admin_user.save()
+
+    said = run("restore", file)
+    assert [name for name, token in old.items() if registry.holder_of(token)] == ["same"]
+    assert registry.holder_of(new).slug == "bot/renewed"
+    assert "stay so: bot/leaked, bot/renewed, bot/retired." in said
+    assert "make any later change again: admin." in said
+
+    Bot.objects.all().delete()  # as when no database is left to tell
+    assert "revoked later: bot/leaked, bot/renewed, bot/retired, bot/same." in run("restore", file)

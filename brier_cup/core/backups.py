@@ -6,12 +6,13 @@ from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
+from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
-from brier_cup.core import copiers, presence
+from brier_cup.core import access, copiers, presence
 from brier_cup.core.claims import Claimant
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, Report, logged, quietly
@@ -104,7 +105,7 @@ def _keep_what_is_there() -> Path | None:
         return copier.move_aside(_new_file("damaged"))
 
 
-def restore(file: Path) -> Path | None:
+def restore(file: Path, progress: Progress = quietly) -> Path | None:
     """Replace the database with a backup. Returns a copy of what was there, if anything was."""
     copier = copiers.current()
     try:
@@ -112,9 +113,16 @@ def restore(file: Path) -> Path | None:
         presence.require_solitude()
         connection.close()
         replaced = _keep_what_is_there()
+        sound = replaced is not None and replaced.name.startswith("replaced")
+        before = [(each, each.read() if sound else {}) for each in access.KINDS]
+        connection.close()
         copier.replace_with(file)
     except (OSError, sqlite3.Error) as error:
         raise Refused(f"Nothing was restored: {error}.") from error
     call_command("migrate", verbosity=0)
     Claim.objects.all().delete()  # their holders are gone
+    Session.objects.all().delete()  # an older backup has them
+    for kind, granted in before:
+        for line in kind.carry_over(granted):
+            progress(line)
     return replaced

@@ -18,6 +18,8 @@ from brier_cup.core import triggers
 from brier_cup.core.errors import Refused
 
 Migrations = set[tuple[str, str]]
+SESSIONS = "django_session"
+"""Its rows stay out of every copy, since each key opens the admin."""
 
 
 class Damaged(Refused):
@@ -31,20 +33,17 @@ class Sqlite:
     def _database(self) -> Path:
         return Path(connection.settings_dict["NAME"])
 
-    def _copy(self, source: str, target: Path) -> None:
-        """In one step, so it is one snapshot, and the target changes wholly or not at all."""
-        with (
-            closing(sqlite3.connect(source, uri=True, timeout=60)) as old,
-            closing(sqlite3.connect(target, timeout=60)) as new,
-        ):
-            old.backup(new)
-
     def is_empty(self) -> bool:
         return not (self._database.exists() and self._database.stat().st_size)
 
     def copy_to(self, file: Path) -> None:
+        """Compacted, and then overwritten, so that no session lingers in a free page."""
         try:
-            self._copy(self._database.resolve().as_uri(), file)
+            with closing(sqlite3.connect(self._database, timeout=60)) as old:
+                old.execute("VACUUM INTO ?", [str(file)])
+            with closing(sqlite3.connect(file)) as new:
+                if new.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [SESSIONS]).fetchone():
+                    new.executescript(f"PRAGMA secure_delete = ON; DELETE FROM {SESSIONS}")
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 raise Damaged(f"{self._database} is damaged: {error}.") from error
@@ -75,7 +74,12 @@ class Sqlite:
         return file
 
     def replace_with(self, file: Path) -> None:
-        self._copy(self._source(file), self._database)
+        """In one step, so the database changes wholly or not at all."""
+        with (
+            closing(sqlite3.connect(self._source(file), uri=True, timeout=60)) as old,
+            closing(sqlite3.connect(self._database, timeout=60)) as new,
+        ):
+            old.backup(new)
 
 
 class Postgresql:
@@ -109,7 +113,8 @@ class Postgresql:
         return not connection.introspection.table_names()
 
     def copy_to(self, file: Path) -> None:
-        self.run("pg_dump", "--format=custom", "--file", file, *self._connecting())
+        options = "--format=custom", f"--exclude-table-data={SESSIONS}"
+        self.run("pg_dump", *options, "--file", file, *self._connecting())
 
     def check(self, file: Path) -> Migrations:
         self.run("pg_restore", "--file", os.devnull, file.resolve())  # reads every row

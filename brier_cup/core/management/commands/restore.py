@@ -14,6 +14,9 @@ class Command(CupCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *_: Any, file: Path, **options: Any) -> None:
-        replaced = restore(file)
+        notes: list[str] = []
+        replaced = restore(file, notes.append)
         kept = f" What it replaced is kept in {replaced}." if replaced else ""
         self.say(f"Restored {file}.{kept}")
+        for note in notes:
+            self.say(note)
