@@ -13,6 +13,7 @@ x-app: &app
     BRIER_DATA_DIR: /data
     DATABASE_URL: postgres://brier:${POSTGRES_PASSWORD:?set it in .env}@postgres/brier
     REDIS_URL: redis://redis:6379/0
+  extra_hosts: ["host.docker.internal:host-gateway"] # for a model that is served on the host
   volumes:
     - data:/data
   depends_on:

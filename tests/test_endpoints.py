@@ -3,13 +3,15 @@ import threading
 import time
 from dataclasses import replace
 from decimal import Decimal
+from unittest.mock import Mock
 
 import pytest
 from django.core.management import CommandError
 from django.db import connection
 from django.urls import reverse
 
-from brier_cup.demo.loopback import Response
+from brier_cup.core.http import ServiceError
+from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.forecasts import budget, catalogue, diagnosis, predict, roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant, Forecast, InPlayForecast, ModelCall
@@ -300,3 +302,26 @@ def test_doctor_tries_each_endpoint_and_key(keyed, monkeypatch):
     assert all(part in each.text for part, each in zip(said, found, strict=True))
     assert [bool(each.fix) for each in found] == [False, True, True, True, True]
     assert keyed.calls == []
+
+
+@pytest.mark.parametrize("secret", ["hunter22", "0123456789abcdef0123456789abcdef"])
+def test_a_key_in_the_path_is_neither_printed_nor_stored(committed_db, admin_client, secret):
+    with LoopbackServer(lambda request: Response(f"No {request.path}".encode(), 404)) as server:
+        said = [seat(f"{server.url}/{secret}/v1"), run("roster", "list")]
+        said += [each.text for each in diagnosis._endpoints()]
+        assert f"{server.url}/[removed]/v1 cannot be asked" in said[-1]
+        matches(1)
+        said += predict.predict().problems
+    page = reverse("admin:forecasts_entrant_change", args=[Entrant.objects.get(slug=SLUG).pk])
+    said += [admin_client.get(page).content.decode(), str(list(ModelCall.objects.values()))]
+    assert "No /[removed]/v1/chat/completions" in said[-1]
+    assert secret not in "".join(said)
+
+
+def test_doctor_says_what_localhost_is_in_a_container(db, monkeypatch, tmp_path):
+    seat("http://127.0.0.1:1/v1")
+    monkeypatch.setattr(diagnosis.endpoints, "probe", Mock(side_effect=ServiceError("down")))
+    monkeypatch.setattr(diagnosis, "IN_CONTAINER", [mark := tmp_path / ".dockerenv"])
+    assert "container" not in next(diagnosis._endpoints()).fix
+    mark.touch()
+    assert "the container itself" in next(diagnosis._endpoints()).fix

@@ -23,6 +23,7 @@ _ADDRESSES = (
 )
 _SECRET_VARIABLE = re.compile(r"^MODEL_KEY_|(KEY|TOKEN|SECRET|PASSWORD)$")
 _SECRET_PARAMETER = r"[\w-]{0,30}(?:key|token|secret|password|signature)"
+_PLAIN_SEGMENT = re.compile(r"|v\d{1,2}(beta\d?)?|api|openai|inference|compatible-mode")
 _SHAPES = re.compile(
     rf"""
       (://) [^\s/"']{{1,500}} (?=@)
@@ -50,6 +51,16 @@ def _in_address(name: str) -> Iterator[str]:
         yield from (each for each in parts.path.split("/") if len(each) >= SHORTEST_IN_ADDRESS)
     if name == "ALERT_WEBHOOK_URL":
         yield from (settings.ALERT_WEBHOOK_URL, parts.path)
+
+
+def private_segments(address: str) -> list[str]:
+    """Some gateways take their key in the path, so only what is plainly no key may be shown."""
+    return [each for each in address.split("/")[3:] if not _PLAIN_SEGMENT.fullmatch(each)]
+
+
+def shown_address(address: str) -> str:
+    parts, private = address.split("/"), private_segments(address)
+    return "/".join(parts[:3] + [REMOVED if each in private else each for each in parts[3:]])
 
 
 def _secrets() -> set[str]:

@@ -1,13 +1,16 @@
+import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 from brier_cup.core.diagnosis import Finding, check
-from brier_cup.core.http import ServiceError
+from brier_cup.core.http import LOOPBACK, ServiceError
 from brier_cup.forecasts import budget, catalogue, endpoints, openrouter, roster
 from brier_cup.forecasts.cut_offs import cut_offs
 from brier_cup.forecasts.models import Entrant, Purpose
 
 AT_ONCE = 32
+IN_CONTAINER = "/.dockerenv", "/run/.containerenv"
 
 
 @check
@@ -58,12 +61,14 @@ def _replies() -> Iterator[Finding]:
 
 
 def _endpoint(model: Entrant) -> Finding:
-    where = f"{model.slug} at {model.base_url}"
+    where = f"{model.slug} at {model.shown_address}"
     if obstacle := roster.obstacle(model):
         fix = f"Put its own key in {model.key_variable}, in the environment or .env."
         return Finding(f"{where} is not asked, because {obstacle}.", fix)
     command = "seat FILE" if model.kind == Entrant.Kind.SETUP else f"endpoint {model.slug}"
     fix = f"Check the server and the key, or correct them: brier-cup roster {command}"
+    if urlsplit(model.base_url).hostname in LOOPBACK and any(map(os.path.exists, IN_CONTAINER)):
+        fix += ". In a container that address is the container itself: see docs/deploying.md."
     try:
         names = endpoints.probe(model)
     except ServiceError as error:

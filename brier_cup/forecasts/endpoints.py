@@ -14,6 +14,7 @@ from django.conf import settings
 
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import Reply, ServiceError, Unreachable, fetch
+from brier_cup.core.redaction import private_segments
 from brier_cup.forecasts import keys
 from brier_cup.forecasts.amendments import Demands, Dialect
 from brier_cup.forecasts.amendments import overlaid as overlaid
@@ -140,6 +141,10 @@ def _call(model: Entrant, path: str, deadline: float, body: Any = None) -> Reply
     # Gemini and xAI refuse a key with a 400.
     if reply.status in BAD_REQUEST and _ABOUT_KEY.search(reply.body[:2000].decode("latin-1")):
         return replace(reply, body=_WRONG_KEY_BODY)
+    if reply.status != 200:  # an error page often quotes the path, and replies are published
+        for segment in private_segments(model.base_url):
+            if len(segment) >= keys.SHORTEST_SECRET:
+                reply = replace(reply, body=keys.scrub(reply.body, segment))
     # A placeholder key such as "0" would cut holes in a good answer.
     if reply.status != 200 or len(key) >= keys.SHORTEST_SECRET:
         return replace(reply, body=keys.scrub(reply.body, key))

@@ -10,7 +10,9 @@ from brier_cup.core.http import ServiceError, Unreachable, fetch
 from brier_cup.core.redaction import redact
 from brier_cup.core.text import printable
 
-LONGEST_TEXT = 1500
+LONGEST_TEXT, LONGEST_ON_DISCORD = 1500, 2000
+NO_EMBEDS = 4
+_MARKDOWN = re.compile(r"[\\*_~`|<\[]")
 # After these, a zero-width space breaks a mention and a Markdown link.
 _LIVE = re.compile(r"@|\](?=\()")
 
@@ -20,20 +22,25 @@ class Rejected(ServiceError):
 
 
 def _inert(text: str) -> str:
-    """Slack obeys <!channel>, and Mattermost and Discord obey @channel or @everyone."""
+    """Mattermost and Discord obey @channel or @everyone."""
     line = " ".join(printable(redact(text)).split())[:LONGEST_TEXT]
-    return _LIVE.sub("\\g<0>\u200b", html.escape(line, quote=False))
+    return "Brier Cup: " + _LIVE.sub("\\g<0>\u200b", line)
 
 
 def post(key: str, text: str, raised_at: datetime) -> None:
     """Raises ServiceError."""
+    line = _inert(text)
     body = {
-        "text": f"Brier Cup: {_inert(text)}",
+        "text": html.escape(line, quote=False),  # Slack obeys <!channel>
         "kind": key.partition(":")[0],
         "key": key,
         "raised_at": raised_at.isoformat(timespec="seconds"),
         "mrkdwn": False,
         "unfurl_links": False,
+        # Discord reads these, and refuses a message without the first.
+        "content": _MARKDOWN.sub(r"\\\g<0>", line)[:LONGEST_ON_DISCORD],
+        "allowed_mentions": {"parse": []},
+        "flags": NO_EMBEDS,
     }
     try:
         reply = fetch(

@@ -106,7 +106,7 @@ class EntrantAdmin(OperationsAdmin):
         if not model.base_url:
             return "OpenRouter" if entrant.on_openrouter else "Does not apply"
         key = f"the key in {model.key_variable}" if model.key_variable else "no key"
-        return f"{model.endpoint_model} at {model.base_url}, with {key}"
+        return f"{model.endpoint_model} at {model.shown_address}, with {key}"
 
     @admin.display(description="Tuning")
     def tuned(self, entrant: Entrant) -> str:

@@ -141,7 +141,7 @@ class Move(AtEndpoint):
         if endpoint is None:
             raise Refused("A base URL is needed. To go through OpenRouter, substitute the model.")
         entrant = roster.move(self.subject.slug, endpoint)
-        return Done(entrant, f"The model {entrant.slug} is now called at {entrant.base_url}.")
+        return Done(entrant, f"The model {entrant.slug} is now called at {entrant.shown_address}.")
 
 
 class Tune(Operation):

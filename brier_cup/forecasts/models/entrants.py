@@ -3,6 +3,7 @@ from typing import TYPE_CHECKING
 
 from django.db import models
 
+from brier_cup.core import redaction
 from brier_cup.core.facts import Guard, TimedFact
 from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_BESIDE_LIVE, Competition
 from brier_cup.forecasts.setups import briefings
@@ -114,6 +115,11 @@ class Entrant(models.Model):
     def model_name(self) -> str:
         """What its model is called where it is asked."""
         return self.called.endpoint_model or self.called.slug
+
+    @property
+    def shown_address(self) -> str:
+        """`base_url`, less any key in its path."""
+        return redaction.shown_address(self.base_url)
 
     @property
     def on_openrouter(self) -> bool:

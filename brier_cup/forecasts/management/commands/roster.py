@@ -77,10 +77,10 @@ class Command(CupCommand):
             self.tell(entrant, "is seated, and will be shown the price.")
         elif action == "endpoint":
             entrant = roster.move(options["slug"], _corrected(options))
-            self.tell(entrant, f"is called as {entrant.endpoint_model} at {entrant.base_url}.")
+            self.tell(entrant, f"is called as {entrant.endpoint_model} at {entrant.shown_address}.")
         elif action == "seat":
             entrant = seating.seat(files.read(options["file"]))
-            where = entrant.base_url or "OpenRouter"
+            where = entrant.shown_address or "OpenRouter"
             self.tell(entrant, f"is seated, and is called as {entrant.model_name} at {where}.")
             if entrant.on_openrouter and Catalogue().lists(entrant.model_name) is False:
                 self.say(f"OpenRouter's catalogue, as last read, lacks {entrant.model_name}.")
@@ -89,6 +89,7 @@ class Command(CupCommand):
         elif action == "successors":
             self.offer(options)
         else:
+            as_data = options["json"]  # a program may need the whole address
             rows = [
                 {
                     "slug": each.slug,
@@ -96,7 +97,8 @@ class Command(CupCommand):
                     "lab": each.lab.name,
                     "status": "active" if each.active else "retired",
                     "sees": each.sees,
-                    "endpoint": each.called.base_url or "OpenRouter",
+                    "endpoint": (each.called.base_url if as_data else each.called.shown_address)
+                    or "OpenRouter",
                     "kind": each.kind,
                     "model": each.model_name,
                     "max_tokens": each.called.max_tokens,
