@@ -79,7 +79,7 @@ def address(name: str, default: str) -> str:
 def stored_secret(path: Path) -> str:
     """A random key, made once and readable only by its owner."""
     with FileLock(f"{path}.lock"):
-        if not path.exists():
+        if not (path.exists() and path.stat().st_size):  # a kill or a full disk leaves it empty
             path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text()

@@ -17,6 +17,7 @@ from rich.text import Text
 from brier_cup.core.db import is_migrated
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Report
+from brier_cup.core.migrating import is_unborn
 from brier_cup.core.periods import EXAMPLES, Period, read_moment
 from brier_cup.core.redaction import redact
 from brier_cup.core.tables import Row, iso, to_csv
@@ -76,10 +77,12 @@ class CupCommand(BaseCommand):
             raise CommandError(redact(f"The database is not usable: {error}")) from error
 
     def prepare_database(self) -> None:
-        if not connection.introspection.table_names():
-            call_command("migrate", verbosity=0)
-        elif not is_migrated(connection):
+        if is_migrated(connection):
+            return
+        # Or another command has just finished setting it up.
+        if not (is_unborn(connection) or is_migrated(connection)):
             raise Refused("The database is from an older version. Run `brier-cup migrate`.")
+        call_command("migrate", verbosity=0)
 
     def say(self, line: str) -> None:
         self.stdout.write(printable(line))
