@@ -10,13 +10,7 @@ from hashlib import sha256
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from rfc3161_client import (
-    HashAlgorithm,
-    PKIStatus,
-    TimeStampRequest,
-    TimestampRequestBuilder,
-    decode_timestamp_response,
-)
+from rfc3161_client import HashAlgorithm, PKIStatus, TimeStampRequest, TimestampRequestBuilder
 
 from brier_cup.audit.models import Seal, Timestamp
 from brier_cup.audit.sealing import statement
@@ -24,7 +18,7 @@ from brier_cup.core.errors import Refused
 from brier_cup.core.http import ServiceError, fetch
 from brier_cup.sealed.format import seal_bytes
 from brier_cup.sealed.seals import CLOCK_TOLERANCE
-from brier_cup.sealed.timestamps import time_of
+from brier_cup.sealed.timestamps import read_response, time_of
 
 
 def authority() -> str:
@@ -34,7 +28,7 @@ def authority() -> str:
 
 def _granted_time(reply: bytes, request: TimeStampRequest) -> datetime:
     try:
-        response = decode_timestamp_response(reply)
+        response = read_response(reply)
         if response.status != PKIStatus.GRANTED:
             why = " ".join(response.status_string)[:200] or f"status {response.status}"
             raise ServiceError(f"it refused ({why})")
@@ -46,9 +40,12 @@ def _granted_time(reply: bytes, request: TimeStampRequest) -> datetime:
             raise ServiceError("its reply is to another request")
         if not certificates:
             raise ServiceError("its reply has no certificate")
-        return info.gen_time.astimezone(UTC)
     except ValueError:
         raise ServiceError("its reply is not an RFC 3161 timestamp") from None
+    try:
+        return time_of(reply, asked.message, []).astimezone(UTC)
+    except ValueError as error:
+        raise ServiceError(str(error)) from None
 
 
 def ask(message: bytes) -> tuple[bytes, datetime]:
@@ -72,10 +69,6 @@ def stamp(seal: Seal) -> Timestamp:
     if sha256(message).hexdigest() != seal.hash:
         raise Refused(f"Seal {seal.number} of {seal.competition.slug} was altered in the database.")
     response, time = ask(message)
-    try:
-        time_of(response, bytes.fromhex(seal.hash), [])
-    except ValueError as error:
-        raise ServiceError(str(error)) from None
     if seal.sealed_at - time > CLOCK_TOLERANCE:
         raise ServiceError("the database's clock is over five minutes ahead of the authority's")
     found = {

@@ -37,6 +37,8 @@ def _cause(error: Exception) -> str:
     match error:
         case OSError():
             return f"it cannot be read: {error.strerror}"
+        case MemoryError():
+            return "there is not enough memory to read it"
         case KeyError():
             return f"it lacks {error}"
         case ValueError():

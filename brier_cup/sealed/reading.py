@@ -5,8 +5,9 @@ from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Collection, Generator
 from datetime import datetime
+from itertools import count
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from brier_cup.sealed import format
 from brier_cup.sealed.failure import Failed, Place, blaming
@@ -15,6 +16,12 @@ Row = dict[str, Any]
 Rows = Generator[tuple[Place, Row], None, None]
 
 DATA_SUFFIXES = (".json", ".jsonl")
+
+MIB = 2**20
+LONGEST_LINE = 64 * MIB
+"""Also of published.json. The refusals of the longest reply that is stored take 54 MiB."""
+LONGER_LINES = {format.SEALS: 256 * MIB, format.file_of("proof"): 256 * MIB}
+"""A live backlog takes one seal, and a proof holds several replies of up to 32 MiB."""
 
 
 def check_listing(folder: Path) -> None:
@@ -42,21 +49,45 @@ def check_version(place: Place, row: Row) -> None:
 
 def rows(folder: Path, name: str) -> Rows:
     with blaming(Place(name)), (folder / name).open("rb") as file:
-        for number, raw in enumerate(file, start=1):
-            line = raw.removeprefix(BOM_UTF8) if number == 1 else raw
-            if not line:
-                continue
-            line = line.removesuffix(b"\n").removesuffix(b"\r")
+        limit = LONGER_LINES.get(name, LONGEST_LINE)
+        if file.read(len(BOM_UTF8)) != BOM_UTF8:
+            file.seek(0)
+        for number in count(1):
             with blaming(place := Place(name, number)):
+                if not (line := _next_line(file, limit)):
+                    return
+                line = line.removesuffix(b"\n").removesuffix(b"\r")
                 row = _parse(line, place)
                 if not _is_canonical(row, line):
                     raise Failed(place, "the line is not canonical JSON, so it was edited")
             yield place, row
 
 
+def _next_line(file: BinaryIO, limit: int) -> bytes:
+    """A long line is measured before it is held, so that refusing one takes no memory."""
+    piece = file.readline(MIB)
+    if (length := len(piece)) < MIB:
+        return piece
+    start = file.tell() - length
+    while piece and not piece.endswith(b"\n"):
+        length += len(piece := file.readline(MIB))
+        if length > limit:
+            raise ValueError(f"the line is longer than the limit of {limit // MIB} MiB")
+    file.seek(start)
+    return file.read(length)
+
+
+def whole(path: Path, limit: int) -> bytes:
+    """Raises `ValueError` past the limit. A pipe has no size until it is read."""
+    with path.open("rb") as file:
+        if path.stat().st_size > limit or len(content := file.read(limit + 1)) > limit:
+            raise ValueError(f"the file is larger than the limit of {limit // MIB} MiB")
+    return content
+
+
 def document(folder: Path, name: str) -> Row:
     with blaming(place := Place(name)):
-        return _parse((folder / name).read_bytes().removeprefix(BOM_UTF8), place)
+        return _parse(whole(folder / name, LONGEST_LINE).removeprefix(BOM_UTF8), place)
 
 
 def check_fields(place: Place, row: object, fields: Collection[str]) -> None:

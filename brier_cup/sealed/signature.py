@@ -19,7 +19,8 @@ DIGESTS: dict[bytes, hashes.HashAlgorithm] = {
 }
 MESSAGE_DIGEST = bytes.fromhex("2a864886f70d010904")
 RSA_PSS = bytes.fromhex("2a864886f70d01010a")
-SET = b"\x31"
+SET, CERTIFICATES = b"\x31", b"\xa0"
+MOST_PARTS = 1000
 
 
 class _Value(NamedTuple):
@@ -31,8 +32,11 @@ class _Value(NamedTuple):
 
 
 def _values(der: bytes) -> list[_Value]:
-    found, at = [], 0
+    found: list[_Value] = []
+    at = 0
     while at < len(der):
+        if len(found) == MOST_PARTS:
+            raise ValueError(f"the token has a list of over {MOST_PARTS:,} parts")
         start, length = at + 2, der[at + 1]
         if length & 0x80:
             start += length & 0x7F
@@ -40,6 +44,22 @@ def _values(der: bytes) -> list[_Value]:
         found.append(_Value(der[at : start + length], der[start : start + length]))
         at = start + length
     return found
+
+
+def with_sorted_certificates(response: bytes) -> bytes:
+    """A TimeStampResp with its certificates in DER's order, which rfc3161-client insists on.
+
+    DigiCert lists them from the signer up, as CMS allows. No signature covers their order.
+    """
+    try:
+        token = _values(response)[0].parts()[1]
+        listed = token.parts()[1].parts()[0].parts()[3]
+        ordered = b"".join(sorted(each.whole for each in listed.parts()))
+    except IndexError:  # a refusal or junk, which the library will name
+        return response
+    if not listed.whole.startswith(CERTIFICATES):
+        return response
+    return response.replace(listed.content, ordered, 1)
 
 
 def check_signature(token: bytes, signer: Certificate) -> None:

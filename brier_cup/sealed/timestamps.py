@@ -13,10 +13,18 @@ from rfc3161_client import (
     decode_timestamp_response,
 )
 
+from brier_cup.sealed import reading
 from brier_cup.sealed.failure import Failed, Place, blaming
-from brier_cup.sealed.signature import check_signature
+from brier_cup.sealed.signature import check_signature, with_sorted_certificates
 
 SHA256 = x509.ObjectIdentifier("2.16.840.1.101.3.4.2.1")
+IMPRINTS = {
+    32: SHA256,
+    48: x509.ObjectIdentifier("2.16.840.1.101.3.4.2.2"),
+    64: x509.ObjectIdentifier("2.16.840.1.101.3.4.2.3"),
+}
+"""By the digest's length. A seal's is always SHA-256."""
+LARGEST_CERTIFICATES = 4 * reading.MIB
 
 
 def load_certificates(files: Iterable[Path], export: Path) -> list[x509.Certificate]:
@@ -26,7 +34,7 @@ def load_certificates(files: Iterable[Path], export: Path) -> list[x509.Certific
         with blaming(place := Place(str(file))):
             if file.resolve().is_relative_to(export.resolve()):
                 raise Failed(place, "a certificate inside the export cannot vouch for it")
-            content = file.read_bytes()
+            content = reading.whole(file, LARGEST_CERTIFICATES)
             try:
                 if b"-----BEGIN" in content:
                     found += x509.load_pem_x509_certificates(content)
@@ -37,20 +45,25 @@ def load_certificates(files: Iterable[Path], export: Path) -> list[x509.Certific
     return found
 
 
+def read_response(reply: bytes) -> TimeStampResponse:
+    """Raises `ValueError`."""
+    return decode_timestamp_response(with_sorted_certificates(reply))
+
+
 def time_of(token: bytes, digest: bytes, trusted: Sequence[x509.Certificate]) -> datetime:
     """When the token says that `digest` existed. With nobody trusted, anyone may have signed it.
 
     Raises `ValueError` with the cause.
     """
     try:
-        response = decode_timestamp_response(token)
+        response = read_response(token)
         granted, statement = response.status == PKIStatus.GRANTED, response.tst_info
     except ValueError:
         raise ValueError("the token is not an RFC 3161 response") from None
     if not granted:
         raise ValueError("the authority did not grant this timestamp")
     imprint = statement.message_imprint
-    if (imprint.hash_algorithm, imprint.message) != (SHA256, digest):
+    if (imprint.hash_algorithm, imprint.message) != (IMPRINTS.get(len(digest)), digest):
         raise ValueError("the token is for another hash than its seal's")
 
     signer = _signer(response, trusted)
