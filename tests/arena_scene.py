@@ -146,10 +146,10 @@ def build():
     asked = [order(snow, 0, 1000), order(rain, 0, 1000), refused]
     bet = decide(old[ONE], week1, "BET", asked, refusals=refusals)
     trade(buy(bet, snow, 0, 2500, 1000, 0.4), "payout", -2500, 2500)
-    held = buy(bet, rain, 0, 2000, 1000, 0.45, fee=20)
+    held = buy(bet, rain, 0, 2000, 1000, 1000 / 2875, fee=20)
     bet = decide(old[TWO], week1, "BET", [order(snow, 1, 500), order(split, 1, 400)])
     trade(buy(bet, snow, 1, 1000, 500, 0.2), "payout", -1000, 0)
-    trade(buy(bet, split, 1, 500, 400, 0.17), "payout", -500, 250)
+    trade(buy(bet, split, 1, 500, 400, 400 / 2375), "payout", -500, 250)
     bet = decide(old[RANDOM], week1, "BET", [order(hail, 0, 500)])
     buy(bet, hail, 0, 1000, 300, 0.2, partial=True)
 

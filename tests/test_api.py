@@ -36,7 +36,7 @@ SLUG, OWL = "lab/model-1.5", "Wise Owl 2.0"
 
 
 def answer(fixture, by):
-    prompt, _ = Prompt.objects.get_or_create(sha256="0" * 64, text="Who wins?")
+    prompt = Prompt.of("Who wins?")
     call = ModelCall.objects.create(
         entrant=model(by),
         question=fixture.question,

@@ -10,7 +10,8 @@ Everything that one competition's standings follow from, in format version {VERS
     brier-cup verify_record . --tsa-cert AUTHORITY.pem
 
 That needs no database or network. Get the certificate from the authority, never from whoever
-gave you this folder. To read a file with pandas:
+gave you this folder. It names the facts that no timestamp covers, and `--strict` fails on them.
+To read a file with pandas:
 
     lines = pandas.read_json("forecast.jsonl", lines=True, dtype=False)
     forecasts = pandas.json_normalize(lines.dropna(subset="body").to_dict("records"))

@@ -23,6 +23,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a timestamp authority's certificate that you trust, in PEM or DER; can be repeated",
     )
     parser.add_argument("--extends", metavar="HASH", help="an earlier head that it must contain")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail unless a trusted timestamp covers every fact"
+    )
 
 
 def run(options: Mapping[str, Any], write: Callable[[str], object]) -> int:
@@ -34,7 +37,8 @@ def run(options: Mapping[str, Any], write: Callable[[str], object]) -> int:
         write(shown.replace(SUCCESS, SUCCESS.lower()))
 
     try:
-        verify(options["folder"], options["tsa_cert"] or (), options["extends"], say)
+        trusted, strict = options["tsa_cert"] or (), options.get("strict", False)
+        verify(options["folder"], trusted, options["extends"], say, strict=strict)
     except Failed as failure:
         say(f"FAILED: {failure}")
         return 1

@@ -7,13 +7,14 @@ from datetime import datetime
 
 from brier_cup.maths import field
 from brier_cup.maths.portfolio import Holding, Portfolio
-from brier_cup.maths.probabilities import market_of
+from brier_cup.maths.probabilities import ADVANCE, REGULATION, market_of
 from brier_cup.maths.record import MARKET, QuestionRecord, Ruling
 from brier_cup.maths.standings import THE_MARKET, Member
 from brier_cup.sealed.contents import Contents, decimal, made_at
 from brier_cup.sealed.failure import Failed, blaming
 from brier_cup.sealed.locks import check_locks, check_results
 from brier_cup.sealed.proofs import in_conflict
+from brier_cup.sealed.results import check_outcomes
 
 
 @dataclass(frozen=True)
@@ -48,8 +49,13 @@ def rebuild(contents: Contents, *, archived: bool) -> Rebuilt:
                 event=fact.body["event"],
             )
 
-    conflicts = set()
-    for id, result in check_results(contents, final).items():
+    for (id, market), place in contents.markets.items():
+        if questions[id].market != (REGULATION if market == ADVANCE else market):
+            raise Failed(place, f"question {id} has other outcomes than these")
+
+    standing, conflicts = check_results(contents, final), set()
+    check_outcomes(contents, standing)
+    for id, result in standing.items():
         note, body = contents.notes["txline_match"].get(id), result.body
         with blaming(result.place):
             if note and in_conflict(body, contents.proofs[id], note.body["fixtures"]):

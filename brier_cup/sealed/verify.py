@@ -1,19 +1,20 @@
 """The whole check of an exported record."""
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 
-from brier_cup.maths.scoring import Score, score_all
-from brier_cup.sealed import format, published, reading, seals, witnesses
+from brier_cup.maths.scoring import score_all
+from brier_cup.sealed import coverage, format, published, reading, seals, witnesses
+from brier_cup.sealed.arena import check_arena
 from brier_cup.sealed.contents import Contents
 from brier_cup.sealed.failure import Failed, Place, blaming
 from brier_cup.sealed.hiding import check_hidden
 from brier_cup.sealed.rebuilding import rebuild
 from brier_cup.sealed.seals import Seal
 from brier_cup.sealed.timestamps import load_certificates
+from brier_cup.sealed.wording import counted as _count
 
 
 @contextmanager
@@ -32,10 +33,17 @@ def verify(
     certificates: Iterable[Path] = (),
     extends: str | None = None,
     say: Callable[[str], None] = lambda line: None,
+    *,
+    strict: bool = False,
 ) -> Seal:
-    """Return the head, or raise `Failed`. `say` is told of each check as it passes."""
+    """Return the head, or raise `Failed`. `say` is told of each check as it passes.
+
+    With `strict`, a trusted timestamp must cover every fact.
+    """
     with blaming(Place(str(folder))), _collecting_rarely():
         trusted = load_certificates(certificates, folder)
+        if strict and not trusted:
+            raise Failed(Place("--strict"), "it needs --tsa-cert, or no timestamp counts")
         reading.check_listing(folder)
         contents = Contents()
         chain = seals.walk(folder, contents.take)
@@ -70,8 +78,7 @@ def verify(
         say(f"Solana proofs: {contents.counts['proof']:,}, with {held_out} held out")
 
         scores = score_all(record.questions.values())
-        early, scored = _witnessed(scores, contents.seal_of_forecast, covered)
-        share = f"{early:,} of {_count(scored, 'scored forecast')}"
+        share = coverage.witnessed(contents, scores, covered)
         say(f"Witnessed: {share}" if trusted else f"Witnessed: unknown (the tokens claim {share})")
 
         figures = published.recompute(folder, head, contents, record, scores)
@@ -82,6 +89,12 @@ def verify(
             f"cash of {_count(len(figures['cash']), 'agent')}",
         )
         say(f"Recomputed: {', '.join(tables)}")
+        check_arena(contents)
+        say(contents.finish_replies())
+        for line in coverage.described(contents, chain, len(covered), trusted=bool(trusted)):
+            say(line)
+        if strict:
+            coverage.require_all(contents, chain, len(covered))
         say(f"Head: {head.hash} (seal {head.number}, {format.time_text(head.sealed_at)})")
         return head
 
@@ -92,23 +105,3 @@ def _find(chain: Sequence[Seal], hash: str) -> Seal:
             return seal
     cause = f"no seal has the hash {hash!r}, so this record does not extend that head"
     raise Failed(Place(format.SEALS), cause)
-
-
-def _witnessed(
-    scores: Mapping[str, Sequence[Score]],
-    seal_of: Mapping[int, int],
-    covered: Mapping[int, datetime],
-) -> tuple[int, int]:
-    """How many scored forecasts an authority saw before their lock, and out of how many."""
-    early = [
-        (seen := covered.get(seal_of[score.forecast_id])) is not None
-        and seen < score.question.locks_at
-        for each in scores.values()
-        for score in each
-        if score.forecast_id is not None
-    ]
-    return sum(early), len(early)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
