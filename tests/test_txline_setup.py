@@ -235,10 +235,17 @@ def test_it_renews_on_mainnet_without_creating_the_account_again(world, setup, s
     settings.TXODDS_ENV = "mainnet"
     world.become(MAINNET)
     world.accounts[world.tokens] = (2_074_080, TOKEN_2022, 170)
-    out = setup("--yes", "--level", 12, "--weeks", 8)
-    assert world.sent == [[world.subscription(12, 8)]]
+    out = setup("--yes", "--weeks", 8)
+    assert world.sent == [[world.subscription(1, 8)]]
     for fact in ["Rent     0 SOL", "TXODDS_ENV=mainnet", "2027-02-26"]:
         assert fact in out
+
+
+def test_mainnets_real_time_level_is_no_longer_offered(world, setup, settings):
+    settings.TXODDS_ENV = "mainnet"
+    world.become(MAINNET)
+    setup("--yes", "--level", 12, fails="not free on mainnet")
+    assert not world.calls
 
 
 def test_an_address_that_merely_holds_sol_is_still_created(world, setup):

@@ -16,7 +16,7 @@ from spl.token.instructions import (
 from brier_cup.chain.networks import Network
 from brier_cup.core.errors import Refused
 
-FREE_LEVELS = {"devnet": (1,), "mainnet": (1, 12)}
+FREE_LEVELS = {"devnet": (1,), "mainnet": (1,)}
 MOST_WEEKS = 252  # the last multiple of 4 that fits the instruction's one byte
 DISCRIMINATOR = bytes.fromhex("fe1cbf8a9cb3b735")
 LAYOUT = struct.Struct("<8sHB")

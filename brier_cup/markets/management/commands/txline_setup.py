@@ -13,7 +13,7 @@ class Command(CupCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--keypair", required=True, metavar="FILE", help="from solana-keygen")
-        parser.add_argument("--level", type=int, metavar="N", help="1 (default), or 12 on mainnet")
+        parser.add_argument("--level", type=int, metavar="N", help="1, the only free one")
         parser.add_argument("--weeks", type=int, metavar="N", help="a multiple of 4 (default 4)")
         parser.add_argument("--yes", action="store_true", help="sign without asking")
         parser.add_argument(
