@@ -211,7 +211,7 @@ def test_fees_come_from_the_schedule(poly):
         (ended("1", "0", "proposed"), "closed", [], True),
         (ended("1", "0", "proposed", closed=False), "proposed", [], False),
         (ended("1", "0", "disputed", closed=False), "disputed", [], False),
-        (ended("1", "0", closed=False), "halted", [], False),
+        (ended("1", "0", closed=False), "halted", [], True),
         (ended("1", "0", version="v3"), "open", [], True),
         (row(), "open", [], False),
     ],

@@ -17,6 +17,7 @@ from django.views.decorators.http import require_POST
 from brier_cup.backoffice import health, rulings
 from brier_cup.backoffice.waking import wake_or_warn
 from brier_cup.backoffice.wording import feed_state
+from brier_cup.core import gone
 from brier_cup.core.models import JobRun
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app import sync
@@ -119,6 +120,8 @@ def _job_alerts(jobs: list[health.JobHealth]) -> Iterator[Alert]:
             "Check that brier-cup serve is running, without --web-only.",
             "",
         )
+    for _, text, run in gone.endpoints():
+        yield text, reverse("admin:core_jobrun_change", args=[run.pk])
     for each in jobs:
         if each.last and each.failed:
             where = reverse("admin:core_jobrun_change", args=[each.last.pk])

@@ -1,6 +1,7 @@
 """The one way out to other services: a total deadline, a size limit and an honest name."""
 
 import asyncio
+import re
 import threading
 from collections.abc import AsyncIterator, Generator, Iterator, Mapping
 from contextlib import contextmanager
@@ -25,6 +26,29 @@ class ServiceError(Exception):
 
 class Unreachable(ServiceError):
     """The request was never sent, so nothing can have been billed."""
+
+
+class Gone(ServiceError):
+    """The endpoint is no longer there, so waiting will not help.
+
+    A job that meets one fails with its words, and `core.gone` finds them there for the operator.
+    """
+
+    WORDS = re.compile(r"he endpoint for ([^()]{1,60}) is gone \(([^()]+)\)")
+
+    def __init__(self, endpoint: str, evidence: str) -> None:
+        super().__init__(f"the endpoint for {endpoint} is gone ({evidence})")
+
+
+def raise_if_gone(status: int, endpoint: str, *, lookup: bool = False) -> None:
+    """In a `lookup` of one thing, 404 may only mean "not yet".
+
+    To tell, the caller looks up something that is known to be there.
+    """
+    if status in (301, 308):
+        raise Gone(endpoint, f"HTTP {status}: it has moved for good")
+    if status in (405, 410, 501) or (status == 404 and not lookup):
+        raise Gone(endpoint, f"HTTP {status}")
 
 
 class StreamRefused(ServiceError):

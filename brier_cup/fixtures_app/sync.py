@@ -115,7 +115,7 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
 
 
 def _read(competition: Competition, dates: str, seen: set[str], report: Report) -> None:
-    board = client.scoreboard(competition.slug, dates)
+    board = client.scoreboard(competition.slug, dates, known=bool(competition.synced_at))
     _take_name(competition, board.league)
     report.progress(f"{competition.slug} {dates}: {counted(len(board.events), 'event')}")
     for raw in board.events:

@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from brier_cup.core.db import take_turn
-from brier_cup.core.http import ServiceError
+from brier_cup.core.http import Gone, ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted, storable
 from brier_cup.forecasts import openrouter, roster
@@ -122,6 +122,9 @@ class Catalogue:
             try:
                 refresh()
             except ServiceError as error:
+                if isinstance(error, Gone):  # not this run's failure, and it cannot wait for hours
+                    with logged("check_roster") as checked:
+                        checked.fail(f"OpenRouter's catalogue could not be read: {error}.")
                 report.progress(f"Going on without a fresh catalogue: {error}.")
         return cls()
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
+from brier_cup.core import gone
 from brier_cup.core.db import database_now
 from brier_cup.core.weeks import week_of
 from brier_cup.forecasts import budget, predict, roster
@@ -45,6 +46,11 @@ def _conflicts() -> Troubles:
         yield f"score_conflict:{question.pk}", text
 
 
+def _endpoints() -> Troubles:
+    for name, text, _ in gone.endpoints():
+        yield f"endpoint_gone:{name}", text
+
+
 def _locks() -> Troubles:
     now = database_now()
     # A model without its key is missed only if it used to play.
@@ -65,4 +71,4 @@ def _locks() -> Troubles:
 
 def current() -> dict[str, str]:
     """The most urgent first."""
-    return dict([*_locks(), *_budgets(), *_slugs(), *_cut_offs(), *_conflicts()])
+    return dict([*_locks(), *_endpoints(), *_budgets(), *_slugs(), *_cut_offs(), *_conflicts()])

@@ -9,11 +9,12 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from pydantic import ValidationError
 
-from brier_cup.core.http import ServiceError, fetch
+from brier_cup.core.http import Gone, ServiceError, fetch, raise_if_gone
 from brier_cup.fixtures_app.espn.wire import League
 
 # The default of 100 cuts the list without a sign, and values above 500 have returned just 25.
 LIMIT = 500
+ENDPOINT = "ESPN's scoreboard"
 
 
 class UnknownLeague(ServiceError):
@@ -32,13 +33,16 @@ def filing_day(time: datetime) -> date:
     return time.astimezone(ZoneInfo("America/New_York")).date()
 
 
-def scoreboard(league: str, dates: str) -> Scoreboard:
-    """`dates` is YYYYMMDD or YYYYMM. ESPN refuses ranges."""
+def scoreboard(league: str, dates: str, *, known: bool = False) -> Scoreboard:
+    """`dates` is YYYYMMDD or YYYYMM. ESPN refuses ranges. A `known` league has been read before."""
     reply = fetch(
         f"{settings.ESPN_BASE_URL}/{league}/scoreboard",
         params={"dates": dates, "limit": str(LIMIT)},
         deadline=settings.FEED_DEADLINE_SECONDS,
     )
+    raise_if_gone(reply.status, ENDPOINT)
+    if reply.status == 400 and known:  # which is how it retired ranges of dates
+        raise Gone(ENDPOINT, f"HTTP 400 for {league}, which it used to serve")
     if reply.status == 400:
         raise UnknownLeague(f"HTTP 400, as it answers when it has no league {league!r}")
     if reply.status == 403:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from brier_cup.core.db import take_turn
-from brier_cup.core.http import ServiceError
+from brier_cup.core.http import Gone, ServiceError
 from brier_cup.core.jobs import Report
 from brier_cup.markets.models import PolyMarket
 from brier_cup.markets.polymarket import client, store, wire
@@ -92,14 +92,18 @@ def _read_one(market: PolyMarket) -> tuple[Listing | None, str]:
         listing = wire.listing(client.market(market.external_id))
     except client.NotFound:
         listing = store.as_withdrawn(market)
+    except Gone:
+        raise
     except (ServiceError, wire.Unreadable) as error:
         return None, f"{name} cannot be read: {error}."
     if listing.id != market.external_id:
         return None, f"{name} cannot be read: the reply is about another market."
-    if not listing.closed or listing.payout is not None:
+    if not listing.may_have_ended or listing.payout is not None:
         return listing, ""
 
     unsettled = f"{name} is closed or withdrawn without a result"
+    if not listing.closed:
+        unsettled = f"{name} has the status {listing.status[:40]!r} but is not closed"
     if not (condition_id := listing.condition_id or market.condition_id):
         return listing, f"{unsettled}, and has no condition id to ask the CLOB about."
     try:
@@ -118,11 +122,18 @@ def refresh(markets: Iterable[PolyMarket], report: Report, at: datetime | None =
     """
     pending = [market for market in markets if market.state != State.RESOLVED]
     hung: list[PolyMarket] = []
+    gone: list[str] = []
 
     def read(market: PolyMarket) -> tuple[Listing | None, str]:
         if len(hung) >= MOST_HUNG:  # waiting for each of thousands would take hours
             return None, "Polymarket keeps hanging, so the other markets wait for the next run."
-        started, found = time.monotonic(), _read_one(market)
+        if gone:
+            return None, gone[0]
+        try:
+            started, found = time.monotonic(), _read_one(market)
+        except Gone as error:
+            gone.append(f"No market can be read: {error}.")
+            return None, gone[0]
         if time.monotonic() - started >= client.DEADLINE_SECONDS:
             hung.append(market)
         return found

@@ -1,25 +1,33 @@
 """The four requests that we make. Each returns JSON or raises `ServiceError`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
 from django.conf import settings
 
-from brier_cup.core.http import ServiceError, fetch
+from brier_cup.core.http import Gone, ServiceError, fetch, raise_if_gone
 
 DEADLINE_SECONDS = 30
-PAGE_SIZE = 100
+PAGE_SIZE, CONTROLS = 100, 3
 
 
 class NotFound(ServiceError):
     pass
 
 
-def _call(url: str, params: dict[str, str] | None = None, body: Any = None) -> Any:
+def _call(
+    url: str,
+    endpoint: str,
+    params: dict[str, str] | None = None,
+    body: Any = None,
+    *,
+    lookup: bool = False,
+) -> Any:
     reply = fetch(url, deadline=DEADLINE_SECONDS, params=params, json=body)
+    raise_if_gone(reply.status, endpoint, lookup=lookup)
     if reply.status == 404:
         raise NotFound("HTTP 404")
     if reply.status != 200:
@@ -36,7 +44,9 @@ def page(cursor: str = "", limit: int = PAGE_SIZE) -> tuple[list[Any], str]:
     params = {"closed": "false", "order": "volumeNum", "ascending": "false", "limit": str(limit)}
     if cursor:
         params["after_cursor"] = cursor
-    body = _call(f"{settings.POLYMARKET_GAMMA_URL}/markets/keyset", params)
+    body = _call(
+        f"{settings.POLYMARKET_GAMMA_URL}/markets/keyset", "Polymarket's list of markets", params
+    )
     if not isinstance(body, dict) or not isinstance(body.get("markets"), list):
         raise ServiceError("the reply is not a page of markets")
     following = body.get("next_cursor") or ""
@@ -45,18 +55,44 @@ def page(cursor: str = "", limit: int = PAGE_SIZE) -> tuple[list[Any], str]:
     return body["markets"], following
 
 
+def _look_up(base: str, endpoint: str, field: str, value: str) -> Any:
+    """`NotFound` is about this market. It is `Gone` if the busiest open ones are missing too."""
+
+    def ask(value: str) -> Any:
+        return _call(f"{base}/markets/{quote(value, safe='')}", endpoint, lookup=True)
+
+    try:
+        return ask(value)
+    except NotFound:
+        listed = [row.get(field) for row in page(limit=CONTROLS)[0] if isinstance(row, dict)]
+        others = [str(each) for each in listed[:CONTROLS] if each and str(each) != value]
+        if others and all(_is_missing(ask, each) for each in others):
+            raise Gone(endpoint, "HTTP 404 even for markets that are listed as open") from None
+        raise
+
+
+def _is_missing(ask: Callable[[str], Any], value: str) -> bool:
+    try:
+        ask(value)
+    except NotFound:
+        return True
+    return False
+
+
 def market(external_id: str) -> Any:
     """By path, because a filter on the id hides a market once it has closed."""
-    return _call(f"{settings.POLYMARKET_GAMMA_URL}/markets/{quote(external_id, safe='')}")
+    return _look_up(settings.POLYMARKET_GAMMA_URL, "one Polymarket market", "id", external_id)
 
 
 def clob_market(condition_id: str) -> Any:
-    return _call(f"{settings.POLYMARKET_CLOB_URL}/markets/{quote(condition_id, safe='')}")
+    endpoint = "a market's winner on Polymarket"
+    return _look_up(settings.POLYMARKET_CLOB_URL, endpoint, "conditionId", condition_id)
 
 
 def books(tokens: Sequence[str]) -> list[Any]:
     """In any order, and without the tokens that have no book."""
-    body = _call(f"{settings.POLYMARKET_CLOB_URL}/books", body=[{"token_id": t} for t in tokens])
+    asked = [{"token_id": token} for token in tokens]
+    body = _call(f"{settings.POLYMARKET_CLOB_URL}/books", "Polymarket's order books", body=asked)
     if not isinstance(body, list):
         raise ServiceError("the reply is not a list of books")
     return body

@@ -18,6 +18,10 @@ PAYOUT_TOLERANCE = Decimal("0.00001")  # markets from 2023 and earlier are off b
 TICK = Decimal("0.000001")
 LARGEST_NUMBER = Decimal(10) ** 15
 
+FINAL = ("resolved", "settled")
+PENDING = ("", "requested", "proposed", "disputed", "unconfirmed")
+"""The last is ours, for a result that the oracle has and protocol v2 has not."""
+
 
 class Unreadable(ValueError):
     """The message completes "Market 12 cannot be read: …"."""
@@ -49,6 +53,11 @@ class Listing:
     """How far its resolution has come. Empty until a result is proposed."""
     payout: Decimal | None
     """What a share of outcome 0 pays, once that is final."""
+
+    @property
+    def may_have_ended(self) -> bool:
+        """A status that is not known may be one more word for final."""
+        return self.closed or self.status not in PENDING
 
     def state(self, now: datetime) -> State:
         """Never RESOLVED, which a market becomes only with its `Resolution`."""
@@ -133,15 +142,15 @@ def listing(raw: Any) -> Listing:
     if not market_id(raw):
         raise Unreadable("it has no id")
     # The plural `umaResolutionStatuses` is a history, and often stops short of the result.
-    status = _text(raw.get("umaResolutionStatus"))
+    status = _text(raw.get("umaResolutionStatus")).lower()
     match raw.get("version") or "v1":
         case "v1":  # these can carry `positionIds` too
             tokens = raw.get("clobTokenIds")
         case "v2":
-            tokens, own = raw.get("positionIds"), _text(raw.get("resolutionStatus"))
+            tokens, own = raw.get("positionIds"), _text(raw.get("resolutionStatus")).lower()
             if own not in ("", "inactive", "active"):
                 status = own
-            elif status == "resolved":
+            elif status in FINAL:
                 status = "unconfirmed"
         case _:
             raise UnknownVersion("its protocol version is unknown")
@@ -169,9 +178,7 @@ def listing(raw: Any) -> Listing:
         closed=closed,
         accepting=all(raw.get(f) is True for f in ("active", "enableOrderBook", "acceptingOrders")),
         status=status,
-        payout=_payout(_array(raw.get("outcomePrices")))
-        if closed and status == "resolved"
-        else None,
+        payout=_payout(_array(raw.get("outcomePrices"))) if closed and status in FINAL else None,
     )
 
 

@@ -9,7 +9,7 @@ from django.conf import settings
 from solders.keypair import Keypair
 from solders.signature import Signature
 
-from brier_cup.core.http import Reply, ServiceError, fetch
+from brier_cup.core.http import Reply, ServiceError, fetch, raise_if_gone
 
 DEADLINE_SECONDS = 60  # generous: a reply that is given up on may hold the only copy of the token
 _TOKEN = re.compile(r"[\w.~+/=:-]+", re.ASCII)
@@ -40,9 +40,12 @@ def _present(keypair: Keypair, signature: Signature, jwt: str) -> Reply:
 def _post(path: str, body: object = None, headers: dict[str, str] | None = None) -> Reply:
     url = settings.TXODDS_API_ORIGIN + path
     try:
-        return fetch(url, deadline=DEADLINE_SECONDS, headers=headers, json=body, post=True)
+        reply = fetch(url, deadline=DEADLINE_SECONDS, headers=headers, json=body, post=True)
     except ServiceError as error:
         raise ServiceError(f"TxLINE: {error}") from None
+    # Activation looks a transaction up, and one that TxLINE has yet to see may give 404.
+    raise_if_gone(reply.status, f"TxLINE's {path}", lookup=body is not None)
+    return reply
 
 
 def _token(reply: Reply, secret: str = "") -> str:

@@ -25,7 +25,7 @@ from solders.rpc.errors import SendTransactionPreflightFailureMessage
 from solders.signature import Signature
 from solders.transaction import VersionedTransaction
 
-from brier_cup.core.http import ServiceError
+from brier_cup.core.http import ServiceError, raise_if_gone
 
 T = TypeVar("T")
 
@@ -127,6 +127,7 @@ def _explained(error: BaseException) -> ServiceError:
             return Rejected(_failure(detail.data.err, detail.data.logs))
         return ServiceError(f"the Solana node refused a request ({type(detail).__name__})")
     if isinstance(cause, httpx2.HTTPStatusError):
+        raise_if_gone(cause.response.status_code, "the Solana node")
         return ServiceError(f"the Solana node answered HTTP {cause.response.status_code}")
     if isinstance(error, TimeoutError) or isinstance(cause, httpx2.TimeoutException):
         return ServiceError("the Solana node did not answer in time")

@@ -10,7 +10,7 @@ from typing import Any
 from django.conf import settings
 from httpx_sse import ServerSentEvent
 
-from brier_cup.core.http import ServiceError, StreamRefused, fetch, listen
+from brier_cup.core.http import ServiceError, StreamRefused, fetch, listen, raise_if_gone
 
 
 class BadReply(ServiceError):
@@ -24,6 +24,13 @@ class Forbidden(BadReply):
 class NotFound(BadReply):
     pass
 
+
+class InternalError(BadReply):
+    """Which is also how it answers for a record that it cannot prove."""
+
+
+# Elsewhere a 404 may be about the one fixture or record that was asked for.
+_ALWAYS_THERE = ("/fixtures/snapshot", "/odds/stream")
 
 _jwts: dict[str, str] = {}
 _renewing = threading.Lock()
@@ -40,6 +47,7 @@ def _guest_jwt(refused: str | None) -> str:
         if _jwts.get(origin) in (None, refused):
             url = f"{origin}/auth/guest/start"
             reply = fetch(url, post=True, deadline=settings.FEED_DEADLINE_SECONDS)
+            raise_if_gone(reply.status, endpoint("/auth/guest/start"))
             if reply.status != 200:
                 raise ServiceError(f"HTTP {reply.status} when asked for a guest session")
             body = _parsed(reply.body)
@@ -61,7 +69,13 @@ def _parsed(body: bytes) -> Any:
         raise BadReply("the reply is not JSON") from None
 
 
-def _refusal(status: int) -> BadReply:
+def endpoint(path: str) -> str:
+    """Its name, which is the same for every fixture."""
+    return "TxLINE's " + re.sub(r"/\d+$", "", path)
+
+
+def _refusal(status: int, path: str) -> BadReply:
+    raise_if_gone(status, endpoint(path), lookup=path not in _ALWAYS_THERE)
     if status == 401:
         return BadReply("HTTP 401, even with a new guest session")
     if status == 403:
@@ -69,7 +83,7 @@ def _refusal(status: int) -> BadReply:
             f"HTTP 403: TXODDS_API_TOKEN is wrong, has lapsed or is not for {settings.TXODDS_ENV}, "
             "or the subscription does not cover this data"
         )
-    return (NotFound if status == 404 else BadReply)(f"HTTP {status}")
+    return {404: NotFound, 500: InternalError}.get(status, BadReply)(f"HTTP {status}")
 
 
 def get(path: str, params: Mapping[str, object] | None = None) -> Any:
@@ -85,7 +99,7 @@ def get(path: str, params: Mapping[str, object] | None = None) -> Any:
     if reply.status == 401:
         reply = ask(headers=_headers(_guest_jwt(jwt)))
     if reply.status != 200:
-        raise _refusal(reply.status)
+        raise _refusal(reply.status, path)
     return _parsed(reply.body)
 
 
@@ -108,4 +122,4 @@ def events(path: str, after: str = "") -> Generator[ServerSentEvent | None, None
             return
         except StreamRefused as refused:
             if not (refused.status == 401 and may_renew):
-                raise _refusal(refused.status) from None
+                raise _refusal(refused.status, path) from None

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from brier_cup.core.claims import Claimant
-from brier_cup.core.http import ServiceError
+from brier_cup.core.http import Gone, ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app import sync
@@ -39,6 +39,7 @@ def _priced_soon() -> list[TxFixture]:
 def take_snapshots(rows: list[TxFixture], report: Report, *, until: float = inf) -> None:
     """`until` is on the monotonic clock."""
     quotes, silences = Quotes(rows, report), 0
+    absent = []
     for row in rows:
         # In an outage every request would wait out its deadline.
         if silences == MOST_SILENCES or time.monotonic() >= until:
@@ -48,7 +49,8 @@ def take_snapshots(rows: list[TxFixture], report: Report, *, until: float = inf)
             as_of = {"asOf": wire.milliseconds(timezone.now())}
             records = client.get_list(f"/odds/snapshot/{row.txline_id}", as_of)
         except client.NotFound:
-            continue  # not priced yet
+            absent.append(row)  # not priced yet
+            continue
         except ServiceError as error:
             report.fail(f"TxLINE gave no odds for {row}: {error}.")
             silences += not isinstance(error, client.BadReply)
@@ -56,6 +58,13 @@ def take_snapshots(rows: list[TxFixture], report: Report, *, until: float = inf)
         for raw in records:
             quotes.offer(raw)
         quotes.store_all()
+    if len(absent) == len(rows) and any(_is_on_sale(row) for row in absent):
+        evidence = "HTTP 404 for every match, even one that it has priced"
+        report.fail(f"TxLINE gave no odds: {Gone(client.endpoint('/odds/snapshot'), evidence)}.")
+
+
+def _is_on_sale(row: TxFixture) -> bool:
+    return row.quoted_at is not None and row.start_time > timezone.now()
 
 
 def sync_txline(progress: Progress = quietly) -> Report:

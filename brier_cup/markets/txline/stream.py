@@ -11,7 +11,7 @@ from django.utils import timezone
 from httpx_sse import ServerSentEvent
 
 from brier_cup.core.claims import Claimant
-from brier_cup.core.http import TICK_SECONDS, ServiceError
+from brier_cup.core.http import TICK_SECONDS, Gone, ServiceError
 from brier_cup.core.jobs import Report, logged
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app import sync
@@ -77,7 +77,7 @@ class _Reader:
             try:
                 self._read()
                 problem = "it hung up without a word"
-            except (client.Forbidden, _Silent) as error:
+            except (client.Forbidden, Gone, _Silent) as error:
                 problem, self._failures = str(error), MOST_FAILURES
             except ServiceError as error:
                 problem = str(error)

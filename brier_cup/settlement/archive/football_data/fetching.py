@@ -26,6 +26,7 @@ FIRST_SEASON = 1993
 DEADLINE_SECONDS, MOST_REDIRECTS = 60, 3
 
 _SEASON = re.compile(r"(\d{4})(?:[-/–](\d\d|\d{4}))?", re.ASCII)
+_ENDPOINT = "football-data's files"
 _ABSENT = "Perhaps that season is not published for that division"
 
 
@@ -62,9 +63,32 @@ def _first_year(season: str) -> int:
 def fetch(address: str) -> Fetched:
     shown = redact(address)
     try:
-        return Fetched(shown, _body(URL(address)))
+        return Fetched(shown, _unless_gone(address))
     except (http.ServiceError, InvalidURL) as error:
         raise Refused(f"{shown} was not downloaded: {error}. Nothing was stored.") from None
+
+
+class _Missing(http.ServiceError):
+    def __init__(self, status: int) -> None:
+        self.fact = f"there is no such file (HTTP {status})"
+        super().__init__(f"{self.fact}. {_ABSENT}")
+
+
+def _unless_gone(address: str) -> bytes:
+    """A file is missing until its season is published. One that is long published tells which."""
+    try:
+        return _body(URL(address))
+    except _Missing as missing:
+        known = addresses("ARG", [])[0] if "/new/" in address else addresses("E0", ["2023"])[0]
+        try:
+            _body(URL(known))
+        except _Missing:
+            evidence = f"even {known.removeprefix(settings.FOOTBALL_DATA_URL)} is missing"
+            gone = http.Gone(_ENDPOINT, evidence)
+            raise http.ServiceError(f"{missing.fact}, and {gone}") from None
+        except http.ServiceError:
+            pass
+        raise
 
 
 def _body(url: URL) -> bytes:
@@ -73,8 +97,9 @@ def _body(url: URL) -> bytes:
         if reply.status in (301, 302, 303, 307, 308) and "Location" in reply.headers:
             url = redirected(url, reply.headers["Location"])
         elif reply.status in (300, 404):  # 300 comes with a list of similar names
-            raise http.ServiceError(f"there is no such file (HTTP {reply.status}). {_ABSENT}")
+            raise _Missing(reply.status)
         elif reply.status != 200:
+            http.raise_if_gone(reply.status, _ENDPOINT)
             raise http.ServiceError(f"the site answered HTTP {reply.status}")
         elif re.match(rb"(\xef\xbb\xbf)?\s*<", reply.body):
             raise http.ServiceError("the site sent a web page in place of the file")
