@@ -13,8 +13,8 @@ from brier_cup.chain.networks import DEVNET
 from brier_cup.chain.proof import parse
 from brier_cup.chain.trees import Batch, Record, as_response
 from brier_cup.chain.verify import Failure, verify_score
-from brier_cup.demo import solana
 from brier_cup.demo.loopback import Request
+from tests import old_program
 from tests.helpers import SHARED, capture, needs_shared
 from tests.test_chain import tamperings
 
@@ -165,10 +165,10 @@ def test_instructions_equal_the_vectors_and_the_demos_program_agrees(number):
         data = instructions.validate_stat(proof, predicate, proof.stats[0], second)
     assert data.hex() == vector["dataHex"]
 
-    wire = instructions.unsigned_transaction(data, proof.summary.day, DEVNET, solana.LEADER)
+    wire = instructions.unsigned_transaction(data, proof.summary.day, DEVNET, old_program.LEADER)
     assert len(wire) == vector["transactionBytes"]
 
     ledger = {vector["account"]: b64decode(account_for(real)["account"]["data"][0])}
     call = {"method": "simulateTransaction", "params": [b64encode(wire).decode()]}
-    value = solana.serve_rpc(Request("/", {}, None, call), ledger.get).body["result"]["value"]
+    value = old_program.serve_rpc(Request("/", {}, None, call), ledger.get).body["result"]["value"]
     assert b64decode(value["returnData"]["data"][0]).hex() == vector["returnDataHex"]

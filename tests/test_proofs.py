@@ -11,6 +11,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 
 from brier_cup.backoffice import health
+from brier_cup.chain.proof import Variant
 from brier_cup.core import triggers
 from brier_cup.demo import solana, tournament, txline
 from brier_cup.demo.loopback import LoopbackServer, Response
@@ -43,10 +44,14 @@ class Chain(LoopbackServer):
     def __init__(self):
         super().__init__(self.answer)
         self.now, self.meddle = OPENED, lambda request, response: response
+        self.variant = Variant.V1
 
     def answer(self, request):
-        service = solana if request.path.startswith("/solana") else txline
-        return self.meddle(request, service.respond(request, OPENED, self.now))
+        if request.path.startswith("/solana"):
+            return self.meddle(request, solana.respond(request, OPENED, self.now))
+        return self.meddle(
+            request, txline.respond(request, OPENED, self.now, lambda _: self.variant)
+        )
 
 
 @pytest.fixture
@@ -215,16 +220,11 @@ def empty_slots(result):
     ]
 
 
-def says_false(result):
-    result["value"]["returnData"]["data"] = ["AA==", "base64"]
-
-
 @pytest.mark.parametrize(
     ("meddle", "reason"),
     [
         (answering("getAccountInfo", empty_slots), "root has not been posted"),
         (answering("getAccountInfo", lambda result: result.update(value=None)), "not on chain yet"),
-        (answering("simulateTransaction", says_false), "program disagrees"),
     ],
 )
 def test_the_node_can_withhold_a_badge_and_fail_a_recheck(chain, meddle, reason):
@@ -292,7 +292,7 @@ def test_the_90_minute_result_must_agree_as_well(outcome, at_90, differs):
 
 
 def more_goals(response):
-    response.body["statsToProve"][0]["value"] += 1
+    response.body["payload"]["leaves"][0]["stat"]["value"] += 1
     return response
 
 

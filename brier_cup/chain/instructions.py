@@ -1,4 +1,7 @@
-"""Calls to the program's read-only checks, and the unsigned transaction that simulates one."""
+"""Calls to the program's retired checks, and the unsigned transaction that simulates one.
+
+Brier Cup makes none of them. They remain for programs that run an older build of TxLINE's.
+"""
 
 import struct
 from collections.abc import Sequence
@@ -6,7 +9,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from brier_cup.chain.accounts import address_of
-from brier_cup.chain.merkle import Path
+from brier_cup.chain.merkle import packed_path, vector
 from brier_cup.chain.networks import Network
 from brier_cup.chain.proof import Proof, Stat
 
@@ -68,8 +71,8 @@ def validate_stat(
 
 def validate_stat_v2(proof: Proof, stats: Sequence[Stat]) -> bytes:
     """Assert that each of these stats equals its own value."""
-    leaves = _vector([stat.packed + _path(stat.path) for stat in stats])
-    tests = _vector([bytes([0, n]) + Predicate(stat.value).packed for n, stat in enumerate(stats)])
+    leaves = vector([stat.packed + packed_path(stat.path) for stat in stats])
+    tests = vector([bytes([0, n]) + Predicate(stat.value).packed for n, stat in enumerate(stats)])
     event_root = bytes.fromhex(proof.event_root)
     return VALIDATE_STAT_V2 + _batch(proof) + event_root + leaves + NO_GEOMETRY + tests
 
@@ -94,18 +97,10 @@ def unsigned_transaction(data: bytes, day: int, network: Network, fee_payer: str
     return wire
 
 
-def _vector(items: Sequence[bytes]) -> bytes:
-    return len(items).to_bytes(4, "little") + b"".join(items)
-
-
-def _path(path: Path) -> bytes:
-    return _vector([bytes.fromhex(each.hash) + bytes([each.on_right]) for each in path])
-
-
 def _batch(proof: Proof) -> bytes:
-    paths = _path(proof.sub_tree_path) + _path(proof.main_tree_path)
+    paths = packed_path(proof.sub_tree_path) + packed_path(proof.main_tree_path)
     return proof.summary.first_ms.to_bytes(8, "little") + proof.summary.packed + paths
 
 
 def _term(stat: Stat, proof: Proof) -> bytes:
-    return stat.packed + bytes.fromhex(proof.event_root) + _path(stat.path)
+    return stat.packed + bytes.fromhex(proof.event_root) + packed_path(stat.path)

@@ -1,6 +1,6 @@
 """SHA-256 paths, and the bitmap that stands in for the stats that are zero."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 
@@ -37,6 +37,15 @@ def fold(node: str, path: Path) -> str:
 def position(path: Path) -> int:
     """Which leaf a path starts from, counting from 0 on the left."""
     return sum(1 << level for level, sibling in enumerate(path) if not sibling.on_right)
+
+
+def vector(items: Sequence[bytes]) -> bytes:
+    """A list, as Borsh writes it."""
+    return len(items).to_bytes(4, "little") + b"".join(items)
+
+
+def packed_path(path: Path) -> bytes:
+    return vector([bytes.fromhex(each.hash) + bytes([each.on_right]) for each in path])
 
 
 def _bit(key: int) -> int:

@@ -1,7 +1,9 @@
-"""A `stat-validation` response, read strictly, and the bytes that its parts are hashed as."""
+"""A proof, the bytes that its parts are hashed as, and a strict reader of its old form."""
 
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any
 
 from brier_cup.chain.keys import ALL_KEYS
@@ -23,12 +25,32 @@ class Malformed(ValueError):
     """Input is not what it should be. The message names the field, and never quotes it."""
 
 
+class Variant(IntEnum):
+    """Of a v4 reply. V1 has the old tree, and how V2's is hashed is not published."""
+
+    V1 = 0
+    V2 = 1
+
+
+@dataclass(frozen=True)
+class Signed:
+    """What a v4 reply says that TxODDS signed."""
+
+    variant: Variant
+    payload: bytes
+    signature: bytes
+
+
 @dataclass(frozen=True)
 class Stat:
     key: int
     value: int
     period: int
     path: Path = ()
+    masked: bool = False
+    """A zero of a V2 tree, which has no path that can be checked."""
+    signed: Signed | None = None
+    """Each stat has its own, since a shoot-out's come in another reply."""
 
     @property
     def packed(self) -> bytes:
@@ -87,18 +109,18 @@ class Proof:
 
 
 def parse(data: object) -> Proof:
-    """Read either shape of response: `statKey` with `statKey2`, or `statKeys`."""
+    """Read either shape of `stat-validation` response: `statKey` with `statKey2`, or `statKeys`."""
     body = as_object(data, "the proof")
-    event_root = _hash(body.get("eventStatRoot"), "eventStatRoot")
+    event_root = read_hash(body.get("eventStatRoot"), "eventStatRoot")
     second_root = body.get("eventStatRoot2")
-    if second_root is not None and _hash(second_root, "eventStatRoot2") != event_root:
+    if second_root is not None and read_hash(second_root, "eventStatRoot2") != event_root:
         raise Malformed("the two stats are from different records")
     return Proof(
         stats=_stats(body),
         event_root=event_root,
-        sub_tree_path=_path(body.get("subTreeProof"), "subTreeProof"),
-        summary=_summary(as_object(body.get("summary"), "summary")),
-        main_tree_path=_path(body.get("mainTreeProof"), "mainTreeProof"),
+        sub_tree_path=read_path(body.get("subTreeProof"), "subTreeProof"),
+        summary=read_summary(as_object(body.get("summary"), "summary")),
+        main_tree_path=read_path(body.get("mainTreeProof"), "mainTreeProof"),
     )
 
 
@@ -114,25 +136,30 @@ def as_integer(value: object, name: str, allowed: range) -> int:
     return value
 
 
-def _list(value: object, name: str, longest: int) -> list[Any]:
+def as_list(value: object, name: str, longest: int) -> list[Any]:
     if not isinstance(value, list) or len(value) > longest:
         raise Malformed(f"{name} is not a list of at most {longest} items")
     return value
 
 
-def _hash(value: object, name: str) -> str:
+def read_hash(value: object, name: str) -> str:
     if not isinstance(value, list) or len(value) != 32:
         raise Malformed(f"{name} is not a list of 32 bytes")
     return bytes(as_integer(each, f"a byte of {name}", range(256)) for each in value).hex()
 
 
-def _path(value: object, name: str) -> Path:
+HashReader = Callable[[object, str], str]
+
+
+def read_path(
+    value: object, name: str, read: HashReader = read_hash, longest: int = LONGEST_PATH
+) -> Path:
     siblings = []
-    for each in _list(value, name, LONGEST_PATH):
+    for each in as_list(value, name, longest):
         node = as_object(each, f"a node of {name}")
         if not isinstance(on_right := node.get("isRightSibling"), bool):
             raise Malformed(f"isRightSibling in {name} is not true or false")
-        siblings.append(Sibling(_hash(node.get("hash"), f"a hash in {name}"), on_right))
+        siblings.append(Sibling(read(node.get("hash"), f"a hash in {name}"), on_right))
     return tuple(siblings)
 
 
@@ -142,32 +169,32 @@ def _stats(body: dict[str, Any]) -> tuple[Stat, ...]:
     if body.get("statsToProve") is not None or body.get("statProofs") is not None:
         if pairs:
             raise Malformed("the proof mixes the two shapes of response")
-        stats = _list(body.get("statsToProve"), "statsToProve", len(ALL_KEYS))
-        paths = _list(body.get("statProofs"), "statProofs", len(ALL_KEYS))
+        stats = as_list(body.get("statsToProve"), "statsToProve", len(ALL_KEYS))
+        paths = as_list(body.get("statProofs"), "statProofs", len(ALL_KEYS))
         if len(stats) != len(paths):
             raise Malformed("statsToProve and statProofs differ in length")
         pairs = list(zip(stats, paths, strict=True))
     if not pairs:
         raise Malformed("the proof holds no stat")
-    return tuple(_stat(as_object(stat, "a stat"), path) for stat, path in pairs)
+    return tuple(read_stat(as_object(stat, "a stat"), path) for stat, path in pairs)
 
 
-def _stat(stat: dict[str, Any], path: object) -> Stat:
+def read_stat(stat: dict[str, Any], path: object, read: HashReader = read_hash) -> Stat:
     key = as_integer(stat.get("key"), "a stat's key", U32)
     return Stat(
         key,
         as_integer(stat.get("value"), f"the value of key {key}", I32),
         as_integer(stat.get("period"), f"the period of key {key}", I32),
-        _path(path, f"the path of key {key}"),
+        read_path(path, f"the path of key {key}", read),
     )
 
 
-def _summary(summary: dict[str, Any]) -> Summary:
+def read_summary(summary: dict[str, Any], read: HashReader = read_hash) -> Summary:
     updates = as_object(summary.get("updateStats"), "updateStats")
     return Summary(
         as_integer(summary.get("fixtureId"), "fixtureId", I64),
         as_integer(updates.get("updateCount"), "updateCount", I32),
         as_integer(updates.get("minTimestamp"), "minTimestamp", _TIMES),
         as_integer(updates.get("maxTimestamp"), "maxTimestamp", _TIMES),
-        _hash(summary.get("eventStatsSubTreeRoot"), "eventStatsSubTreeRoot"),
+        read(summary.get("eventStatsSubTreeRoot"), "eventStatsSubTreeRoot"),
     )

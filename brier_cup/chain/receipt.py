@@ -12,6 +12,8 @@ Score = tuple[int, int]
 class Failure(StrEnum):
     INVALID = "invalid"
     """Malformed, a hash does not match, or it is another fixture's proof or another account."""
+    UNVERIFIED = "unverified"
+    """A v4 reply does not lead to the root. It need not be forged: our reading may be wrong."""
     NOT_POSTED = "not_posted"
     """The slot is still all zeros."""
     NOT_FINAL = "not_final"
@@ -30,6 +32,8 @@ class Leaf:
     """Of the leaf's 12 bytes. A zero by bitmap has no leaf, so there it is the bitmap's hash."""
     by_bitmap: bool
     path: Path
+    signed_only: bool = False
+    """Its value rests on TxODDS's signature, and its hash and path show nothing."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class Receipt:
     """Fields that the verifier did not reach are left empty."""
 
     verified: bool = False
+    """Proved against the chain: every stat leads to the root."""
     failure: Failure | None = None
     cause: str = ""
     proved: str = "Nothing was proved."
@@ -55,3 +60,11 @@ class Receipt:
     event_root: str = ""
     sub_tree_root: str = ""
     summary_hash: str = ""
+    signed_only: bool = False
+    """The record is on chain and every binding holds, but some value rests on the signature."""
+    signer: str = ""
+    """The key whose signature holds."""
+
+    @property
+    def holds(self) -> bool:
+        return self.verified or self.signed_only

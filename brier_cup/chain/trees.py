@@ -1,13 +1,25 @@
 """The trees that TxODDS builds over five minutes of score records, for the demo and the tests."""
 
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from hashlib import sha256
 from typing import Any
 
-from brier_cup.chain.merkle import EMPTY, ZERO_MARKER, Path, Sibling, bitmap_of, digest, join
-from brier_cup.chain.proof import Proof, Stat, Summary
+from brier_cup.chain import multiproof, v4
+from brier_cup.chain.merkle import (
+    EMPTY,
+    ZERO_MARKER,
+    Path,
+    Sibling,
+    bitmap_of,
+    digest,
+    join,
+    position,
+)
+from brier_cup.chain.proof import Proof, Stat, Summary, Variant
 
 
 class Tree:
@@ -94,7 +106,7 @@ class Batch:
 
 
 def as_response(proof: Proof, ts: int, *, listed: bool = True) -> dict[str, Any]:
-    """As the API sends it: `listed` for `statKeys`, otherwise for `statKey` and `statKey2`."""
+    """In the old form: `listed` for `statKeys`, otherwise for `statKey` and `statKey2`."""
     summary = proof.summary
     body: dict[str, Any] = {
         "ts": ts,
@@ -118,6 +130,43 @@ def as_response(proof: Proof, ts: int, *, listed: bool = True) -> dict[str, Any]
     for suffix, stat, path in zip(("", "2"), stats, paths, strict=False):
         body |= {f"statToProve{suffix}": stat, f"statProof{suffix}": path}
     return body
+
+
+def as_v4_response(
+    proof: Proof, ts: int, variant: Variant, sign: Callable[[bytes], bytes]
+) -> dict[str, Any]:
+    """V1 with a path for each leaf, or V2 with a multiproof and a mask.
+
+    How V2 is really hashed is not published. Here it has the old tree, and a mask that is blank.
+    """
+    payload = as_response(proof, ts)
+    stats, paths = payload.pop("statsToProve"), payload.pop("statProofs")
+    payload["fixtureProof"] = payload.pop("subTreeProof")
+    indices: list[int] = []
+    shared: Path = ()
+    mask = None
+    if variant == Variant.V1:
+        about = [{"statProof": path} for path in paths]
+    else:
+        indices, shared = _multiproof([each.path for each in proof.stats if each.value])
+        flagged = tuple(replace(each, masked=not each.value) for each in proof.stats)
+        proof, about = replace(proof, stats=flagged), [{"isZero": each.masked} for each in flagged]
+        mask = bytes(v4.MASK_SIZE) if len(indices) < len(stats) else None
+        payload["rawMask"] = mask and mask.hex()
+    payload["leaves"] = [{"stat": stat, **more} for stat, more in zip(stats, about, strict=True)]
+    payload |= {"multiproofHashes": _nodes(shared), "leafIndices": indices}
+    signed = bytes([variant]) + v4.signed_bytes(proof, variant, ts, shared, indices, mask)
+    return {"payload": payload, "signature": b64encode(sign(sha256(signed).digest())).decode()}
+
+
+def _multiproof(paths: Sequence[Path]) -> tuple[list[int], Path]:
+    indices = [(1 << len(path)) + position(path) for path in paths]
+    siblings = {
+        (index >> height) ^ 1: sibling
+        for index, path in zip(indices, paths, strict=True)
+        for height, sibling in enumerate(path)
+    }
+    return indices, tuple(siblings[each] for each in multiproof.wanted(indices))
 
 
 def _numbers(node: str) -> list[int]:

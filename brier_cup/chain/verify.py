@@ -7,12 +7,16 @@ A sound path shows only that some record held some stat. Five bindings make it a
 3. The stats are of one record, and all have the finalised period.
 4. One at least is an ordinary leaf, since the bitmap of zeros does not commit to a period.
 5. The goals are the ones being settled.
+
+A v4 reply is also signed. Where a stat's path cannot be followed, the signature may stand in for
+it, and the score is then only "signed by TxODDS". The record's own path to the root is needed
+either way, because nothing signed names the fixture.
 """
 
 from dataclasses import replace
 from typing import Any
 
-from brier_cup.chain import accounts, keys, paths
+from brier_cup.chain import accounts, keys, paths, v4
 from brier_cup.chain.merkle import EMPTY, Sibling, digest, fold
 from brier_cup.chain.networks import Network
 from brier_cup.chain.proof import I32, I64, Malformed, Proof, Stat, as_integer, parse
@@ -21,9 +25,14 @@ from brier_cup.chain.receipt import Failure, Leaf, Receipt, Score
 __all__ = ["Failure", "Leaf", "Receipt", "Score", "Sibling", "account_address", "verify_score"]
 
 
+def read_proof(data: object) -> Proof:
+    """A reply in the old form or in v4's. Raises `Malformed`."""
+    return v4.parse(data) if v4.is_v4(data) else parse(data)
+
+
 def account_address(proof: object, network: Network) -> str:
     """Where the proof's root should be. Raises `Malformed`."""
-    return accounts.address_of(parse(proof).summary.day, network)
+    return accounts.address_of(read_proof(proof).summary.day, network)
 
 
 def verify_score(
@@ -39,7 +48,7 @@ def verify_score(
     trail = _Trail()
     try:
         _check_request(network, fixture_id, score)
-        parsed = _with_shootout(parse(proof), shootout_proof)
+        parsed = _with_shootout(read_proof(proof), shootout_proof)
         _climb(trail, parsed, network)
         _bind_fixture(trail, parsed, fixture_id)
         _bind_account(trail, parsed, account, network)
@@ -48,11 +57,12 @@ def verify_score(
         if score is not None:
             _bind_score(trail, final, score)
     except (Malformed, paths.Broken) as error:
-        trail.fill(failure=Failure.INVALID, cause=str(error))
+        unsure = isinstance(error, paths.Broken) and v4.is_v4(proof)
+        trail.fill(failure=Failure.UNVERIFIED if unsure else Failure.INVALID, cause=str(error))
     except _Stop as stop:
         trail.fill(failure=stop.failure, cause=stop.cause)
     else:
-        trail.fill(verified=True)
+        trail.fill(verified=not trail.on_signature, signed_only=bool(trail.on_signature))
     return trail.receipt
 
 
@@ -66,6 +76,10 @@ class _Trail:
 
     def __init__(self) -> None:
         self.receipt = Receipt()
+
+    @property
+    def on_signature(self) -> list[int]:
+        return [leaf.key for leaf in self.receipt.leaves if leaf.signed_only]
 
     def fill(self, **fields: Any) -> None:
         self.receipt = replace(self.receipt, **fields)
@@ -90,7 +104,7 @@ def _with_shootout(proof: Proof, data: object) -> Proof:
     if data is None:
         return proof
     try:
-        extra = parse(data)
+        extra = read_proof(data)
     except Malformed as error:
         raise Malformed(f"in the shoot-out's proof, {error}") from None
     if replace(extra, stats=proof.stats) != proof:
@@ -125,16 +139,32 @@ def _climb(trail: _Trail, proof: Proof, network: Network) -> None:
         day=summary.day,
         slot=summary.slot,
     )
-    for stat, leaf in zip(proof.stats, trail.receipt.leaves, strict=True):
-        paths.check_stat(stat, proof)
-        how = "marked zero in bitmap" if leaf.by_bitmap else f"at period {leaf.period}, leaf"
-        trail.step(f"Key {leaf.key} ({leaf.meaning}) is {leaf.value}, {how} {leaf.hash}")
+    _weigh_stats(trail, proof, network)
     paths.check_one_record(proof)
     trail.step(f"The stats belong to one record, with root {proof.event_root}")
     paths.check_sub_tree(proof)
     trail.step(f"The record leads to the fixture's sub-tree root {summary.sub_tree_root}")
     trail.fill(recomputed_root=fold(summary.hash, proof.main_tree_path))
     trail.step(f"The summary {summary.hash} leads to root {trail.receipt.recomputed_root}")
+
+
+def _weigh_stats(trail: _Trail, proof: Proof, network: Network) -> None:
+    replies = dict.fromkeys(stat.signed for stat in proof.stats)
+    signers = {each: v4.signer_of(each, network) if each else "" for each in replies}
+    for signer in filter(None, dict.fromkeys(signers.values())):
+        trail.fill(signer=signer)
+        trail.step(f"The stats and their record's root are signed by key {signer}")
+    leaves = list(trail.receipt.leaves)
+    for n, (stat, leaf) in enumerate(zip(proof.stats, leaves, strict=True)):
+        if not paths.weigh(stat, proof, signed=bool(signers[stat.signed])):
+            leaves[n] = replace(leaf, signed_only=True)
+            how = f"at period {leaf.period}, by the signature alone"
+        elif leaf.by_bitmap:
+            how = f"marked zero in bitmap {leaf.hash}"
+        else:
+            how = f"at period {leaf.period}, leaf {leaf.hash}"
+        trail.step(f"Key {leaf.key} ({leaf.meaning}) is {leaf.value}, {how}")
+    trail.fill(leaves=tuple(leaves))
 
 
 def _bind_fixture(trail: _Trail, proof: Proof, fixture_id: int) -> None:
@@ -154,8 +184,9 @@ def _bind_account(trail: _Trail, proof: Proof, account: object, network: Network
         raise paths.Broken(f"the recomputed root is not the one in slot {slot} of day {day}")
     trail.step(f"Slot {slot}, at byte {accounts.offset_of(slot)}, holds the same root")
     held = ", ".join(f"key {each.key} = {each.value}" for each in proof.stats)
+    says = "TxODDS signed that a" if trail.on_signature else "A"
     trail.fill(
-        proved=f"A record of fixture {proof.summary.fixture_id} held {held}. "
+        proved=f"{says} record of fixture {proof.summary.fixture_id} held {held}. "
         "No final or 90-minute score was proved."
     )
 
@@ -165,10 +196,15 @@ def _bind_period(trail: _Trail, proof: Proof) -> None:
         if stat.period != keys.FINALISED:
             cause = f"key {stat.key} is at period {stat.period}, and only 100 means finalised"
             raise _Stop(Failure.NOT_FINAL, cause)
-    if all(stat.bitmap is not None for stat in proof.stats):
-        cause = "every stat is a zero by bitmap, which does not prove the period"
+    leaves = trail.receipt.leaves
+    if any(not (leaf.by_bitmap or leaf.signed_only) for leaf in leaves):
+        witness = "a hashed leaf"
+    elif any(leaf.value for leaf in leaves):
+        witness = "a signed leaf"
+    else:
+        cause = "every stat is a zero by bitmap or mask, which does not prove the period"
         raise _Stop(Failure.NOT_FINAL, cause)
-    trail.step("Every stat is at period 100 (finalised), and a hashed leaf commits to that")
+    trail.step(f"Every stat is at period 100 (finalised), and {witness} commits to that")
 
 
 def _pair(proof: Proof, pair: tuple[int, int]) -> Score | None:
@@ -198,6 +234,11 @@ def _read_scores(trail: _Trail, proof: Proof) -> Score:
         f"TxODDS's finalised record of fixture {proof.summary.fixture_id} says that {claims}, "
         f"participant 1 first.{'' if at_90 else ' The 90-minute score was not proved.'}"
     )
+    if signed := trail.on_signature:
+        proved += (
+            f" The record is on chain, but what it holds for key{'s' * (len(signed) > 1)} "
+            f"{', '.join(map(str, signed))} rests on TxODDS's signature."
+        )
     trail.fill(final=final, at_90=at_90, shootout=shootout, proved=proved)
     return final
 

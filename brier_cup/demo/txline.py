@@ -111,7 +111,12 @@ def _stream(request: Request, matches: list[Match], now: datetime) -> Response:
     return Response("".join(frames).encode(), headers={"Content-Type": "text/event-stream"})
 
 
-def respond(request: Request, opened_at: datetime, now: datetime) -> Response:
+def respond(
+    request: Request,
+    opened_at: datetime,
+    now: datetime,
+    variant_of: txline_scores.Variants = txline_scores.only_v1,
+) -> Response:
     path, jwt = request.path.removeprefix("/txline"), f"guest-{(now - opened_at) // JWT_LIFE}"
     if path == "/auth/guest/start":
         return Response({"token": jwt})
@@ -119,7 +124,7 @@ def respond(request: Request, opened_at: datetime, now: datetime) -> Response:
         return plain_text("Invalid or expired JWT", 401)
     if request.headers.get("X-Api-Token") != TOKEN:
         return plain_text("Invalid API token", 403)
-    if (scores := txline_scores.respond(request, opened_at, now)) is not None:
+    if (scores := txline_scores.respond(request, opened_at, now, variant_of)) is not None:
         return scores
 
     matches = _listed(opened_at, now)

@@ -1,26 +1,32 @@
 """The simulated cup's score records and their proofs, in TxLINE's wire format."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from random import Random
 from typing import Any
 
+from solders.keypair import Keypair
+
 from brier_cup.chain.accounts import SLOTS
 from brier_cup.chain.keys import ALL_KEYS, FINALISED, MOST_KEYS, SHOOTOUT_KEYS
-from brier_cup.chain.proof import WINDOW_MS
-from brier_cup.chain.trees import Batch, Record, as_response
+from brier_cup.chain.proof import WINDOW_MS, Variant
+from brier_cup.chain.trees import Batch, Record, as_v4_response
 from brier_cup.demo import tournament as cup
 from brier_cup.demo.loopback import Request, Response, plain_text
 from brier_cup.demo.tournament import Incident, Match
 from brier_cup.markets.txline.wire import milliseconds
 from brier_cup.maths.probabilities import AWAY, HOME
 
-SNAPSHOT, VALIDATION = "/txline/api/scores/snapshot/", "/txline/api/scores/stat-validation"
+SNAPSHOT, VALIDATION = "/txline/api/scores/snapshot/", "/txline/api/scores/stat-validation-v4"
 
 FINALISED_AFTER, DISCONNECTED_AFTER = timedelta(seconds=2), timedelta(seconds=4)
 POSTED_AFTER_MS = 6000
+KEY = Keypair.from_seed(b"the demo's TxODDS".ljust(32))
+
+Variants = Callable[[Match], Variant]
 
 _BASES = {"goal": 1, "yellow": 3, "red": 5, "corner": 7}
 _MINUTES_BY_PREFIX = {
@@ -38,6 +44,19 @@ _MINUTES_BY_PREFIX = {
 class Update:
     action: str
     record: Record
+
+
+def only_v1(match: Match) -> Variant:
+    return Variant.V1
+
+
+def both_variants(match: Match) -> Variant:
+    """So that both badges show. V2 needs the demo's key, which only the demo's cup accepts."""
+    return Variant.V2 if int(match.id) % 4 == 0 else Variant.V1
+
+
+def sign(message: bytes) -> bytes:
+    return bytes(KEY.sign_message(message))
 
 
 def _corners(match: Match) -> list[Incident]:
@@ -138,11 +157,11 @@ def _snapshot(match: Match | None, now: datetime) -> Response:
     )
 
 
-def _validation(query: dict[str, str], opened_at: datetime, now: datetime) -> Response:
-    listed = "statKeys" in query
-    named = [query[name] for name in ("statKey", "statKey2") if name in query]
+def _validation(
+    query: dict[str, str], opened_at: datetime, now: datetime, variant_of: Variants
+) -> Response:
     try:
-        keys = [int(each) for each in (query["statKeys"].split(",") if listed else named)]
+        keys = [int(each) for each in query["statKeys"].split(",")]
         fixture_id, seq = query["fixtureId"], int(query["seq"])
     except (KeyError, ValueError):
         return plain_text("fixtureId, seq and the stat keys must be integers", 400)
@@ -152,15 +171,18 @@ def _validation(query: dict[str, str], opened_at: datetime, now: datetime) -> Re
     match = _match(fixture_id, opened_at, now)
     for record in (each.record for each in (_updates(match) if match else ())):
         posted = record.seq == seq and record.ts + POSTED_AFTER_MS <= milliseconds(now)
-        if posted and (batch := _batch(opened_at, record.ts // WINDOW_MS)):
-            return Response(as_response(batch.prove(record, keys), record.ts, listed=listed))
+        if match and posted and (batch := _batch(opened_at, record.ts // WINDOW_MS)):
+            proof = batch.prove(record, keys)
+            return Response(as_v4_response(proof, record.ts, variant_of(match), sign))
     return plain_text("No posted root covers that record", 404)
 
 
-def respond(request: Request, opened_at: datetime, now: datetime) -> Response | None:
+def respond(
+    request: Request, opened_at: datetime, now: datetime, variant_of: Variants = only_v1
+) -> Response | None:
     """None if the path is not about scores. The caller has checked the credentials."""
     if request.path.startswith(SNAPSHOT):
         return _snapshot(_match(request.path.removeprefix(SNAPSHOT), opened_at, now), now)
     if request.path == VALIDATION:
-        return _validation(request.query, opened_at, now)
+        return _validation(request.query, opened_at, now, variant_of)
     return None

@@ -1,6 +1,7 @@
 """Every simulated service, behind one address."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -9,11 +10,15 @@ from typing import Any
 
 from django.conf import settings
 
-from brier_cup.demo import espn, openrouter, polymarket, solana, txline
+from brier_cup.demo import espn, openrouter, polymarket, solana, txline, txline_scores
 from brier_cup.demo.loopback import Request, Response
 from brier_cup.demo.tsa import Authority
 
-FOOTBALL = {"soccer": espn.scoreboard, "txline": txline.respond, "solana": solana.respond}
+FOOTBALL: dict[str, Callable[[Request, datetime, datetime], Response]] = {
+    "soccer": espn.scoreboard,
+    "txline": partial(txline.respond, variant_of=txline_scores.both_variants),
+    "solana": solana.respond,
+}
 
 
 class World:

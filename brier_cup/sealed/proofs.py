@@ -1,14 +1,15 @@
 """Solana proofs, checked again from their sealed bytes, and the conflicts that they raise."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from brier_cup.chain.networks import NETWORKS
+from brier_cup.chain.networks import NETWORKS, network_of
 from brier_cup.chain.verify import verify_score
 from brier_cup.maths.proved import Goals, Scoreline, disagreement
 from brier_cup.sealed.failure import Failed
 from brier_cup.sealed.reading import Row
-from brier_cup.sealed.seals import Fact
+from brier_cup.sealed.seals import DEMO, Fact
 
 OPERATOR = "operator"
 
@@ -18,6 +19,7 @@ class Proved:
     id: int
     fixture: tuple[str, str, bool]
     scoreline: Scoreline
+    signed_only: bool = False
 
 
 def check_proof(fact: Fact) -> Proved:
@@ -27,11 +29,11 @@ def check_proof(fact: Fact) -> Proved:
     receipt = verify_score(
         json.loads(body["response"]),
         json.loads(body["account"]),
-        network=NETWORKS[body["network"]],
+        network=network_of(body["network"], demo=fact.seal.kind == DEMO),
         fixture_id=int(body["txline_id"]),
         shootout_proof=json.loads(body["shootout_response"] or "null"),
     )
-    if not receipt.verified:
+    if not receipt.holds:
         raise Failed(fact.place, f"the Solana proof does not hold: {receipt.cause}")
     proved = [
         goals if body["first_is_home"] or goals is None else (goals[1], goals[0])
@@ -39,7 +41,15 @@ def check_proof(fact: Fact) -> Proved:
     ]
     if proved != [_goals(body, part) for part in ("score", "score_90", "shootout")]:
         raise Failed(fact.place, "the stored scores are not those in the stored proof")
-    return Proved(fact.id, _fixture(body), Scoreline(*proved))
+    return Proved(fact.id, _fixture(body), Scoreline(*proved), receipt.signed_only)
+
+
+def by_strength(proofs: Iterable[list[Proved]]) -> str:
+    signed = [each.signed_only for listed in proofs for each in listed]
+    return (
+        f"{signed.count(False):,} proved against the chain, and "
+        f"{signed.count(True):,} only signed by TxODDS, with the record on chain"
+    )
 
 
 def in_conflict(result: Row, proofs: list[Proved], matched: list[Row]) -> bool:

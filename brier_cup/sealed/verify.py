@@ -11,6 +11,7 @@ from brier_cup.sealed.arena import check_arena
 from brier_cup.sealed.contents import Contents
 from brier_cup.sealed.failure import Failed, Place, blaming
 from brier_cup.sealed.hiding import check_hidden
+from brier_cup.sealed.proofs import by_strength
 from brier_cup.sealed.rebuilding import rebuild
 from brier_cup.sealed.seals import Seal
 from brier_cup.sealed.timestamps import load_certificates
@@ -76,6 +77,8 @@ def verify(
             say(f"Hidden: {_count(len(contents.hidden), 'fact')}, as hashes only")
         held_out = _count(len(record.conflicts), "conflict")
         say(f"Solana proofs: {contents.counts['proof']:,}, with {held_out} held out")
+        if contents.proofs:
+            say(f"  {by_strength(contents.proofs.values())}")
 
         scores = score_all(record.questions.values())
         share = coverage.witnessed(contents, scores, covered)

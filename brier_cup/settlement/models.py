@@ -78,7 +78,7 @@ def _goals(home: int | None, away: int | None) -> Goals | None:
 class Proof(Fact):
     """A final score that TxODDS committed to on Solana, with the bytes to check it again.
 
-    Only a proof that reached the on-chain root is stored. It may still disagree with the result.
+    Its record has reached the on-chain root. It may still disagree with the result.
     """
 
     question = models.ForeignKey(Question, models.PROTECT, related_name="proofs")
@@ -89,6 +89,10 @@ class Proof(Fact):
     shootout_response = models.TextField(blank=True)
     account = models.TextField(help_text="The day's account, as JSON.")
     simulation = models.TextField(help_text="What the program said when it was simulated.")
+    # Not sealed: it follows from the bytes above, and a verifier works it out again.
+    signed_only = models.BooleanField(
+        db_default=False, default=False, help_text="Some of the score rests on TxODDS's signature."
+    )
 
     home_score = models.PositiveIntegerField()
     away_score = models.PositiveIntegerField()
@@ -131,6 +135,9 @@ class ProofAttempt(models.Model):
     fixture = models.OneToOneField(TxFixture, models.CASCADE, related_name="proof_attempt")
     reason = models.TextField()
     given_up = models.BooleanField(default=False)
+    gone = models.BooleanField(default=False, help_text="It met an endpoint that is gone.")
+    response = models.TextField(blank=True, help_text="TxLINE's last reply, as JSON.")
+    shootout_response = models.TextField(blank=True)
     first_tried_at = models.DateTimeField(auto_now_add=True)
     tried_at = models.DateTimeField(auto_now=True)
 

@@ -1,38 +1,40 @@
 """Fetching each settled match's proof. Settling never waits for this."""
 
 import json
-from collections.abc import Iterable
+from contextlib import suppress
 from datetime import timedelta
-from typing import Any
 
 from django.conf import settings
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from brier_cup.chain import keys
-from brier_cup.chain.networks import NETWORKS
 from brier_cup.chain.proof import Malformed
 from brier_cup.chain.verify import Failure, account_address, verify_score
 from brier_cup.core.claims import Claimant
-from brier_cup.core.http import ServiceError
+from brier_cup.core.http import Gone, ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted, storable
 from brier_cup.fixtures_app.models import Question
 from brier_cup.markets.models import TxFixture
 from brier_cup.markets.txline import client
-from brier_cup.settlement import solana_rpc
+from brier_cup.settlement import proof_replies, solana_rpc
 from brier_cup.settlement.models import Proof, ProofAttempt, Result
-from brier_cup.settlement.receipts import home_first, went_to_penalties
+from brier_cup.settlement.proof_replies import NotYet, Replies
+from brier_cup.settlement.receipts import home_first, network_for, went_to_penalties
 from brier_cup.settlement.verification import awaiting_rulings
 
 NO_TOKEN = "TXODDS_API_TOKEN is not set, so no proof was fetched."
+NOT_SIMULATED = "not asked, since its own check needs a booking for each fixture"
 
 EAGER_FOR, THEN_EVERY, GIVE_UP_AFTER = timedelta(days=1), timedelta(hours=1), timedelta(days=14)
 FAILURES_PER_RUN = 3
 
 
-class NotYet(Exception):
-    """Nothing is wrong, but the proof is not there yet."""
+class Unverified(ServiceError):
+    """It need not be forged: our reading of v4 may be what is wrong."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(f"TxLINE's reply is unverified: {cause}")
 
 
 class NotProvable(Exception):
@@ -61,58 +63,38 @@ def due(*, scheduled: bool) -> QuerySet[TxFixture]:
             Q(proof_attempt=None)
             | Q(proof_attempt__first_tried_at__gt=now - EAGER_FOR)
             | Q(proof_attempt__tried_at__lt=now - THEN_EVERY)
+            | Q(proof_attempt__gone=True)  # or quiet runs between tries would end the alert
         )
     return waiting.order_by(F("proof_attempt__tried_at").asc(nulls_first=True), "-start_time")
 
 
-def _validation(fixture: TxFixture, seq: object, stat_keys: Iterable[int]) -> Any:
-    asked = {"fixtureId": fixture.txline_id, "seq": seq, "statKeys": ",".join(map(str, stat_keys))}
-    return client.get("/scores/stat-validation", {name: str(each) for name, each in asked.items()})
-
-
-def _shootout(fixture: TxFixture, seq: object) -> Any:
-    """The goals stand without it, and the receipt then says that it was not proved."""
+def checked(fixture: TxFixture, replies: Replies) -> Proof:
+    """Not yet stored."""
+    network, response = network_for(fixture.network, fixture.question), json.loads(replies.response)
     try:
-        return _validation(fixture, seq, keys.SHOOTOUT_KEYS)
-    except client.NotFound:
-        return None
-
-
-def _fetch(fixture: TxFixture, question: Question) -> Proof:
-    network = NETWORKS[fixture.network]
-    try:
-        record = keys.finalised(client.get(f"/scores/snapshot/{fixture.txline_id}"))
-        if record is None:
-            raise NotYet("TxLINE has not finalised the match.")
-        stats = record.get("Stats")
-        stats = stats if isinstance(stats, dict) else {}
-        response = _validation(fixture, record["Seq"], keys.keys_to_request(stats))
-        shootout = None
-        if went_to_penalties(question) or any(stats.get(str(key)) for key in keys.SHOOTOUT_KEYS):
-            shootout = _shootout(fixture, record["Seq"])
         account = solana_rpc.fetch_account(account_address(response, network))
-    except client.NotFound:
-        raise NotYet("TxLINE has no proof for it yet.") from None
     except Malformed as error:
-        raise ServiceError(f"TxLINE's proof is malformed: {error}") from None
+        raise Unverified(str(error)) from None
     if account is None:
         raise NotYet("The day's account is not on chain yet.")
 
     receipt = verify_score(
-        response, account, network=network, fixture_id=fixture.txline_id, shootout_proof=shootout
+        response,
+        account,
+        network=network,
+        fixture_id=fixture.txline_id,
+        shootout_proof=json.loads(replies.shootout_response or "null"),
     )
     if receipt.failure == Failure.NOT_POSTED:
         raise NotYet("Its root has not been posted on chain yet.")
     if receipt.failure == Failure.NOT_FINAL:
-        # Without the record's stats we could not pick a key that pins down a 0-0.
-        raise NotProvable(receipt.cause) if stats else NotYet("TxLINE's final record has no stats.")
-    if not receipt.verified:
-        raise ServiceError(f"the proof failed: {receipt.cause}")
+        if replies.had_stats:
+            raise NotProvable(receipt.cause)
+        raise NotYet("TxLINE's final record has no stats.")
+    if not receipt.holds:
+        raise Unverified(receipt.cause)
     if receipt.at_90 is None:
-        raise ServiceError("TxLINE's proof lacks the extra-time keys that were asked for")
-    simulation = solana_rpc.simulate(response, network)
-    if simulation.ran and not simulation.agrees:
-        raise ServiceError(f"the program disagrees with the proof: {simulation.detail}")
+        raise Unverified("it lacks the extra-time keys that were asked for")
 
     proved = home_first(receipt, bool(fixture.first_is_home))
     goals: dict[str, int | None] = {}
@@ -126,12 +108,24 @@ def _fetch(fixture: TxFixture, question: Question) -> Proof:
         network=fixture.network,
         txline_id=fixture.txline_id,
         first_is_home=bool(fixture.first_is_home),
-        response=json.dumps(response),
-        shootout_response="" if shootout is None else json.dumps(shootout),
+        response=replies.response,
+        shootout_response=replies.shootout_response,
         account=json.dumps(account),
-        simulation=storable(simulation.detail),
+        simulation=NOT_SIMULATED,
+        signed_only=receipt.signed_only,
         **goals,
     )
+
+
+def _fetch(fixture: TxFixture, question: Question) -> Proof:
+    """A reply is kept until it holds, since a later version may read it after TxLINE drops it."""
+    if kept := ProofAttempt.objects.filter(fixture=fixture).exclude(response="").first():
+        with suppress(NotYet, Unverified):
+            return checked(fixture, Replies(kept.response, kept.shootout_response))
+    replies = proof_replies.ask(fixture, penalties=went_to_penalties(question))
+    texts = {"response": replies.response, "shootout_response": replies.shootout_response}
+    ProofAttempt.objects.update_or_create(fixture=fixture, defaults=texts)
+    return checked(fixture, replies)
 
 
 def try_to_prove(fixture: TxFixture, question: Question, report: Report) -> Proof | None:
@@ -148,7 +142,7 @@ def try_to_prove(fixture: TxFixture, question: Question, report: Report) -> Proo
         proof.question = question
         proof.save()
         ProofAttempt.objects.filter(fixture=fixture).delete()
-        report.progress(f"{question}: proved {proof}.")
+        report.progress(f"{question}: {'signed' if proof.signed_only else 'proved'} {proof}.")
         return proof
 
 
@@ -159,6 +153,7 @@ def _note(fixture: TxFixture, error: Exception, report: Report) -> None:
     # An outage says nothing about the match, so it is never a reason to give up.
     overdue = isinstance(error, NotYet) and timezone.now() - attempt.first_tried_at > GIVE_UP_AFTER
     attempt.given_up = overdue or isinstance(error, NotProvable)
+    attempt.gone = isinstance(error, Gone)
     attempt.save()
     report.progress(f"{fixture.question}: {attempt.reason}")
     if isinstance(error, ServiceError):

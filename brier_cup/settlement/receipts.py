@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from brier_cup.chain.networks import NETWORKS
+from brier_cup.chain.networks import Network, network_of
 from brier_cup.chain.verify import Receipt, verify_score
-from brier_cup.fixtures_app.models import Phase, Question
+from brier_cup.fixtures_app.models import Competition, Phase, Question
 from brier_cup.maths.proved import Goals, Scoreline
 from brier_cup.settlement.models import Proof
 
@@ -17,13 +17,18 @@ def home_first(receipt: Receipt, first_is_home: bool) -> Scoreline:
     return Scoreline(turned(receipt.final), turned(receipt.at_90), turned(receipt.shootout))
 
 
+def network_for(name: str, question: Question | None) -> Network:
+    kind = question.competition.kind if question else None
+    return network_of(name, demo=kind == Competition.Kind.DEMO)
+
+
 def receipt_for(proof: Proof, account: Any = None) -> Receipt:
     """Against the stored account, or the one given."""
     final = proof.home_score, proof.away_score
     return verify_score(
         json.loads(proof.response),
         account or json.loads(proof.account),
-        network=NETWORKS[proof.network],
+        network=network_for(proof.network, proof.question),
         fixture_id=proof.txline_id,
         score=final if proof.first_is_home else (final[1], final[0]),
         shootout_proof=json.loads(proof.shootout_response or "null"),

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.conf import settings
 
-from brier_cup.chain.networks import NETWORKS
-from brier_cup.chain.verify import Receipt, verify_score
+from brier_cup.chain.networks import network_of
+from brier_cup.chain.verify import Failure, Receipt, verify_score
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Progress, Report
 from brier_cup.fixtures_app.models import Fixture, Question
@@ -29,7 +29,9 @@ class Failed(Exception):
 def _told(receipt: Receipt, say: Progress) -> Receipt:
     for step in receipt.steps:
         say(f"  {step}")
-    if not receipt.verified:
+    if receipt.failure == Failure.UNVERIFIED:
+        raise Failed(f"unverified, which need not mean forged: {receipt.cause}")
+    if not receipt.holds:
         raise Failed(receipt.cause)
     return receipt
 
@@ -48,14 +50,17 @@ def _read(path: Path) -> Any:
 
 
 def check_files(
-    proof: Path, account: Path, fixture_id: int, score: Goals, *, say: Progress
-) -> None:
-    network = NETWORKS[settings.TXODDS_ENV]
+    proof: Path, account: Path, fixture_id: int, score: Goals, *, say: Progress, demo: bool = False
+) -> Receipt:
+    network = network_of(settings.TXODDS_ENV, demo=demo)
     receipt = verify_score(
         _read(proof), _read(account), network=network, fixture_id=fixture_id, score=score
     )
     say(_told(receipt, say).proved)
     say("The account was read from a file. Only a Solana node can confirm that it is the chain's.")
+    if demo:
+        say("The demo's key stood in for TxODDS's, and anyone can sign with it.")
+    return receipt
 
 
 def _account_now(proof: Proof, say: Progress) -> Any:
@@ -73,7 +78,7 @@ def _account_now(proof: Proof, say: Progress) -> Any:
     return account
 
 
-def check_match(match: Fixture, say: Progress) -> None:
+def check_match(match: Fixture, say: Progress) -> Receipt:
     """Fetches the proof first if it is not stored yet."""
     say(f"{match} ({match.competition.slug}, {match.external_id})")
     question = match.question
@@ -93,13 +98,11 @@ def check_match(match: Fixture, say: Progress) -> None:
     receipt = _told(receipt_for(proof, account), say)
     if home_first(receipt, proof.first_is_home) != proof.scoreline:
         raise Failed("the stored scores are not those in the stored proof")
-    if account:
-        simulation = solana_rpc.simulate(json.loads(proof.response), NETWORKS[proof.network])
-        say(f"  {simulation.detail}")
-        if simulation.ran and not simulation.agrees:
-            raise Failed("the program disagrees with the proof")
-    if verification.state != State.VERIFIED:
+    if receipt.signed_only and not proof.signed_only:
+        raise Failed("it is stored as proved against the chain, but it is only signed")
+    if verification.state not in (State.VERIFIED, State.SIGNED):
         raise Failed(verification.reason)
     say(what_was_proved(proof, receipt))
     if settings.DEMO_MODE:
         say("This is the demo's simulated chain.")
+    return receipt

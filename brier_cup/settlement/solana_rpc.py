@@ -21,9 +21,10 @@ from brier_cup.chain.instructions import (
 from brier_cup.chain.keys import GOAL_KEYS
 from brier_cup.chain.networks import Network
 from brier_cup.chain.proof import Malformed, parse
-from brier_cup.core.http import ServiceError, Unreachable, fetch
+from brier_cup.core.http import Gone, ServiceError, Unreachable, fetch, raise_if_gone
 
 DEADLINE = 20
+NO_SUCH_METHOD = -32601
 _READ = {"encoding": "base64", "commitment": "finalized"}
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*={0,2}")
 _TRUE, _FALSE = "AQ==", "AA=="
@@ -60,8 +61,7 @@ def fetch_account(address: str) -> dict[str, Any] | None:
 def simulate(proof: object, network: Network) -> Simulation:
     """Ask the program itself whether the proof's goals are on chain. Never raises.
 
-    The program knows nothing of fixtures or of what is final, so this adds to the verifier and
-    cannot replace it.
+    This takes an old-form proof and calls a retired instruction, so Brier Cup does not use it.
     """
     try:
         parsed = parse(proof)
@@ -121,6 +121,8 @@ def _call(method: str, *params: object) -> object:
         raise Unreachable("could not connect to the Solana node") from None
     except ServiceError as error:
         raise ServiceError(f"the Solana node failed: {error}") from None
+    endpoint = f"the Solana node's {method}"
+    raise_if_gone(reply.status, endpoint)
     if reply.status != 200:
         raise ServiceError(f"the Solana node answered {method} with HTTP {reply.status}")
     try:
@@ -129,6 +131,8 @@ def _call(method: str, *params: object) -> object:
         body = None
     match body:
         case {"error": {"code": int(code)}}:
+            if code == NO_SUCH_METHOD:
+                raise Gone(endpoint, "it knows no such method")
             raise ServiceError(f"the Solana node answered {method} with error {code}")
         case {"result": result}:
             return result

@@ -12,9 +12,14 @@ from brier_cup.markets.models import TxFixture
 from brier_cup.maths.proved import disagreement
 from brier_cup.settlement.models import Proof, Result
 
+SIGNED_ONLY = "Its record is on chain, but the score rests on TxODDS's signature."
+
 
 class State(StrEnum):
     VERIFIED = "verified"
+    """Proved against the chain."""
+    SIGNED = "signed"
+    """The record is on chain, but some of the score rests on TxODDS's signature."""
     AWAITING = "awaiting_proof"
     NOT_PROVABLE = "not_provable"
     CONFLICT = "conflict"
@@ -30,7 +35,12 @@ class Verification:
 def against_result(proof: Proof, result: Result) -> Verification:
     if result.void:
         return Verification(State.NOT_PROVABLE, "The result is void.", True)
-    differs = disagreement(result.outcome, result.advanced, result.scoreline, proof.scoreline)
+    where = "as signed by TxODDS" if proof.signed_only else "on chain"
+    differs = disagreement(
+        result.outcome, result.advanced, result.scoreline, proof.scoreline, where
+    )
+    if not differs and proof.signed_only:
+        return Verification(State.SIGNED, SIGNED_ONLY, True)
     if not differs:
         return Verification(State.VERIFIED, has_receipt=True)
     if result.source == Result.Source.OPERATOR:

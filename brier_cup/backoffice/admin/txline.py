@@ -6,6 +6,7 @@ from django.utils.html import format_html_join
 
 from brier_cup.backoffice.admin.base import ReadOnlyAdmin
 from brier_cup.markets.models import TxFixture
+from brier_cup.settlement.models import ProofAttempt
 
 
 @admin.register(TxFixture)
@@ -23,7 +24,12 @@ class TxFixtureAdmin(ReadOnlyAdmin):
     search_help_text = "A new alias takes effect at the next sync of the odds, within five minutes."
     ordering = ("-start_time", "txline_id")
     exclude = ("unknown_names",)
-    readonly_fields = ("aliases",)
+    readonly_fields = ("aliases", "unverified_reply")
+
+    @admin.display(description="Proof that has not held yet")
+    def unverified_reply(self, row: TxFixture) -> str:
+        attempt = ProofAttempt.objects.filter(fixture=row).first()
+        return attempt.response if attempt else ""
 
     @admin.display(description="Unknown names")
     def aliases(self, row: TxFixture) -> str:

@@ -67,8 +67,9 @@ class ForecastPage(Page):
 class Verification(Shape):
     """How the result stands against the score that TxODDS committed to on Solana."""
 
-    state: Literal["verified", "awaiting_proof", "not_provable", "conflict"]
-    """A match in conflict is held out of the standings."""
+    state: Literal["verified", "signed", "awaiting_proof", "not_provable", "conflict"]
+    """`verified` is proved against the chain. `signed` has its record on chain, but the score rests
+    on TxODDS's signature. A match in conflict is held out of the standings."""
     reason: str
     has_receipt: bool
 
