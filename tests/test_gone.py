@@ -7,6 +7,7 @@ from django.core.management import CommandError
 from django.utils import timezone
 
 from brier_cup.audit.job import seal
+from brier_cup.core.http import Gone
 from brier_cup.core.jobs import Report, logged
 from brier_cup.core.models import JobRun
 from brier_cup.demo import tournament
@@ -15,6 +16,7 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.markets.models import PolyMarket, TxFixture
 from brier_cup.markets.polymarket import catalogue, prices
+from brier_cup.markets.txline import client
 from brier_cup.markets.txline.odds import sync_txline, take_snapshots
 from brier_cup.markets.txline.wire import milliseconds
 from brier_cup.monitoring import troubles
@@ -127,6 +129,9 @@ def test_txlines_fixtures_and_odds(chain):
     chain.meddle = lambda request, reply: Response(b"", 404) if "/api/" in request.path else reply
     sync_txline()
     assert gone() == ["TxLINE's /fixtures/snapshot"]
+
+    with pytest.raises(Gone, match="odds/stream"):
+        list(client.events("/odds/stream"))
 
     listed = TxFixture.objects.create(txline_id=1, start_time=in_hours(1))
     for quoted_at, told in ((None, False), (timezone.now(), True)):
