@@ -1,8 +1,10 @@
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.utils import timezone
 
 
-def try_again(apps, schema_editor):
+def try_again(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """The retired endpoint's 404 was taken for "not yet", so v4 has not been asked about these."""
     attempts = apps.get_model("settlement", "ProofAttempt").objects
     attempts.using(schema_editor.connection.alias).filter(
