@@ -5,10 +5,22 @@ import time
 
 import pytest
 from django.db import connection
+from django.db.models import Value
+from django.db.models.functions import Concat
+from django.http import QueryDict
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from benchmarks import routes
+from benchmarks.bench import Bench
+from benchmarks.generate import generate
 from brier_cup.bots import registry
+from brier_cup.core.jobs import logged
+from brier_cup.fixtures_app.models import Fixture, Status
+from brier_cup.forecasts.models import Entrant
+from brier_cup.leaderboard import addresses, caching
+from brier_cup.leaderboard.api.parameters import Parameters
+from brier_cup.markets.models import PolyMarket
 from tests.cup import KICKOFF, LEAGUE, forecast, see
 from tests.helpers import eventually, in_hours, run
 
@@ -73,3 +85,99 @@ def test_what_only_the_clock_reveals_appears_when_the_answer_expires(client, set
     bot, _ = registry.add("owl")
     forecast(see(in_hours(1 / 3600)), 1, 0, 0, by=bot.slug)
     assert eventually(lambda: client.get("/api/forecasts").json()["count"]) == 1
+
+
+def is_rendered(client, path):
+    return bool(client.get(path).templates)
+
+
+def test_a_page_is_made_again_only_when_something_that_it_shows_has_changed(client):
+    page = f"/?competition={LEAGUE}"
+    see(KICKOFF, league="other.1")
+    for _ in range(2):
+        see(KICKOFF)
+    assert is_rendered(client, page)
+
+    with logged("tidy"):
+        see(KICKOFF)
+    see(KICKOFF, "FULL_TIME", (1, 0), league="other.1")
+    run("settle")
+    run("correct_result", "other.1", "1", "--score", "0-1", "--reason", "Wrong way round.")
+    assert not is_rendered(client, page)
+
+    see(KICKOFF, home="Renamed")
+    assert "Renamed" in client.get(page).text
+
+
+def test_a_kept_answer_is_always_what_a_new_one_would_be(client):
+    generate(0.002, seal=False)
+    bench = Bench(web_only=True, tenth={})
+    found = routes.addresses(bench)
+    paths = [
+        each for name, each in found if "competition=" not in each and name not in routes.DOWNLOADS
+    ]
+    paths = [each for each in paths if client.get(each).status_code == 200]
+    changes = (
+        bench.store_result,
+        lambda: Fixture.objects.update(status=Status.IN_PLAY, home_score=7, clock="12'"),
+        lambda: PolyMarket.objects.update(price="0.123"),
+        lambda: Entrant.objects.update(name=Concat("name", Value("!"))),
+    )
+    assert len(paths) > 35
+    for change in changes:
+        change()
+        anew = Client()
+        for path in paths:
+            assert client.get(path).content == anew.get(path).content, path
+
+
+@pytest.mark.parametrize("path", ["/", "/api/leaderboard", "/api/matches?page_size=1"])
+def test_an_ignored_parameter_neither_misses_the_cache_nor_reaches_a_page(client, path):
+    for id in "12":
+        see(KICKOFF, id=id)
+    joined = path + "&?"["?" not in path]
+    first = client.get(f"{joined}utm_source=marker&q=marker")
+    assert b"marker" not in first.content
+    count = iter(range(10_000))
+
+    def attempt():
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get(f"{joined}fbclid={next(count)}").content == first.content
+        return len(queries) <= 1
+
+    eventually(attempt, 10)
+    assert client.get(path).content == first.content
+
+
+def test_no_view_reads_a_parameter_that_is_dropped(client, monkeypatch):
+    generate(0.002, seal=False)
+    read = set()
+    for name in ("get", "__getitem__"):
+        usual = getattr(QueryDict, name)
+        monkeypatch.setattr(
+            QueryDict,
+            name,
+            lambda self, key, *rest, usual=usual: read.add(key) or usual(self, key, *rest),
+        )
+    of = Parameters.of.__func__
+    monkeypatch.setattr(
+        Parameters,
+        "of",
+        classmethod(lambda cls, request: read.update(cls().fields) or of(cls, request)),
+    )
+    everywhere = set()
+    for _, address in routes.addresses(Bench(web_only=True, tenth={})):
+        read.clear()
+        client.get(address)
+        if (passed := addresses.parameters(address.partition("?")[0])) is not None:
+            # DRF looks for a format under None, and a template tries a key before a method.
+            assert read - {None, "items"} <= passed, address
+            everywhere |= read
+    assert everywhere > {"by", "range", "page_size", "matches"}
+
+
+def test_a_full_shelf_drops_its_oldest_answer(client, monkeypatch):
+    monkeypatch.setattr(caching, "MOST_BYTES", 2.5 * (len(client.get("/about/").content) + 2500))
+    pages = [f"/about/?season={year}" for year in (2001, 2002, 2003)]
+    assert all(is_rendered(client, each) for each in pages)
+    assert [is_rendered(client, each) for each in reversed(pages)] == [False, False, True]

@@ -1,4 +1,4 @@
-"""Real processes: gunicorn, Celery's workers and beat."""
+"""Real processes: the web server, Celery's workers and beat."""
 
 import json
 import os
@@ -187,7 +187,7 @@ def test_a_full_queue_holds_up_no_other_and_drops_what_expires_behind_it():
 def test_the_web_server_starts_even_if_it_cannot_warm_up(monkeypatch, caplog):
     monkeypatch.setattr(sheets, "warm", lambda: 1 / 0)
     monkeypatch.setattr(web_process.gc, "freeze", lambda: None)
-    web_process.on_starting(None)
+    web_process.warm_up()
     assert caplog.records[-1].exc_info[0] is ZeroDivisionError
 
 

@@ -1,4 +1,4 @@
-"""Runs a module as one of `serve`'s parts: lean, and never outliving its supervisor."""
+"""Runs a module as one of `serve`'s parts, which never outlives its supervisor."""
 
 import os
 import runpy
@@ -9,22 +9,25 @@ import time
 
 SECONDS_TO_STOP = 8
 
-# httpx and Django REST framework import these if they can, for features that are not used here.
-# They would bring in rich, pygments, urllib3 and, on SQLite, psycopg.
-UNUSED = ("httpx._main", "requests", "django.contrib.postgres")
+
+def end_with(parent: int) -> None:
+    """Stop this process once its parent is gone, however that died."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.25)
+        os.kill(os.getpid(), signal.SIGTERM)
+        time.sleep(SECONDS_TO_STOP)
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    threading.Thread(target=watch, name="parent", daemon=True).start()
 
 
-def _end_with_supervisor() -> None:
-    """It holds the other end of standard input, which closes however it dies."""
-    while os.read(0, 1):
-        pass
-    os.kill(os.getpid(), signal.SIGTERM)
-    time.sleep(SECONDS_TO_STOP)
-    os.kill(os.getpid(), signal.SIGKILL)
+def run(supervisor: int, command: list[str]) -> None:
+    end_with(supervisor)
+    sys.argv = command
+    runpy.run_module(command[0], run_name="__main__", alter_sys=True)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_supervisor, daemon=True).start()
-    sys.modules.update(dict.fromkeys(UNUSED))  # type: ignore[arg-type]
-    del sys.argv[0]
-    runpy.run_module(sys.argv[0], run_name="__main__", alter_sys=True)
+    run(int(sys.argv[1]), sys.argv[2:])

@@ -18,18 +18,23 @@ from brier_cup.core.jobs import QUEUES
 from brier_cup.core.supervisor import Parts
 
 DEFAULT_BIND = "127.0.0.1:8000"
-WEB = "web"
+WEB, WEB_SERVER = "web", "web server"
 ROLES = (WEB, "workers", "beat")
 
 
-def check_bind(bind: str) -> None:
-    """Fail now, in plain words, instead of after everything has started."""
+def _address(bind: str) -> tuple[str, int]:
     parts = re.fullmatch(r"\[?([^\[\]]+?)\]?:(\d{1,5})", bind)
     if not parts or not 0 < int(parts[2]) < 65536:
         raise Refused(f"--bind takes HOST:PORT, such as {DEFAULT_BIND}, not {bind!r}.")
-    family = socket.AF_INET6 if ":" in parts[1] else socket.AF_INET
+    return parts[1], int(parts[2])
+
+
+def check_bind(bind: str) -> None:
+    """Fail now, in plain words. Granian itself would share a port with another of its kind."""
+    host, port = _address(bind)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        socket.create_server((parts[1], int(parts[2])), family=family).close()
+        socket.create_server((host, port), family=family).close()
     except OSError as error:
         raise Refused(f"Cannot listen on {bind}: {error.strerror}. Try another --bind.") from None
 
@@ -61,5 +66,4 @@ def prepare(bind: str, roles: Sequence[str], say: Callable[[str], None]) -> Part
         command = Path(sys.executable).with_name("brier-cup")
         say(f"There is no admin user yet. Create one: {prefix}{command} createsuperuser")
     say(f"Brier Cup is starting at http://{bind}/ (Ctrl-C stops it).")
-    web = ["gunicorn", "--config=python:brier_cup.config.web_process", f"--bind={bind}"]
-    return {"web server": web, **parts}
+    return {WEB_SERVER: ["brier_cup.config.web_process", *map(str, _address(bind))], **parts}

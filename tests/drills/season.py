@@ -93,7 +93,7 @@ class Serve:
     def kill_workers(self):
         """All but the web server, however the jobs are spread over processes."""
         below = descendants(self.process.pid)
-        workers = [pid for pid, command in below.items() if "gunicorn" not in command]
+        workers = [pid for pid, command in below.items() if "serve" not in command.split("\0")]
         assert workers
         _kill(workers)
 

@@ -21,9 +21,6 @@ LOGGING = {
         "httpx": {"level": "WARNING"},  # it logs whole URLs, and a node's may hold a key
         "stamina": {"level": "ERROR"},
         # These come with handlers of their own, which would not redact.
-        **{
-            name: {"handlers": [], "propagate": True}
-            for name in ("django", "django.server", "gunicorn.error")
-        },
+        **{name: {"handlers": [], "propagate": True} for name in ("django", "django.server")},
     },
 }

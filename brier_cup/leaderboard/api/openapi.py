@@ -55,4 +55,12 @@ def operation(
     for each in sorted({*errors, *((401, 403) if staff else ())}):
         responses[each] = OpenApiResponse(shapes.Error, HTTPStatus(each).phrase)
     more.setdefault("tags", ["staff" if staff else "public"])
-    return extend_schema(name, list(parameters), responses=responses, **more)
+    describe = extend_schema(name, list(parameters), responses=responses, **more)
+    queries = [each for each in parameters if not isinstance(each, OpenApiParameter)]
+
+    def declare(method: Method) -> Method:
+        # `addresses` drops any other.
+        vars(method)["parameters"] = frozenset(name for each in queries for name in each().fields)
+        return describe(method)
+
+    return declare

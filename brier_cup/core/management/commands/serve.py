@@ -43,4 +43,5 @@ class Command(CupCommand):
                 self.say(remark)
         parts = serving.prepare(bind, roles, self.say)
         connection.close()
-        supervisor.become(parts)
+        # Forking spares the web server a second of loading Django again.
+        supervisor.supervise(parts, self.say, forked=[serving.WEB_SERVER])

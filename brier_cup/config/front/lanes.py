@@ -1,0 +1,82 @@
+"""Django's threads. Each kind of work has its own, so that none can take them all."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+from django.http import HttpResponseBase
+
+from brier_cup.config.front.wire import PIECE, Reply
+from brier_cup.leaderboard.caching import Environ, is_public
+
+T = TypeVar("T")
+Application = Callable[..., HttpResponseBase]
+
+HEALTH, PAGES, TABLES, PRIVATE, WRITES = "health", "pages", "tables", "private", "writes"
+THREADS = {HEALTH: 2, PAGES: 4, TABLES: 1, PRIVATE: 4, WRITES: 4}
+TURN_SECONDS = 0.01
+
+
+def lane_for(environ: Environ, *, public: bool) -> str:
+    if environ["REQUEST_METHOD"] not in ("GET", "HEAD", "OPTIONS"):
+        return WRITES  # which may wait a minute for SQLite's lock
+    if environ["PATH_INFO"].startswith("/api/health"):
+        return HEALTH
+    if "&csv=" in f"&{environ['QUERY_STRING']}":
+        return TABLES
+    return PAGES if public else PRIVATE
+
+
+class Lane:
+    def __init__(self, name: str, threads: int) -> None:
+        self.threads = ThreadPoolExecutor(threads, name)
+
+    def run(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
+        return asyncio.get_running_loop().run_in_executor(self.threads, work, *arguments)
+
+
+class Stream:
+    """A response that is made as it is sent. Between two pieces it holds no thread."""
+
+    def __init__(self, response: Any, lane: Lane) -> None:
+        self.public = is_public(response)
+        self._response, self._rest, self._lane = response, iter(response), lane
+
+    def _make(self) -> bytes:
+        piece, until = bytearray(), time.monotonic() + TURN_SECONDS
+        for part in self._rest:
+            piece += part
+            if len(piece) >= PIECE or (piece and time.monotonic() > until):
+                break
+        return bytes(piece)
+
+    def next(self) -> asyncio.Future[bytes]:
+        """Empty at the end."""
+        return self._lane.run(self._make)
+
+    def close(self) -> None:
+        self._lane.threads.submit(self._response.close)
+
+    async def pieces(self) -> AsyncGenerator[bytes, None]:
+        try:
+            while piece := await self.next():
+                yield piece
+        finally:
+            self.close()
+
+
+def respond(application: Application, environ: Environ, lane: Lane) -> Reply:
+    """Runs in one of the lane's threads."""
+    headers: list[tuple[str, str]] = []
+    response = application(environ, lambda _status, given: headers.extend(given))
+    # Django puts a space before each cookie.
+    headers = [(name, value.strip()) for name, value in headers]
+    head = environ["REQUEST_METHOD"] == "HEAD"
+    if response.streaming and not head:
+        return Reply(response.status_code, headers, Stream(response, lane))
+    try:
+        return Reply(response.status_code, headers, b"" if head else b"".join(response))
+    finally:
+        response.close()
