@@ -76,7 +76,8 @@ def records(client, folder):
         run("export_record", slug, folder / slug)
         assert "VERIFIED" in run("verify_record", folder / slug)
         found |= {f"{slug}/{each.name}": each.read_text() for each in (folder / slug).iterdir()}
-        with ZipFile(BytesIO(client.get(f"/record/{slug}.zip").content)) as packed:
+        export.zip_file(Competition.everything.get(slug=slug))
+        with ZipFile(BytesIO(client.get(f"/record/{slug}.zip").getvalue())) as packed:
             found |= {
                 f"{slug}.zip/{name}": packed.read(name).decode() for name in packed.namelist()
             }
@@ -92,6 +93,7 @@ def test_a_forecast_is_hidden_everywhere_until_its_lock(
     client, admin_client, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(export, "REBUILD_SECONDS", 0)
+    monkeypatch.setattr("brier_cup.audit.downloads.ask_for", lambda _: None)  # built in `records`
     ada, bob, schema = Player(), Player("bob"), client.get("/api/schema").json()
     earlier = see(KICKOFF, id="0")
     forecast(earlier, 0.5, 0.3, 0.2)

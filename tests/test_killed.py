@@ -10,6 +10,7 @@ from contextlib import closing
 import pytest
 
 from brier_cup.config.environment import stored_secret
+from brier_cup.core import housekeeping, staging
 from tests.processes import MANAGE, brier_cup, environment
 
 RECORDING = r'INSERT INTO "django_migrations".*'
@@ -92,3 +93,24 @@ def test_a_half_made_database_that_holds_a_row_is_left_alone(half_made):
 def test_a_secret_key_that_was_never_written_is_made_again(tmp_path):
     (file := tmp_path / "secret-key").touch()
     assert stored_secret(file) == stored_secret(file) != ""
+
+
+@pytest.mark.parametrize("work", ["export", "zip"])
+def test_what_a_killed_export_leaves_is_cleared(tmp_path, whole, work, db, settings):
+    shutil.copytree(whole, tmp_path, dirs_exist_ok=True)
+    code = "from brier_cup.audit import chains, export; export.zip_file(chains.named('eng.1'))"
+    command = ("export_record", "eng.1", "out") if work == "export" else ("shell", "-c", code)
+    kill(tmp_path, '"audit_timestamp"."response"', *command)
+    assert len(list(tmp_path.glob("*/.*"))) == 1
+    settings.DATA_DIR = tmp_path
+    housekeeping.tidy()
+    assert [*tmp_path.glob("*/.*"), *tmp_path.glob("staging/*")] == []
+
+
+def test_only_folders_that_nobody_is_using_are_cleared(tmp_path):
+    for name in (".export-old", ".git"):
+        (tmp_path / name).mkdir()
+    with staging.staged(tmp_path, ".export-") as one, staging.staged(tmp_path, ".export-") as two:
+        staging.clear_abandoned()
+        assert set(tmp_path.iterdir()) == {one, two, tmp_path / ".git"}
+    assert list(tmp_path.iterdir()) == [tmp_path / ".git"]

@@ -149,12 +149,13 @@ def test_the_download_is_the_export_rebuilt_once_a_minute(tmp_path, monkeypatch)
     assert packed != export.zipped(match.competition) == export.zipped(match.competition)
 
 
-def test_a_large_download_is_streamed_and_not_rebuilt_unchanged(client, monkeypatch):
+def test_a_download_is_streamed_and_not_rebuilt_unchanged(client, monkeypatch):
     match = see(KICKOFF)
     monkeypatch.setattr(export, "REBUILD_SECONDS", 0)
-    monkeypatch.setattr("brier_cup.leaderboard.pages.record.STREAMED_FROM", 0)
     kept = export.zip_file(match.competition)
     file = kept.stat().st_ino
+    export.zip_file(match.competition)
+    monkeypatch.undo()
     response = client.get(f"/record/{LEAGUE}.zip", headers={"Accept-Encoding": "gzip"})
     assert b"".join(response.streaming_content) == kept.read_bytes()
     assert (response["Content-Type"], kept.stat().st_ino) == ("application/zip", file)

@@ -2,9 +2,7 @@
 
 import time
 from dataclasses import asdict
-from io import BytesIO
 from math import log
-from zipfile import ZipFile
 
 import pytest
 from django.core.management import CommandError
@@ -13,11 +11,9 @@ from brier_cup.audit.heads import head
 from brier_cup.audit.models import Timestamp
 from brier_cup.audit.sealing import newest, seal_new
 from brier_cup.core.db import database_now
-from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import figures, seals
 from brier_cup.leaderboard.templatetags.cup import roughly
-from brier_cup.sealed.format import SEALS
 from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
 from tests.helpers import by_entrant, rows, run, words
 from tests.test_pages import sheet
@@ -153,17 +149,3 @@ def test_the_record_page_follows_the_chain(db, client):
     }
     assert head(league).hash in client.get("/api/record").text
     assert head(league).hash in [row["hash"] for row in sheet(client, "/record/?csv=heads")]
-
-
-def test_the_record_downloads(played, client, settings, tmp_path, monkeypatch):
-    settings.DATA_DIR, league = tmp_path, Competition.objects.get(slug=LEAGUE)
-    seal_new(league)
-    packed = ZipFile(BytesIO(client.get(f"/record/{LEAGUE}.zip").content))
-    assert head(league).hash.encode() in packed.read(SEALS)
-
-    def refuse(competition):
-        raise Refused("A sealed fact has changed.")
-
-    monkeypatch.setattr("brier_cup.leaderboard.pages.record.zipped", refuse)
-    refused = client.get(f"/record/{LEAGUE}.zip")
-    assert (refused.status_code, "has changed" in refused.text) == (503, True)

@@ -9,6 +9,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from brier_cup.audit.downloads import build_zips
 from brier_cup.audit.sealing import seal_new
 from brier_cup.core.errors import Refused
 from brier_cup.demo import openrouter as personas
@@ -237,6 +238,7 @@ def test_nothing_mixes_into_football_or_the_arena(openrouter, admin_client):
         assert "Will it ship?" in words(response)
         assert "competition=brier-zero" not in response.text
     assert "Brier Zero" in words(admin_client.get("/record/"))
+    build_zips()
     for page in ("/admin/", "/record/brier-zero.zip", "/api/admin/stats", "/api/forecasts"):
         assert admin_client.get(page).status_code == 200, page
     assert admin_client.get(f"/zero/{Question.objects.earliest('pk').pk}/").status_code == 404

@@ -1,28 +1,17 @@
 """Writing the record out: to a folder, or as the site's download."""
 
 import json
-import threading
-import time
-from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
-from django.conf import settings
-
-from brier_cup.audit.hiding import hidden
-from brier_cup.audit.models import Seal, Timestamp
-from brier_cup.audit.readme import readme
-from brier_cup.audit.sealing import seal_and_read
+from brier_cup.audit import zips
+from brier_cup.audit.models import Seal
 from brier_cup.audit.snapshot import Snapshot
-from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
+from brier_cup.core.staging import staged
 from brier_cup.fixtures_app.models import Competition
-from brier_cup.sealed.format import FILES, SEALS, digest
+from brier_cup.sealed.format import FILES, SEALS
 
 REBUILD_SECONDS = 60
-
-_zipping = threading.Lock()
 
 
 def _refuse_other_contents(competition: Competition, folder: Path) -> None:
@@ -50,74 +39,27 @@ def export(competition: Competition, folder: Path) -> Seal:
         folder.mkdir(parents=True, exist_ok=True)
         snapshot = Snapshot.take(competition)
         # Staged, so that a refusal halfway leaves the earlier export whole.
-        with TemporaryDirectory(prefix=".export-", dir=folder) as staging:
+        with staged(folder, ".export-") as staging:
             for name, lines in snapshot.files():
-                with Path(staging, name).open("wb") as file:
+                with (staging / name).open("wb") as file:
                     file.writelines(lines)
             # The seals go first: by them the next run knows the folder, if this one dies.
             for name in sorted(FILES, key=lambda name: name != SEALS):
-                Path(staging, name).replace(folder / name)
+                (staging / name).replace(folder / name)
     except OSError as error:
         raise Refused(f"Cannot export to {folder}: {error.strerror}.") from error
     return snapshot.head
 
 
-def _edition(head: Seal, withheld: dict[str, set[int]]) -> bytes:
-    """All that the files depend on. It starts with the chain's first hash."""
-    chain = head.competition
-    stamps = Timestamp.objects.filter(seal__competition=chain, seal__number__lte=head.number)
-    about = [head.hash, stamps.count(), {k: sorted(ids) for k, ids in withheld.items()}, readme()]
-    return _chain_id(chain) + digest(about).encode()
-
-
-def _chain_id(competition: Competition) -> bytes:
-    first = competition.seals.filter(number=1).first()
-    return first.hash.encode() if first else b""
-
-
-def _zip(competition: Competition, path: Path) -> None:
-    snapshot = Snapshot.take(competition)
-    with ZipFile(path, "w") as archive:
-        archive.comment = _edition(snapshot.head, snapshot.hidden)
-        for name, lines in snapshot.files():
-            entry = ZipInfo(name)  # undated, so the same record gives the same bytes
-            entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o100644 << 16
-            with archive.open(entry, "w", force_zip64=True) as file:
-                file.writelines(lines)
-
-
-def _edition_of(path: Path) -> bytes:
-    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
-        return archive.comment
-    return b""
-
-
-def _is_recent(path: Path, competition: Competition) -> bool:
-    chain = _chain_id(competition)
-    ours = bool(chain) and _edition_of(path).startswith(chain)  # else from another database
-    return ours and 0 <= time.time() - path.stat().st_mtime < REBUILD_SECONDS
-
-
 def zip_file(competition: Competition) -> Path:
     """The export's files, at the top of a zip that is rebuilt at most once a minute, if it changed.
 
-    It is kept in the data folder, which a host's web processes share. Raises Refused.
+    It can take seconds, so a web request calls `downloads.ask_for` instead. Raises Refused.
     """
-    kept: Path = settings.DATA_DIR / "downloads" / f"{competition.pk}.zip"
-    if _is_recent(kept, competition):
-        return kept
-    with _zipping:
-        if _is_recent(kept, competition):
-            return kept
-        head, _, withheld = seal_and_read(competition, lambda: hidden(competition, database_now()))
-        if _edition_of(kept) == _edition(head, withheld):
-            kept.touch()
-            return kept
-        kept.parent.mkdir(exist_ok=True)
-        with TemporaryDirectory(dir=kept.parent) as staging:
-            _zip(competition, Path(staging, kept.name))
-            Path(staging, kept.name).replace(kept)
-        return kept
+    try:
+        return zips.build(competition, unless_newer_than=REBUILD_SECONDS)
+    except OSError as error:
+        raise Refused(f"Cannot write the zip: {error.strerror}.") from error
 
 
 def zipped(competition: Competition) -> bytes:

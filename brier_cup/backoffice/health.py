@@ -26,6 +26,7 @@ def intervals() -> dict[str, timedelta | None]:
         "predict_in_play": None,
         "settle": sweep,
         "seal": sweep,
+        "build_zips": None,
         "check_roster": timedelta(hours=6),
         "tidy": timedelta(hours=1),
         "watch": timedelta(minutes=1),
@@ -71,6 +72,10 @@ def of_jobs() -> list[JobHealth]:
     latest = {(run.job, run.subject): run for run in latest_runs()}
     subjects = {"sync_fixtures": [each.slug for each in sync.followed()]}
     subjects |= {"sync_odds": ["txline"], "stream_odds": ["txline"]}
+    # Of the many chains, the one whose zip last failed, or else the last one built.
+    built = [run for run in latest.values() if run.job == "build_zips"]
+    if built:
+        subjects["build_zips"] = [max(built, key=lambda run: (not run.ok, run.finished_at)).subject]
     return [
         JobHealth(job, subject, every, latest.get((job, subject)))
         for job, every in intervals().items()

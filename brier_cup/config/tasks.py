@@ -6,6 +6,7 @@ from celery.signals import beat_init
 from django.conf import settings
 
 from brier_cup.arena import cohorts, decisions, upkeep, weekly
+from brier_cup.audit import downloads
 from brier_cup.audit import job as sealing
 from brier_cup.config.celery import app
 from brier_cup.core import backups, housekeeping
@@ -137,6 +138,13 @@ def settle() -> None:
 @at_most(2)
 def seal() -> None:
     sealing.seal()
+    wake("build_zips")
+
+
+@app.task(name="build_zips")
+@at_most(2)
+def build_zips(competition_id: int | None = None) -> None:
+    downloads.build_zips(competition_id)
 
 
 @app.task(name="run_week")

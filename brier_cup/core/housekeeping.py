@@ -8,7 +8,7 @@ from django.conf import settings
 from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-from brier_cup.core import presence
+from brier_cup.core import presence, staging
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import LOG_RETENTION, logged
 from brier_cup.core.models import Claim, JobRun
@@ -16,6 +16,7 @@ from brier_cup.core.models import Claim, JobRun
 
 def tidy() -> None:
     with logged("tidy") as report:
+        staging.clear_abandoned()  # first, since on a full disk the rest cannot be done
         now = timezone.now()
         JobRun.objects.filter(finished_at__lt=now - LOG_RETENTION).delete()
         for logins in (AccessAttempt, AccessFailureLog, AccessLog):

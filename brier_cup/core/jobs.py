@@ -23,6 +23,7 @@ Progress = Callable[[str], object]
 P = ParamSpec("P")
 
 LOG_RETENTION = timedelta(days=30)
+CRASHED = "Stopped by"
 
 # Neither broker has priorities, so work that must not wait on other work has its own workers.
 FEEDS, SCORED, IN_PLAY = "feeds", "scored", "in_play"
@@ -45,6 +46,7 @@ QUEUES = {
     "check_resolutions": FEEDS,
     "backup": FEEDS,
     "seal": FEEDS,
+    "build_zips": FEEDS,
     "start_cohort": SCORED,
     "run_decisions": SCORED,
     "run_week": SCORED,
@@ -113,7 +115,7 @@ def logged(job: str, subject: str = "", progress: Progress = quietly) -> Iterato
     try:
         yield report
     except Exception as error:
-        report.fail(f"Stopped by {type(error).__name__}: {error}")
+        report.fail(f"{CRASHED} {type(error).__name__}: {error}")
         raise
     finally:
         summary, problems = (

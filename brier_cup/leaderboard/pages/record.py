@@ -3,24 +3,30 @@
 from typing import cast
 
 from django.conf import settings
-from django.http import FileResponse, HttpRequest, HttpResponse
+from django.http import FileResponse, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404
-from django.utils.http import content_disposition_header
+from django.utils.cache import get_conditional_response
+from django.utils.http import http_date
 
-from brier_cup.audit.export import zip_file, zipped
-from brier_cup.core.errors import Refused
+from brier_cup.audit import downloads, export, zips
+from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import seals
 from brier_cup.leaderboard.pages.errors import error_page
 from brier_cup.leaderboard.pages.page import page, respond
 
-STREAMED_FROM = 1024 * 1024
+STREAMED_FROM = 0  # every zip is sent from its file
+RETRY_SECONDS = 5
 
 
 @page
 def record(request: HttpRequest) -> HttpResponse:
     chains = seals.heads()
-    context = {"chains": chains, "has_authority": bool(settings.TSA_URL)}
+    built = {each.slug: zips.head_of(each) for each in Competition.everything.all()}
+    context = {
+        "chains": [{**each, "zipped": built.get(each["competition"])} for each in chains],
+        "has_authority": bool(settings.TSA_URL),
+    }
     return respond(
         request, "record", None, context, {"heads": (seals.COLUMNS, map(seals.flat, chains))}
     )
@@ -30,17 +36,48 @@ def record(request: HttpRequest) -> HttpResponse:
 def download(request: HttpRequest, slug: str) -> HttpResponse:
     sealed = Competition.everything.filter(seals__number=1)
     competition = get_object_or_404(sealed, slug=slug)
-    try:
-        path = zip_file(competition)
-        body = zipped(competition) if path.stat().st_size < STREAMED_FROM else None
-    except Refused as refusal:
-        return error_page(request, 503, "The record could not be exported", str(refusal))
-    disposition = content_disposition_header(True, f"brier-cup-{slug}.zip") or ""
-    headers = {"Content-Type": "application/zip", "Content-Disposition": disposition}
-    if body is not None:
-        return HttpResponse(body, headers=headers)
-    response = FileResponse(path.open("rb"))
-    # Naming an encoding keeps the middleware from compressing it again.
-    for name, value in (headers | {"Content-Encoding": "identity"}).items():
-        response[name] = value
+    found = zips.opened(competition)
+    if not (found and found.is_newer_than(export.REBUILD_SECONDS)):
+        downloads.ask_for(competition)
+    if found:
+        return _send(request, competition, found)
+    if failure := downloads.failure(competition):
+        return error_page(request, 503, "The record could not be exported", failure)
+    return _not_yet(request)
+
+
+def _send(request: HttpRequest, competition: Competition, found: zips.Zip) -> HttpResponse:
+    about = {
+        "ETag": f'"{found.edition}"',
+        "Last-Modified": http_date(found.checked_at),
+        "Record-Seal": str(found.head.number),
+        "Record-Sealed-At": iso(found.head.sealed_at),
+        "Record-Seals-Behind": str(competition.seals.filter(number__gt=found.head.number).count()),
+    }
+    whole = HttpResponse(headers=about)
+    answer = get_conditional_response(request, about["ETag"], int(found.checked_at), whole)
+    if answer is not None and answer is not whole:
+        found.file.close()
+        return answer
+    response = FileResponse(
+        found.file,
+        as_attachment=True,
+        filename=f"brier-cup-{competition.slug}.zip",
+        content_type="application/zip",
+        # Naming an encoding keeps the middleware from compressing it again.
+        headers=about | {"Content-Encoding": "identity"},
+    )
     return cast(HttpResponse, response)
+
+
+def _not_yet(request: HttpRequest) -> HttpResponse:
+    title = "The zip is being built"
+    if "text/html" in request.headers.get("Accept", ""):
+        advice = "This page tries again every few seconds, and the download starts by itself."
+        response = error_page(request, 202, title, advice)
+        response["Refresh"] = RETRY_SECONDS
+    else:
+        message = f"{title}. Ask again in {RETRY_SECONDS} seconds."
+        response = JsonResponse({"status": "building", "message": message}, status=202)
+    response["Retry-After"] = RETRY_SECONDS
+    return response

@@ -1,0 +1,76 @@
+"""The `build_zips` job, and how a web request asks for it without waiting."""
+
+import logging
+import threading
+import time
+
+from django.db import connection
+
+from brier_cup.audit import chains, export, zips
+from brier_cup.core.errors import Refused
+from brier_cup.core.jobs import CRASHED, logged, wake
+from brier_cup.core.models import JobRun
+from brier_cup.fixtures_app.models import Competition
+
+logger = logging.getLogger(__name__)
+
+JOB = "build_zips"
+WORKERS_FIRST_SECONDS = 3.0
+
+_asking: dict[int, threading.Thread] = {}
+_turn = threading.Lock()
+
+
+def _build(competition: Competition) -> None:
+    try:
+        with logged(JOB, competition.slug) as report:
+            try:
+                export.zip_file(competition)
+            except Refused as refusal:
+                report.fail(str(refusal))
+            else:
+                report.summary = f"{competition.slug}: the download is up to date."
+    except Exception:  # one broken chain must not leave the others behind
+        logger.exception("The zip of %s was not built.", competition.slug)
+
+
+def failure(competition: Competition) -> str:
+    """Why the last build failed, if it did, in words that anyone may read."""
+    last = JobRun.objects.filter(job=JOB, subject=competition.slug).order_by("id").last()
+    if last is None or last.ok:
+        return ""
+    crashed = last.problems.startswith(CRASHED)
+    return "The operator can see why in the job log." if crashed else last.problems
+
+
+def build_zips(competition_id: int | None = None) -> None:
+    """That chain's, or else each that is behind its newest seal. Large archives go last."""
+    if competition_id is not None:
+        for competition in Competition.everything.filter(pk=competition_id):
+            _build(competition)
+        return
+    for each in sorted(chains.every(), key=lambda each: each.kind == Competition.Kind.ARCHIVE):
+        if failure(each) or zips.is_behind(each):
+            _build(each)
+
+
+def _see_to(competition: Competition) -> None:
+    """There may be no worker, or none that shares this data folder. Then the job runs here."""
+    try:
+        try:
+            wake(JOB, competition.pk)
+        except Exception as error:  # each broker's driver has errors of its own
+            logger.warning("Could not queue %s: %s", JOB, error)
+        time.sleep(WORKERS_FIRST_SECONDS)
+        _build(competition)  # it waits for a build in progress, and then finds nothing to do
+    finally:
+        connection.close()
+
+
+def ask_for(competition: Competition) -> None:
+    """Returns at once. However many ask, this process has one thread on each chain."""
+    with _turn:
+        if not ((thread := _asking.get(competition.pk)) and thread.is_alive()):
+            thread = threading.Thread(target=_see_to, args=[competition], name=JOB, daemon=True)
+            _asking[competition.pk] = thread
+            thread.start()

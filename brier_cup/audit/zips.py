@@ -1,0 +1,177 @@
+"""Each chain's export as a zip, kept in the data folder. Only a job builds one.
+
+Beside a zip is a note of its head and of what it withholds, by which a request can tell that it
+is still fit to hand out.
+"""
+
+import json
+import os
+import shutil
+import time
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, BinaryIO
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+from django.conf import settings
+from filelock import FileLock
+
+from brier_cup.audit.hiding import hidden
+from brier_cup.audit.models import Seal, SealedFact, Timestamp
+from brier_cup.audit.readme import readme
+from brier_cup.audit.sealing import newest, seal_and_read
+from brier_cup.audit.snapshot import Snapshot
+from brier_cup.core.db import database_now, id_list
+from brier_cup.core.staging import staged
+from brier_cup.fixtures_app.models import Competition
+from brier_cup.sealed.format import digest
+
+UNREADABLE = OSError, BadZipFile, ValueError
+
+Withheld = dict[str, set[int]]
+
+
+@dataclass(frozen=True)
+class Zip:
+    file: BinaryIO
+    """Open, so that a newer zip which takes its name cannot be sent in its place."""
+    edition: str
+    head: Seal
+    checked_at: float
+    """When it was last found to hold the whole record."""
+
+    def is_newer_than(self, seconds: float) -> bool:
+        return 0 <= time.time() - self.checked_at < seconds
+
+
+def path_of(competition: Competition) -> Path:
+    return Path(settings.DATA_DIR) / "downloads" / f"{competition.pk}.zip"
+
+
+def _note_of(competition: Competition, edition: str) -> Path:
+    return path_of(competition).with_suffix(f".{edition}.json")
+
+
+def _listed(withheld: Withheld) -> dict[str, list[int]]:
+    return {kind: sorted(ids) for kind, ids in withheld.items()}
+
+
+def _edition(head: Seal, withheld: Withheld) -> str:
+    """All that the files depend on."""
+    chain = head.competition
+    stamps = Timestamp.objects.filter(seal__competition=chain, seal__number__lte=head.number)
+    return digest([head.hash, stamps.count(), _listed(withheld), readme()])
+
+
+def _shows_hidden(head: Seal, withheld: dict[str, list[int]]) -> bool:
+    """A question can open again, as when its match is put off after the hour."""
+    facts = SealedFact.objects.filter(competition=head.competition, seal__number__lte=head.number)
+    return any(
+        facts.filter(kind=kind, fact_id__in=id_list(shown)).exists()
+        for kind, ids in hidden(head.competition, database_now()).items()
+        if (shown := ids.difference(withheld.get(kind, ())))
+    )
+
+
+def _read(competition: Competition, file: BinaryIO) -> tuple[str, dict[str, Any]]:
+    with ZipFile(file) as archive:
+        edition = archive.comment.decode()
+    return edition, json.loads(_note_of(competition, edition).read_bytes())
+
+
+def head_of(competition: Competition) -> dict[str, Any] | None:
+    """The number and time of the last seal in the last one built. It makes no query."""
+    with suppress(*UNREADABLE), path_of(competition).open("rb") as file:
+        note = _read(competition, file)[1]
+        return {"number": note["number"], "sealed_at": datetime.fromisoformat(note["sealed_at"])}
+    return None
+
+
+def opened(competition: Competition) -> Zip | None:
+    """The last one built, if it is fit to hand out. The caller closes its file."""
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(path_of(competition).open("rb"))
+            edition, note = _read(competition, file)
+        except UNREADABLE:
+            return None
+        # A database that was replaced or restored may not have that seal.
+        head = competition.seals.filter(number=note["number"], hash=note["hash"]).first()
+        if head is None or _shows_hidden(head, note["withheld"]):
+            return None
+        file.seek(0)
+        stack.pop_all()
+        return Zip(file, edition, head, os.fstat(file.fileno()).st_mtime)
+
+
+def kept(competition: Competition) -> Zip | None:
+    """What `opened` finds, with its file closed."""
+    if found := opened(competition):
+        found.file.close()
+    return found
+
+
+def is_behind(competition: Competition) -> bool:
+    """Whether a zip of the newest seal would differ from the one that is kept."""
+    head, last = newest(competition), kept(competition)
+    if head is None or last is None:
+        return head is not None
+    return last.edition != _edition(head, hidden(competition, database_now()))
+
+
+def _write(snapshot: Snapshot, edition: str, path: Path) -> None:
+    with ZipFile(path, "w") as archive:
+        archive.comment = edition.encode()
+        for name, lines in snapshot.files():
+            entry = ZipInfo(name)  # undated, so the same record gives the same bytes
+            entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o100644 << 16
+            with archive.open(entry, "w", force_zip64=True) as file:
+                file.writelines(lines)
+    with path.open("rb+") as written:
+        os.fsync(written.fileno())
+
+
+def _replace(competition: Competition, last: Zip | None) -> None:
+    snapshot, path = Snapshot.take(competition), path_of(competition)
+    head, edition = snapshot.head, _edition(snapshot.head, snapshot.hidden)
+    note = {
+        "number": head.number,
+        "hash": head.hash,
+        "sealed_at": head.sealed_at.isoformat(),
+        "withheld": _listed(snapshot.hidden),
+    }
+    with staged(path.parent, ".zip-") as staging:
+        _write(snapshot, edition, staging / "zip")
+        (staging / "note").write_text(json.dumps(note))
+        (staging / "note").replace(_note_of(competition, edition))
+        (staging / "zip").replace(path)
+    # A request may have just opened the last zip, and be about to read its note.
+    needed = {_note_of(competition, each) for each in (edition, last.edition if last else edition)}
+    for old in set(path.parent.glob(f"{competition.pk}.*.json")) - needed:
+        old.unlink()
+    for left in path.parent.glob("tmp*"):  # by an earlier version that was killed
+        shutil.rmtree(left, ignore_errors=True)
+
+
+def build(competition: Competition, unless_newer_than: float) -> Path:
+    """Seal what is new, and zip the record if it has changed. Raises Refused.
+
+    The processes that share a data folder build one zip at a time.
+    """
+    path = path_of(competition)
+    with FileLock(path.with_name("building.lock")):
+        last = kept(competition)
+        if last and last.is_newer_than(unless_newer_than):
+            return path
+        if last:
+            head, _, withheld = seal_and_read(
+                competition, lambda: hidden(competition, database_now())
+            )
+            if last.edition == _edition(head, withheld):
+                with suppress(FileNotFoundError):
+                    os.utime(path)
+                    return path
+        _replace(competition, last)
+    return path
