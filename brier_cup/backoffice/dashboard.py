@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 from brier_cup.backoffice import health, rulings
 from brier_cup.backoffice.waking import wake_or_warn
 from brier_cup.backoffice.wording import feed_state
-from brier_cup.core import gone
+from brier_cup.core import disk, gone
 from brier_cup.core.models import JobRun
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app import sync
@@ -60,6 +60,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         found["jobs"] = health.of_jobs()
         failed = JobRun.objects.filter(ok=False).order_by("-finished_at")
         found["failed_runs"] = failed[:FAILURES_SHOWN]
+        alerts += _disk_alerts()
         alerts += _job_alerts(found["jobs"])
     if may("forecasts.view_modelcall"):
         spent, arena = budget.spent_today(), budget.spent_this_week()
@@ -111,6 +112,13 @@ def _spending(spent: budget.Spend, arena: budget.ArenaSpend) -> dict[str, Any]:
         "spend_days": SPEND_DAYS,
         "failed_calls": failed.select_related("entrant")[:FAILURES_SHOWN],
     }
+
+
+def _disk_alerts() -> Iterator[Alert]:
+    if disk.database_is_full():
+        yield disk.FULL, ""
+    elif warning := disk.room().warning:
+        yield f"{warning} {disk.REMEDY}", ""
 
 
 def _job_alerts(jobs: list[health.JobHealth]) -> Iterator[Alert]:

@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from celery.signals import beat_init
+from celery.signals import beat_init, task_failure
 from django.conf import settings
 
 from brier_cup.arena import cohorts, decisions, upkeep, weekly
 from brier_cup.audit import downloads
 from brier_cup.audit import job as sealing
 from brier_cup.config.celery import app
-from brier_cup.core import backups, housekeeping
-from brier_cup.core.jobs import at_most, delivery, logged, wake
+from brier_cup.core import backups, disk, housekeeping
+from brier_cup.core.jobs import at_most, delivery, logged, unless_overtaken, wake
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import catalogue, in_play, predict
@@ -50,7 +50,13 @@ def catch_up(**_: Any) -> None:
         wake(job)
 
 
+@task_failure.connect
+def note_a_full_disk(*, exception: Exception, **_: Any) -> None:
+    disk.explains(exception)
+
+
 @app.task(name="poll_feeds")
+@unless_overtaken
 def poll_feeds() -> None:
     for competition in sync.due():
         wake("sync_fixtures", competition.pk)
@@ -61,6 +67,7 @@ def poll_feeds() -> None:
 
 
 @app.task(name="sync_fixtures")
+@unless_overtaken
 def sync_fixtures(competition_id: int | None = None) -> None:
     """One competition, as far as it is due, or else all of them in full."""
     followed = sync.followed()
@@ -103,6 +110,7 @@ def sync_txline_odds() -> None:
 
 
 @app.task(name="stream_odds")
+@unless_overtaken
 def stream_odds() -> None:
     stream.follow_stream()
 
@@ -125,6 +133,7 @@ def predict_on_schedule() -> None:
 
 
 @app.task(name="predict_in_play")
+@unless_overtaken
 def predict_in_play() -> None:
     in_play.predict_in_play()
 

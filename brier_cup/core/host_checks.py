@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -14,15 +13,14 @@ from django.db import connection
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from brier_cup.core import backups, copiers, triggers
+from brier_cup.core import backups, copiers, disk, triggers
 from brier_cup.core.db import database_now
 from brier_cup.core.diagnosis import Finding, check, check_without_database
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import LOOPBACK
 from brier_cup.core.models import JobRun
 
-MB = 1024 * 1024
-LEAST_FREE, COMFORTABLY_FREE = 100 * MB, 1024 * MB
+MB, LEAST_FREE, COMFORTABLY_FREE = disk.MB, disk.LEAST_FREE, disk.COMFORTABLY_FREE
 SKEW_NOTED, SKEW_ALLOWED = timedelta(seconds=2), timedelta(seconds=30)
 BACKUP_OLD_AFTER = timedelta(days=8)
 SHORTEST_CRON_SECRET = 16
@@ -64,16 +62,14 @@ def _broker() -> Iterator[Finding]:
 
 @check_without_database
 def _disk() -> Iterator[Finding]:
-    free = shutil.disk_usage(settings.DATA_DIR).free
-    backup = max((file.stat().st_size for file in backups.stored()), default=0)
-    text = f"The data folder has {free // MB:,} MB free."
-    remedy = "Free some space, or lower BACKUPS_KEPT."
+    room = disk.room()
+    text = f"The data folder has {room.free // MB:,} MB free."
     if not os.access(settings.DATA_DIR, os.W_OK):
         yield Finding("The data folder is not writable.", "Give it to this user.")
-    elif free < LEAST_FREE + backup:
-        yield Finding(text, remedy)
+    elif room.is_short:
+        yield Finding(text, disk.REMEDY)
     else:
-        yield Finding(text, advice=remedy if free < COMFORTABLY_FREE + backup else "")
+        yield Finding(text, advice=disk.REMEDY if room.is_low else "")
 
 
 @check

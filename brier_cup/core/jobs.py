@@ -2,14 +2,16 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from functools import wraps
 from typing import Any, ParamSpec
 
-from celery import current_app
+from celery import current_app, current_task
+from django.conf import settings
 from django.db.models import Max
 from django.utils import timezone
 
@@ -53,15 +55,39 @@ QUEUES = {
 }
 
 
+POLLS = "poll_feeds", "sync_fixtures"
+# These must run however far behind the queue is. `unless_overtaken` thins a backlog of them.
+FREQUENT = *POLLS, "stream_odds", "predict_in_play"
+FREQUENT_LIFE = timedelta(days=1)
+
+
 def delivery(job: str) -> dict[str, Any]:
-    """Messages expire, so that workers coming back do not grind through a backlog of polls."""
-    frequent = job in ("poll_feeds", "sync_fixtures", "stream_odds", "predict_in_play")
-    return {"queue": QUEUES[job], "expires": 30 if frequent else 600}
+    expires = FREQUENT_LIFE.total_seconds() if job in FREQUENT else 600
+    return {"queue": QUEUES[job], "expires": expires}
 
 
 def wake(job: str, *args: object) -> None:
     """Ask a worker to run a job. What is due is in the database, so a lost message is harmless."""
     current_app.send_task(job, args, **delivery(job))
+
+
+def unless_overtaken(job: Callable[P, None]) -> Callable[P, None]:
+    """For a frequent job: skip a message sent before the same run began here, a moment ago."""
+    began: dict[str, tuple[datetime, float]] = {}
+    turn = threading.Lock()
+
+    @wraps(job)
+    def thinned(*args: P.args, **kwargs: P.kwargs) -> None:
+        if expires := current_task and current_task.request.expires:
+            sent, run = datetime.fromisoformat(expires) - FREQUENT_LIFE, repr((args, kwargs))
+            with turn:
+                at, tick = began.get(run, (sent, 0))
+                if sent < at and time.monotonic() - tick < settings.POLL_SECONDS / 2:
+                    return
+                began[run] = datetime.now(UTC), time.monotonic()
+        job(*args, **kwargs)
+
+    return thinned
 
 
 def at_most(runs: int) -> Callable[[Callable[P, None]], Callable[P, None]]:

@@ -9,9 +9,11 @@ from typing import Any
 
 from celery.concurrency.base import BasePool, apply_target
 
-from brier_cup.core.jobs import FEEDS, IN_PLAY, SCORED
+from brier_cup.core.jobs import FEEDS, IN_PLAY, POLLS, SCORED
 
 THREADS = {FEEDS: 16, SCORED: 6, IN_PLAY: 24}
+POLL_THREADS = 12
+"""Polls share the feeds' queue, but no slower job can take these from them."""
 
 
 def _run(
@@ -38,6 +40,7 @@ class Lanes(BasePool):
 
     def on_start(self) -> None:
         self._lanes = {queue: ThreadPoolExecutor(size, queue) for queue, size in THREADS.items()}
+        self._lanes |= dict.fromkeys(POLLS, ThreadPoolExecutor(POLL_THREADS, "polls"))
 
     def on_stop(self) -> None:
         for wait in (False, True):  # no lane starts more work while another is finishing
@@ -54,5 +57,6 @@ class Lanes(BasePool):
         accept_callback: Callable[..., Any],
         **_: Any,
     ) -> None:
-        lane = self._lanes[args[2]["delivery_info"]["routing_key"]]
+        job, queue = args[0], args[2]["delivery_info"]["routing_key"]
+        lane = self._lanes[job if job in POLLS else queue]
         lane.submit(_run, target, args, kwargs, callback, accept_callback)

@@ -21,6 +21,7 @@ from brier_cup.maths.odds import devig, margin
 from brier_cup.maths.probabilities import REGULATION
 from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
 from brier_cup.maths.scoring import brier, score_question
+from brier_cup.monitoring.polls import old_scores
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import with_setups
@@ -129,7 +130,7 @@ def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRec
     results = standing_results(questions)
     checked = verifications(questions)
     in_play = [each.question_id for each in fixtures if each.status == Status.IN_PLAY]
-    live_lines = _live_lines(in_play)
+    live_lines, old = _live_lines(in_play), old_scores(fixtures)
     rows = []
     for fixture in fixtures:
         pk = fixture.question_id or 0
@@ -140,6 +141,8 @@ def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRec
                 **_match_row(fixture, records.get(pk), results.get(pk)),
                 "live_line": live and _line_row(live, REGULATION),
                 "verification": asdict(checked[pk]) if pk in checked else None,
+                "score_stale": fixture.pk in old,
+                "score_stale_since": old.get(fixture.pk),
             }
         )
     return rows

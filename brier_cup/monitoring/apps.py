@@ -10,8 +10,10 @@ class MonitoringConfig(AppConfig):
     name = "brier_cup.monitoring"
 
     def ready(self) -> None:
-        from brier_cup.monitoring import pulses  # noqa: F401  (gives the workers its task)
+        from brier_cup.fixtures_app.ingest import event_stored
+        from brier_cup.monitoring import polls, pulses  # noqa: F401  (gives the workers its task)
 
+        event_stored.connect(polls.note_sighting)
         worker_init.connect(presence.announce)
         beat_init.connect(presence.announce)
         if os.environ.get("SERVER_SOFTWARE", "").startswith("gunicorn/"):

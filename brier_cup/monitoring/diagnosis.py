@@ -11,7 +11,7 @@ from brier_cup.monitoring import readiness
 from brier_cup.monitoring.models import Alert
 
 FIXES = {
-    "database": "Check DATABASE_URL.",
+    "database": "Check DATABASE_URL, and the room on the database's disk.",
     "scheduler": "Read the log of `brier-cup serve`, which one host must run with its jobs.",
     "workers": "Read the log of `brier-cup serve`, which one host must run with its jobs.",
     "feeds": "The job log in the admin says why.",
@@ -25,6 +25,7 @@ def _readiness() -> Iterator[Finding]:
     if "scheduler" in checks and not checks["scheduler"].ok and not presence.others_here():
         yield Finding("Nothing is running the jobs.", advice="Start `brier-cup serve`.")
         return
+    checks.pop("disk", None)  # it has a finding of its own
     failed = {name: each for name, each in checks.items() if not each.ok}
     for name, each in failed.items():
         yield Finding(f"Not ready ({name}). {each.detail}", FIXES[name])

@@ -11,6 +11,16 @@ class Pulse(models.Model):
         return self.part
 
 
+class Sighting(models.Model):
+    """When the feed last showed a match in play. It changes with every poll."""
+
+    fixture = models.OneToOneField("fixtures_app.Fixture", models.CASCADE, related_name="+")
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return str(self.fixture)
+
+
 class Waiting(models.Model):
     """A piece of work that is due, and since when it has been seen to be."""
 

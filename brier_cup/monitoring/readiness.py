@@ -9,11 +9,12 @@ from datetime import datetime, timedelta
 from django.db import Error
 from django.db.models import Max
 
+from brier_cup.core import disk
 from brier_cup.core.db import database_now
 from brier_cup.core.models import JobRun
 from brier_cup.fixtures_app import sync
 from brier_cup.markets.models import PolyMarket
-from brier_cup.monitoring import backlog, pulses
+from brier_cup.monitoring import backlog, polls, pulses
 from brier_cup.monitoring.models import Pulse
 
 SCHEDULER_SILENCE, WORKER_SILENCE = timedelta(minutes=3), timedelta(minutes=5)
@@ -24,6 +25,8 @@ MARKETS_STALE_AFTER = timedelta(minutes=30)
 class Check:
     ok: bool
     detail: str
+    warning: bool = False
+    """It passes, but deserves a look."""
 
 
 def _scheduler(last: datetime | None, now: datetime) -> Check:
@@ -64,19 +67,29 @@ def _feeds(now: datetime) -> Check:
 def _backlog(now: datetime) -> Check:
     if (run := JobRun.objects.filter(job="watch").order_by("id").last()) and not run.ok:
         return Check(False, "The job that watches the backlog and raises alerts is failing.")
-    late = backlog.overdue(now)
+    late = [f"the live polls of {slug}" for slug in polls.overdue()] + backlog.overdue(now)
     return Check(not late, f"Overdue: {', '.join(late)}." if late else "No work is overdue.")
 
 
+def _disk() -> Check:
+    room = disk.room()
+    warning = room.is_low and not room.is_short
+    return Check(not room.is_short, room.warning or "The disk has room.", warning)
+
+
 def checks() -> dict[str, Check]:
+    full = Check(False, disk.FULL)
     try:
         now, last = database_now(), dict(Pulse.objects.values_list("part", "at"))
         return {
-            "database": Check(True, "The database answers."),
+            "database": full if disk.database_is_full() else Check(True, "The database answers."),
             "scheduler": _scheduler(last.get(pulses.SCHEDULER), now),
             "workers": _workers(last, now),
             "feeds": _feeds(now),
             "backlog": _backlog(now),
+            "disk": _disk(),
         }
-    except Error:
+    except Error as error:
+        if disk.explains(error) or disk.database_is_full():
+            return {"database": full}
         return {"database": Check(False, "The database does not answer, or is not migrated.")}

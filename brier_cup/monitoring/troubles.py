@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from brier_cup.core import gone
+from brier_cup.core import disk, gone
 from brier_cup.core.db import database_now
 from brier_cup.core.weeks import week_of
 from brier_cup.forecasts import budget, predict, roster
@@ -16,6 +16,12 @@ from brier_cup.settlement.verification import awaiting_rulings
 NOTICE = timedelta(minutes=30)
 
 Troubles = Iterator[tuple[str, str]]
+
+
+def _disk() -> Troubles:
+    """Told early, since a full disk cannot store an alert."""
+    if (room := disk.room()).is_low:
+        yield f"disk_low:{'short' if room.is_short else 'low'}", f"{room.warning} {disk.REMEDY}"
 
 
 def _budgets() -> Troubles:
@@ -71,4 +77,5 @@ def _locks() -> Troubles:
 
 def current() -> dict[str, str]:
     """The most urgent first."""
-    return dict([*_locks(), *_endpoints(), *_budgets(), *_slugs(), *_cut_offs(), *_conflicts()])
+    kinds = _locks, _disk, _endpoints, _budgets, _slugs, _cut_offs, _conflicts
+    return dict(trouble for kind in kinds for trouble in kind())

@@ -8,6 +8,7 @@ from django.http import Http404
 from rest_framework import exceptions
 from rest_framework.response import Response
 
+from brier_cup.core import disk
 from brier_cup.leaderboard.scope import BadParameter
 
 logger = logging.getLogger(__name__)
@@ -26,6 +27,8 @@ def failure(status: int, code: str, message: str, **more: str) -> Response:
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response:
+    if disk.explains(error):  # whatever a view has made of it
+        return failure(503, "disk_full", disk.FULL)
     match error:
         case BadParameter():
             return failure(400, "bad_parameter", str(error), parameter=error.name)

@@ -33,12 +33,14 @@ class Health(PublicView):
 class ReadinessCheck(shapes.Shape):
     ok: bool
     detail: str
+    warning: bool
+    """It passes, but deserves a look."""
 
 
 class Readiness(shapes.Shape):
     status: Literal["ready", "not_ready"]
     checks: dict[str, ReadinessCheck]
-    """`database` and, if that answers, `scheduler`, `workers`, `feeds` and `backlog`."""
+    """`database` and, if that answers, `scheduler`, `workers`, `feeds`, `backlog` and `disk`."""
 
 
 class Ready(PublicView):

@@ -9,10 +9,11 @@ from django.utils.cache import get_conditional_response
 from django.utils.http import http_date
 
 from brier_cup.audit import downloads, export, zips
+from brier_cup.core import disk
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import seals
-from brier_cup.leaderboard.pages.errors import error_page
+from brier_cup.leaderboard.pages.errors import disk_full, error_page
 from brier_cup.leaderboard.pages.page import page, respond
 
 STREAMED_FROM = 0  # every zip is sent from its file
@@ -41,6 +42,8 @@ def download(request: HttpRequest, slug: str) -> HttpResponse:
         downloads.ask_for(competition)
     if found:
         return _send(request, competition, found)
+    if disk.database_is_full():  # a build could not even note that it had failed
+        return disk_full(request)
     if failure := downloads.failure(competition):
         return error_page(request, 503, "The record could not be exported", failure)
     return _not_yet(request)

@@ -102,6 +102,10 @@ class Match(Sourced):
     """The latest price while the match is in play. It never scores."""
     verification: Verification | None
     """Null before the result, in an archive, and without TxLINE."""
+    score_stale: bool
+    """It is in play, and the feed has not shown it for a minute, so its score may be behind."""
+    score_stale_since: datetime | None
+    """When the feed last showed a stale score. Null while it is fresh, or if that is not known."""
     forecasts: list[MatchForecast]
 
 
