@@ -420,6 +420,7 @@ def test_job_health_is_said_plainly(admin_client):
         ("predict_in_play", "Not needed yet"),
         ("settle", "Overdue"),
         ("seal", "Never run"),
+        ("build_zips", "Not needed yet"),
         ("check_roster", "OK"),
         ("tidy", "Never run"),
         ("watch", "Never run"),

@@ -78,7 +78,7 @@ def unless_overtaken(job: Callable[P, None]) -> Callable[P, None]:
 
     @wraps(job)
     def thinned(*args: P.args, **kwargs: P.kwargs) -> None:
-        if expires := current_task and current_task.request.expires:
+        if expires := str(current_task.request.expires or "") if current_task else "":
             sent, run = datetime.fromisoformat(expires) - FREQUENT_LIFE, repr((args, kwargs))
             with turn:
                 at, tick = began.get(run, (sent, 0))
