@@ -1,13 +1,13 @@
 """What the management commands share."""
 
 import json
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from io import StringIO
 from typing import Any
 
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import BaseCommand, CommandError, CommandParser, call_command
 from django.db import OperationalError, connection
 from rest_framework.utils.encoders import JSONEncoder
 from rich.console import Console
@@ -65,6 +65,12 @@ class CupCommand(BaseCommand):
     needs_database = True
     # Django's checks are of the code, so `make check` runs them. They import every page.
     requires_system_checks = ()
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        # Django offers this only beside checks to skip, but scripts may still pass it.
+        parser.add_argument("--skip-checks", action="store_true", help=SUPPRESS)
+        return parser
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:

@@ -38,9 +38,6 @@ class Contents:
     notes: dict[str, dict[object, Fact]] = field(default_factory=lambda: defaultdict(dict))
     """The ones that stand, by kind and subject."""
     hidden: list[Fact] = field(default_factory=list)
-    calls: Calls = field(default_factory=Calls)
-    seals: "dict[str, array[int]]" = field(default_factory=lambda: defaultdict(lambda: array("L")))
-    """By kind, the seal of each line of its file."""
 
     # These three are by question.
     entries: dict[int, list[Entry]] = field(default_factory=lambda: defaultdict(list))
@@ -50,12 +47,15 @@ class Contents:
     mentions: dict[int, Place] = field(default_factory=dict)
     """Where each question is first referred to."""
     seal_of_forecast: dict[int, int] = field(default_factory=dict)
-    seal_of_line: dict[int, int] = field(default_factory=dict)
-    markets: dict[tuple[int, str], Place] = field(default_factory=dict)
-    """Where each question is first priced in each market."""
     forecasters: set[int] = field(default_factory=set)
     first_seal: dict[tuple[str, int], int] = field(default_factory=dict)
     """Of each entrant's setups and of its forecasts, by kind and entrant."""
+    seal_of_line: dict[int, int] = field(default_factory=dict)
+    markets: dict[tuple[int, str], Place] = field(default_factory=dict)
+    """Where each question is first priced in each market."""
+    calls: Calls = field(default_factory=Calls)
+    seals: "dict[str, array[int]]" = field(default_factory=lambda: defaultdict(lambda: array("L")))
+    """By kind, the seal of each line of its file."""
 
     def take(self, fact: Fact) -> None:
         self.counts[fact.kind] += 1

@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from django import forms
@@ -11,7 +11,7 @@ class Done:
     message: str
     wake: tuple[Any, ...] = ()
     """A job that should follow, and its arguments."""
-    changed: tuple[Model, ...] | None = None
+    changed: tuple[Model, ...] | None = field(default=None, kw_only=True)
     """Whose history gets the message, if not that of the subjects."""
 
 
