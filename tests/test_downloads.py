@@ -116,8 +116,8 @@ def test_an_old_zip_says_its_age_and_is_served_while_the_next_is_built(match, cl
     new = client.get(ADDRESS, headers={"If-None-Match": old["ETag"]})
     assert len(rows_in(new, "forecast")) == 2
     assert new["Content-Disposition"] == f'attachment; filename="brier-cup-{LEAGUE}.zip"'
-    again = client.get(ADDRESS, headers={"If-Modified-Since": new["Last-Modified"]})
-    assert again.status_code == 304
+    for held in ({"If-Modified-Since": new["Last-Modified"]}, {"If-None-Match": new["ETag"]}):
+        assert client.get(ADDRESS, headers=held).status_code == 304
     assert "It ends at seal" not in client.get("/record/").text
 
 

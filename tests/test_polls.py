@@ -7,11 +7,13 @@ import pytest
 from django.db.models import F
 
 from brier_cup.config import tasks
+from brier_cup.core.changes import Reads
 from brier_cup.core.jobs import FEEDS, delivery
 from brier_cup.core.lanes import THREADS, Lanes
 from brier_cup.core.models import JobRun
 from brier_cup.fixtures_app import competitions, sync
 from brier_cup.fixtures_app.models import Fixture
+from brier_cup.monitoring import polls
 from brier_cup.monitoring.models import Sighting
 from tests.cup import KICKOFF, LEAGUE, see
 from tests.fakes import event
@@ -126,3 +128,14 @@ def test_a_live_score_that_is_a_minute_old_says_so(db, client):
     assert shown() == (True, None, {(False, True)})
     see(kickoff, "FULL_TIME", (1, 0))
     assert shown() == (False, None, {(False, False)})
+
+
+def test_a_poll_changes_what_a_page_has_read_only_if_the_score_was_old(db):
+    kickoff = in_hours(-0.5)
+    match = see(kickoff, "FIRST_HALF")
+    for seconds, unchanged in ((12, True), (61, False)):
+        age(seconds)
+        with (reads := Reads()).noting():
+            polls.old_scores([match])
+        see(kickoff, "FIRST_HALF")
+        assert reads.are_unchanged() == unchanged

@@ -41,7 +41,9 @@ def drop_ignored(environ: Environ, path: str) -> None:
 
 def key_of(environ: Environ, path: str) -> Key | None:
     """All that a public answer can depend on. Bots and staff get answers that are never kept."""
-    private = "HTTP_AUTHORIZATION" in environ or path.startswith(NEVER_KEPT)
+    private = (
+        "HTTP_AUTHORIZATION" in environ or path.startswith(NEVER_KEPT) or path.endswith(".zip")
+    )
     if private or environ["REQUEST_METHOD"] != "GET":
         return None
     packed = bool(re_accepts_gzip.search(environ.get("HTTP_ACCEPT_ENCODING", "")))

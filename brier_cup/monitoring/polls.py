@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Min
+from django.db.models import Case, Min, When
 from django.utils import timezone
 
 from brier_cup.core.models import JobRun
@@ -29,12 +29,15 @@ def note_sighting(*, fixture: Fixture, **_: Any) -> None:
 def old_scores(fixtures: Iterable[Fixture]) -> dict[int, datetime | None]:
     """Those in play that the feed has not shown for a minute, and when it last did, if known.
 
-    A fresh score has no time here, so what shows it need not change with every poll.
+    A fresh score's time is not even read, or every poll would empty the cache of answers.
     """
     live = [each.pk for each in fixtures if each.status == Status.IN_PLAY]
-    seen = dict(Sighting.objects.filter(fixture__in=live).values_list("fixture", "at"))
-    fresh_from = timezone.now() - OLD_AFTER
-    return {pk: seen.get(pk) for pk in live if pk not in seen or seen[pk] <= fresh_from}
+    if not live:
+        return {}
+    if_old = Case(When(at__lte=timezone.now() - OLD_AFTER, then="at"))
+    sightings = Sighting.objects.filter(fixture__in=live).order_by("fixture")
+    seen = dict(sightings.values_list("fixture", if_old))
+    return {pk: seen.get(pk) for pk in live if pk not in seen or seen[pk]}
 
 
 def overdue() -> list[str]:

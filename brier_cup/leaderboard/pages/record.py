@@ -10,6 +10,7 @@ from django.utils.http import http_date
 
 from brier_cup.audit import downloads, export, zips
 from brier_cup.core import disk
+from brier_cup.core.changes import from_memory
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import seals
@@ -23,7 +24,9 @@ RETRY_SECONDS = 5
 @page
 def record(request: HttpRequest) -> HttpResponse:
     chains = seals.heads()
-    built = {each.slug: zips.head_of(each) for each in Competition.everything.all()}
+    every = list(Competition.everything.all())
+    # Files, of which the cache of answers would otherwise know nothing.
+    built = from_memory(lambda: {each.slug: zips.head_of(each) for each in every}, dict)
     context = {
         "chains": [{**each, "zipped": built.get(each["competition"])} for each in chains],
         "has_authority": bool(settings.TSA_URL),
