@@ -22,11 +22,9 @@ PACKAGE = Path(brier_cup.__file__).parent
 NOT_OFFERED = re.compile(
     r"brier_cup\.(demo|\w+\.migrations"
     # The plumbing of `serve`: processes, pools, caching and compression.
-    r"|core\.(serving|supervisor|lanes|memory|changes|arrivals)"
+    r"|core\.(serving|supervisor|part|lanes|memory|changes|arrivals)"
     r"|config\.(web_process|web_worker|jobs_process)|leaderboard\.(caching|compression))\b"
 )
-SHAPES = re.compile(r"brier_cup\.leaderboard\.api\.\w*shapes")
-"""They describe the API's JSON and are never called, so a new field is not a needed argument."""
 
 
 def commands():
@@ -138,8 +136,10 @@ def name_item(module, dotted):
     value = inspect.getattr_static(owner, name, None)
     if not isinstance(value, cached_property | property):
         value = getattr(owner, name, None)
-    home = str(getattr(value, "__module__", ""))
-    if not (home.startswith("brier_cup") and callable(value)) or SHAPES.match(home):
+    ours = str(getattr(value, "__module__", "")).startswith("brier_cup")
+    # A shape describes the API's JSON and is never called, so a new field is no needed argument.
+    is_shape = inspect.isclass(value) and any(each.__name__ == "Shape" for each in value.__mro__)
+    if is_shape or not (ours and callable(value)):
         return dotted
     try:
         signature = inspect.signature(value)
