@@ -41,7 +41,7 @@ def measure(given: Namespace) -> None:
         from benchmarks.measure import measure
 
         call_command("migrate", verbosity=0)
-        with Bench(web_only=given.web_only, tenth=tenth) as bench:
+        with Bench(web_only=given.web_only, tenth=tenth, runs=max(given.runs, 1)) as bench:
             measure(bench, given.only, partial(print, flush=True))
     if given.save:
         given.save.write_text(json.dumps(bench.seconds))
@@ -73,6 +73,7 @@ def main() -> None:
     measuring = commands.add_parser("measure", help="print figures against their targets")
     measuring.set_defaults(run=measure)
     measuring.add_argument("--only", nargs="+", default=[], metavar="NAME")
+    measuring.add_argument("--runs", type=int, default=1, help="print the median of this many")
     measuring.add_argument("--web-only", action="store_true", help="serve with no jobs running")
     measuring.add_argument("--save", type=absolute, metavar="FILE", help="keep times for --tenth")
     measuring.add_argument("--tenth", type=absolute, metavar="FILE", help="compare with those")

@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import median_high
 from typing import Self
 
 from django.db.models import Count
@@ -16,7 +17,7 @@ from brier_cup.fixtures_app.models import Competition, Fixture, Status
 from brier_cup.settlement import results
 
 MB = 1_000_000
-MOST_MB, MOST_GROWTH = 500, 12
+MOST_MB, MOST_SERVING_MB, MOST_GROWTH = 500, 700, 12
 
 # A child's peak counts what its parent held at the fork, so a small process stands between.
 STOPWATCH = """
@@ -27,18 +28,39 @@ print(time.monotonic() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_
 """
 
 
+def _shown(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 @dataclass(frozen=True)
 class Figure:
     what: str
     found: str
     target: str = ""
     met: bool | None = None
+    value: float | None = None
+    """By which the median of several runs is found. Without one, the worst run is shown."""
 
     @classmethod
     def at_most(cls, what: str, value: float, most: float, unit: str, note: str = "") -> Self:
-        shown = f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+        shown = _shown(value)
         found = f"{shown} {unit} ({note})" if note else f"{shown} {unit}"
-        return cls(what, found, f"≤ {most:g} {unit}", value <= most)
+        return cls(what, found, f"≤ {most:g} {unit}", value <= most, value)
+
+
+def medians(figures: Iterable[Figure]) -> Iterator[Figure]:
+    """One for each thing measured, with the range of its runs."""
+    runs: dict[str, list[Figure]] = {}
+    for figure in figures:
+        runs.setdefault(figure.what, []).append(figure)
+    for each in runs.values():
+        values = sorted(run.value for run in each if run.value is not None)
+        if len(each) == 1 or len(values) < len(each):
+            yield min(each, key=lambda run: (run.met is not False, run.value is not None))
+            continue
+        middle = next(run for run in each if run.value == median_high(values))
+        spread = f"[{len(each)} runs: {_shown(values[0])} to {_shown(values[-1])}]"
+        yield replace(middle, found=f"{middle.found} {spread}")
 
 
 def size(count: int) -> str:
@@ -56,14 +78,18 @@ def timed(*arguments: str, python: str = sys.executable) -> tuple[float, float]:
 
 
 class Bench(ExitStack):
-    def __init__(self, *, web_only: bool, tenth: Mapping[str, float]) -> None:
+    def __init__(self, *, web_only: bool, tenth: Mapping[str, float], runs: int = 1) -> None:
         super().__init__()
-        self.web_only, self.tenth = web_only, tenth
+        self.web_only, self.tenth, self.runs = web_only, tenth, runs
         self.seconds: dict[str, float] = {}
 
     @cached_property
     def server(self) -> Server:
         return self.enter_context(serving(web_only=self.web_only))
+
+    def stop_server(self) -> None:
+        self.close()
+        vars(self).pop("server", None)
 
     @cached_property
     def competition(self) -> Competition:

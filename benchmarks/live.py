@@ -35,7 +35,7 @@ class Services(Models):
         super().__init__([each.slug for each in roster.active()], call_seconds)
         self.kickoff, self.goals = timezone.now() + kickoff_in, [0] * matches
         self.scored_at: list[float] = []
-        self.scoring = False
+        self.scoring, self.minute = False, 5
 
     def answer(self, request: Request) -> Response:
         if request.path.endswith("/scoreboard"):
@@ -62,7 +62,12 @@ class Services(Models):
             }
             for side, goals in (("home", self.goals[number]), ("away", 0))
         ]
-        status = {"type": {"name": name, "state": state, "completed": False}, "period": int(live)}
+        status = {
+            "type": {"name": name, "state": state, "completed": False},
+            "period": int(live),
+            "clock": 60 * self.minute * live,
+            "displayClock": f"{self.minute * live}'",
+        }
         return {
             "id": str(number),
             "date": self.kickoff.isoformat(),
@@ -72,10 +77,9 @@ class Services(Models):
 
 
 @contextmanager
-def _following(bench: Bench, slug: str, services: Services) -> Iterator[Competition]:
+def following(bench: Bench, slug: str, services: Services) -> Iterator[Competition]:
     """A new league, synced once. Processes that start meanwhile are pointed at the fakes."""
-    bench.close()  # the other measures' server would take these jobs
-    vars(bench).pop("server", None)
+    bench.stop_server()  # it would take these jobs
     pointed = {
         "ESPN_BASE_URL": f"{services.url}/soccer",
         "OPENROUTER_BASE_URL": f"{services.url}/v1",
@@ -118,7 +122,7 @@ def _watch(server: Server, services: Services) -> tuple[list[float], int]:
 def goal(bench: Bench) -> Iterator[Figure]:
     """The real `serve` at its real pace, with every model busy on every match."""
     services = Services(LIVE_MATCHES, timedelta(minutes=-5), THINKING_SECONDS)
-    with _following(bench, "benchmark.live", services), serving() as server:
+    with following(bench, "benchmark.live", services), serving() as server:
         server.get_many("/")  # a page that is open has been loaded before
         services.scoring = True
         delays, interval = _watch(server, services)
@@ -134,7 +138,7 @@ def goal(bench: Bench) -> Iterator[Figure]:
 def calls(bench: Bench) -> Iterator[Figure]:
     """One `predict` in a fresh process, so its start and the baselines are in the figure."""
     services = Services(MATCHES, timedelta(hours=5), CALL_SECONDS)
-    with _following(bench, "benchmark.calls", services) as league:
+    with following(bench, "benchmark.calls", services) as league:
         seconds, _ = timed("-m", "brier_cup", "predict")
     due = MATCHES * len(services.models)
     stored = Forecast.objects.filter(question__competition=league, call__isnull=False).count()

@@ -3,8 +3,18 @@
 from collections.abc import Callable, Collection, Iterable
 
 from benchmarks import live
-from benchmarks.bench import Bench, Figure
-from benchmarks.measures import first_request, freshness, memory, recomputing, storage, throughput
+from benchmarks.bench import Bench, Figure, medians
+from benchmarks.measures import (
+    first_request,
+    freshness,
+    match_day,
+    memory,
+    recomputing,
+    stalls,
+    starting,
+    storage,
+    throughput,
+)
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress
 
@@ -13,23 +23,33 @@ MEASURES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "storage": storage.measure,
     "rebuild": recomputing.rebuild,
     "verify": recomputing.verify,
+    "start": starting.measure,
     "started": memory.started,
     "throughput": throughput.measure,
     "freshness": freshness.measure,
     "pages": first_request.pages,
     "downloads": first_request.downloads,
+    "stalls": stalls.measure,
     "memory": memory.measure,
+    "match-day": match_day.measure,
     "calls": live.calls,
     "goal": live.goal,
 }
+# The first has nothing to vary. The rest leave a league behind, and `match-day` repeats within.
+ONCE = "storage", "match-day", "calls", "goal"
 VERDICTS = {True: "met", False: "**missed**", None: ""}
 
 
 def measure(bench: Bench, only: Collection[str], write: Progress) -> None:
     if unknown := sorted(set(only) - MEASURES.keys()):
         raise Refused(f"There is no measure {unknown[0]!r}. Choose from {', '.join(MEASURES)}.")
-    chosen = (run for name, run in MEASURES.items() if name in only or not only)
-    tabulate((figure for run in chosen for figure in run(bench)), write)
+    chosen = (name for name in MEASURES if name in only or not only)
+    tabulate((figure for name in chosen for figure in _repeated(bench, name)), write)
+
+
+def _repeated(bench: Bench, name: str) -> Iterable[Figure]:
+    runs = range(1 if name in ONCE else bench.runs)
+    return medians(figure for _ in runs for figure in MEASURES[name](bench))
 
 
 def tabulate(figures: Iterable[Figure], write: Progress) -> None:

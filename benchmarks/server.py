@@ -13,26 +13,27 @@ from pathlib import Path
 import httpx
 from django.conf import settings
 
-from benchmarks.ceiling import BARE
 from brier_cup.core.errors import Refused
 from brier_cup.core.models import JobRun
 
 PATIENCE, AT_ONCE = 300, 8
+FIRST = "/api/health", "/"
 QUIET_SECONDS, QUIET_SHARE = 2, 0.1
 
 
 class Server:
     def __init__(self, process: subprocess.Popen[bytes], url: str, log: Path) -> None:
         self.process, self.url, self.log = process, url, log
-        # A new connection each time, or one web process would get every request.
-        limits = httpx.Limits(max_keepalive_connections=0)
+        self.started_at = time.monotonic()
+        self.seconds_until: dict[str, float] = {}
+        """From the start, until each of `FIRST` was answered."""
+        limits = httpx.Limits(max_keepalive_connections=0)  # as each new visitor comes
         self.client = httpx.Client(base_url=url, timeout=PATIENCE, limits=limits)
 
     def get(self, path: str, encoding: str = "gzip") -> httpx.Response:
         return self.client.get(path, headers={"Accept-Encoding": encoding})
 
     def get_many(self, path: str, encoding: str = "gzip") -> list[httpx.Response]:
-        """At once, so as to reach each web process."""
         with ThreadPoolExecutor(AT_ONCE) as pool:
             return list(pool.map(self.get, [path] * AT_ONCE, [encoding] * AT_ONCE))
 
@@ -58,10 +59,16 @@ class Server:
                 return
 
     def await_start(self, *, jobs: bool) -> None:
-        for _ in self._patiently("start"):
-            with suppress(httpx.TransportError):
-                if self.get(BARE).is_success and (not jobs or JobRun.objects.exists()):
-                    break
+        for path in FIRST:
+            for _ in self._patiently("start"):
+                with suppress(httpx.TransportError):
+                    if self.get(path).is_success:
+                        break
+                time.sleep(0.05)
+            self.seconds_until[path] = time.monotonic() - self.started_at
+        for _ in self._patiently("run a job"):
+            if not jobs or JobRun.objects.exists():
+                break
             time.sleep(0.2)
         self.rest()
 

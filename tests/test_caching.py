@@ -2,6 +2,7 @@
 
 import gzip
 import time
+from datetime import timedelta
 
 import pytest
 from django.db import connection
@@ -14,6 +15,7 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks import routes
 from benchmarks.bench import Bench
 from benchmarks.generate import generate
+from brier_cup.audit import export, sealing
 from brier_cup.bots import registry
 from brier_cup.core.jobs import logged
 from brier_cup.fixtures_app.models import Fixture, Status
@@ -21,6 +23,7 @@ from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard import addresses, caching
 from brier_cup.leaderboard.api.parameters import Parameters
 from brier_cup.markets.models import PolyMarket
+from brier_cup.monitoring import polls
 from tests.cup import KICKOFF, LEAGUE, forecast, see
 from tests.helpers import eventually, in_hours, run
 
@@ -181,3 +184,25 @@ def test_a_full_shelf_drops_its_oldest_answer(client, monkeypatch):
     pages = [f"/about/?season={year}" for year in (2001, 2002, 2003)]
     assert all(is_rendered(client, each) for each in pages)
     assert [is_rendered(client, each) for each in reversed(pages)] == [False, False, True]
+
+
+def test_a_kept_page_outlasts_an_idle_poll_and_says_when_its_score_is_old(client, monkeypatch):
+    for _ in range(2):
+        see(KICKOFF, "FIRST_HALF", (1, 0), minute=9)
+    assert "Live ·" in client.get("/").text
+    see(KICKOFF, "FIRST_HALF", (1, 0), minute=9)
+    assert not is_rendered(client, "/")
+
+    monkeypatch.setattr(polls, "OLD_AFTER", timedelta(seconds=1))
+    see(KICKOFF, "FIRST_HALF", (1, 0), minute=10)
+    eventually(lambda: "Out of date" in client.get("/").text, 20)
+
+
+def test_a_zip_answers_its_own_conditions(client):
+    fixture = see(KICKOFF)
+    sealing.seal_new(fixture.competition)
+    export.zip_file(fixture.competition)
+    whole = client.get(f"/record/{LEAGUE}.zip")
+    assert whole.getvalue().startswith(b"PK")
+    again = client.get(f"/record/{LEAGUE}.zip", headers={"If-None-Match": whole["ETag"]})
+    assert again.status_code == 304

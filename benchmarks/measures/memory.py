@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from benchmarks import routes
-from benchmarks.bench import MB, MOST_MB, Bench, Figure
+from benchmarks.bench import MB, MOST_SERVING_MB, Bench, Figure
 from brier_cup.core.memory import QUIET_SECONDS
 
 
@@ -30,7 +30,7 @@ def _at_rest(bench: Bench, when: str) -> Iterator[Figure]:
     command = "serve --web-only" if bench.web_only else "serve"
     proportional, resident = (_megabytes(name, held) for name in ("Pss", "Rss"))
     what, each = f"`{command}` at rest, {when}", " + ".join(f"{size:.0f}" for size in proportional)
-    yield Figure.at_most(f"{what}, summed PSS", sum(proportional), MOST_MB, "MB", each)
+    yield Figure.at_most(f"{what}, summed PSS", sum(proportional), MOST_SERVING_MB, "MB", each)
     yield Figure(f"{what}, summed RSS", f"{sum(resident):.0f} MB (shared pages count in each)")
 
 

@@ -8,14 +8,18 @@ import os
 import pickle
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
 from functools import cache
 from hashlib import blake2b
+from math import inf
 from typing import Any, TypeVar
 
 from django.db import Error, connection
+from django.utils import timezone
 
 from brier_cup.core.db import CLOCK_SQL
 
@@ -82,6 +86,8 @@ class Reads:
         self._queries: list[tuple[str, Any, bytes]] = []
         self._marks: list[tuple[Callable[[], object], object]] = []
         self._repeatable = True
+        self.expires_at = inf
+        """When the clock alone is known to change the work's outcome, in monotonic time."""
 
     @contextmanager
     def noting(self) -> Iterator[None]:
@@ -131,13 +137,20 @@ def _noted_by(reads: Reads | None) -> Iterator[None]:
         _noting.reset(before)
 
 
-def from_memory(current: Callable[[], T], mark: Callable[[T], object]) -> T:
-    """Read what a process keeps up to date by itself. It has changed when its `mark` has.
+def depend_on(current: Callable[[], T], mark: Callable[[T], object]) -> T:
+    """Read something that has changed only when its `mark` has, whatever its queries find.
 
-    The queries that bring it up to date are not noted: they are about more than the reader wants.
+    It suits what a process keeps in memory, and queries that are about more than is shown.
     """
     with _noted_by(None):
         found = current()
     if reads := _noting.get():
         reads._marks.append((lambda: mark(current()), mark(found)))
     return found
+
+
+def changes_at(moment: datetime) -> None:
+    """Say that what is being read will be shown otherwise then, with no commit."""
+    if reads := _noting.get():
+        left = (moment - timezone.now()).total_seconds()
+        reads.expires_at = min(reads.expires_at, time.monotonic() + left)

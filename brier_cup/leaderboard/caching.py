@@ -1,7 +1,7 @@
 """Public answers, kept until something that they read has changed.
 
 Every request still asks the database, so a stale board is never served. What goes by the clock
-alone, such as a feed turning stale, can lag by `PAGE_CACHE_SECONDS`.
+alone, such as a feed turning stale, can lag by `PAGE_CACHE_SECONDS` unless it says `changes_at`.
 """
 
 import threading
@@ -41,10 +41,8 @@ def drop_ignored(environ: Environ, path: str) -> None:
 
 def key_of(environ: Environ, path: str) -> Key | None:
     """All that a public answer can depend on. Bots and staff get answers that are never kept."""
-    private = (
-        "HTTP_AUTHORIZATION" in environ or path.startswith(NEVER_KEPT) or path.endswith(".zip")
-    )
-    if private or environ["REQUEST_METHOD"] != "GET":
+    unkept = "HTTP_AUTHORIZATION" in environ or path.startswith(NEVER_KEPT) or path.endswith(".zip")
+    if unkept or environ["REQUEST_METHOD"] != "GET":
         return None
     packed = bool(re_accepts_gzip.search(environ.get("HTTP_ACCEPT_ENCODING", "")))
     accepted = environ.get("HTTP_ACCEPT") if path.startswith("/api/") else None
@@ -153,6 +151,7 @@ def remember_unchanged(
         if not (isinstance(response, HttpResponse) and is_public(response)):
             return response
         size = OVERHEAD + len(str(key)) + len(response.content) + reads.size
+        stamp = replace(stamp, expires_at=min(stamp.expires_at, reads.expires_at))
         return Answer(dict(response.headers), response.content, reads, stamp, size)
 
     def answer(request: HttpRequest) -> HttpResponseBase:

@@ -5,9 +5,10 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db.models import Case, Min, When
+from django.db.models import Min
 from django.utils import timezone
 
+from brier_cup.core.changes import changes_at, depend_on
 from brier_cup.core.models import JobRun
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Fixture, Status
@@ -29,15 +30,23 @@ def note_sighting(*, fixture: Fixture, **_: Any) -> None:
 def old_scores(fixtures: Iterable[Fixture]) -> dict[int, datetime | None]:
     """Those in play that the feed has not shown for a minute, and when it last did, if known.
 
-    A fresh score's time is not even read, or every poll would empty the cache of answers.
+    A fresh score has no time here, so what shows it need not change with every poll.
     """
     live = [each.pk for each in fixtures if each.status == Status.IN_PLAY]
     if not live:
         return {}
-    if_old = Case(When(at__lte=timezone.now() - OLD_AFTER, then="at"))
-    sightings = Sighting.objects.filter(fixture__in=live).order_by("fixture")
-    seen = dict(sightings.values_list("fixture", if_old))
-    return {pk: seen.get(pk) for pk in live if pk not in seen or seen[pk]}
+    old, fresh = depend_on(lambda: _ages(live), mark=lambda found: found[0])
+    if fresh:
+        changes_at(min(fresh) + OLD_AFTER)
+    return old
+
+
+def _ages(live: list[int]) -> tuple[dict[int, datetime | None], list[datetime]]:
+    """The old scores, and when the rest were seen."""
+    seen = dict(Sighting.objects.filter(fixture__in=live).values_list("fixture", "at"))
+    fresh_from = timezone.now() - OLD_AFTER
+    old = {pk: seen.get(pk) for pk in live if pk not in seen or seen[pk] <= fresh_from}
+    return old, [at for pk, at in seen.items() if pk not in old]
 
 
 def overdue() -> list[str]:

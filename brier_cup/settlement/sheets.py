@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator
 from django.db.models import FloatField, Sum
 
 from brier_cup.core.arrivals import Arrivals, Rewound
-from brier_cup.core.changes import from_memory
+from brier_cup.core.changes import depend_on
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Forecast, ModelCall
@@ -73,7 +73,7 @@ _turn = threading.Lock()
 
 def current(competitions: Collection[int]) -> Sheet:
     """A sheet with every fact of these competitions, by id, that had been stored by now."""
-    return from_memory(
+    return depend_on(
         lambda: _caught_up(competitions),
         mark=lambda sheet: [sheet.editions.get(each) for each in competitions],
     )

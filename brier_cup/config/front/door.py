@@ -102,7 +102,7 @@ class Door:
         return reply, bool(self._kept(key, environ, began, object()))
 
     async def _build(self, key: Key, environ: Environ) -> Reply:
-        if (lane := lanes.lane_for(environ, public=True)) != lanes.TABLES:
+        if (lane := lanes.lane_for(environ, public=True)) != lanes.DOWNLOADS:
             return await self._ask_django(environ, lane)
         if self._tables_begun + sum(each.readers > 0 for each in self._downloads) >= MOST_TABLES:
             busy = f"{MOST_TABLES} other tables are being downloaded. Try again shortly."

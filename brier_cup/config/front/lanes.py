@@ -14,8 +14,8 @@ from brier_cup.leaderboard.caching import Environ, is_public
 T = TypeVar("T")
 Application = Callable[..., HttpResponseBase]
 
-HEALTH, PAGES, TABLES, PRIVATE, WRITES = "health", "pages", "tables", "private", "writes"
-THREADS = {HEALTH: 2, PAGES: 4, TABLES: 1, PRIVATE: 4, WRITES: 4}
+HEALTH, PAGES, DOWNLOADS, PRIVATE, WRITES = "health", "pages", "downloads", "private", "writes"
+THREADS = {HEALTH: 2, PAGES: 4, DOWNLOADS: 1, PRIVATE: 4, WRITES: 4}
 TURN_SECONDS = 0.01
 
 
@@ -24,8 +24,8 @@ def lane_for(environ: Environ, *, public: bool) -> str:
         return WRITES  # which may wait a minute for SQLite's lock
     if environ["PATH_INFO"].startswith("/api/health"):
         return HEALTH
-    if "&csv=" in f"&{environ['QUERY_STRING']}":
-        return TABLES
+    if environ["PATH_INFO"].endswith(".zip") or "&csv=" in f"&{environ['QUERY_STRING']}":
+        return DOWNLOADS
     return PAGES if public else PRIVATE
 
 

@@ -16,7 +16,7 @@ from django.db.models import QuerySet, Sum
 from brier_cup.arena import portfolios
 from brier_cup.arena.models import Agent, Trade
 from brier_cup.core.arrivals import Arrivals, Rewound
-from brier_cup.core.changes import from_memory
+from brier_cup.core.changes import depend_on
 from brier_cup.core.db import id_list
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.markets.models import PolyMarket
@@ -123,7 +123,7 @@ _turn = threading.Lock()
 
 def current() -> tuple[Mapping[int, Book], Mapping[int, Decimal]]:
     """By agent: its book, and what its decisions cost, from all that had been stored by now."""
-    return from_memory(_caught_up, mark=lambda found: found)
+    return depend_on(_caught_up, mark=lambda found: found)
 
 
 def _caught_up() -> tuple[Mapping[int, Book], Mapping[int, Decimal]]:

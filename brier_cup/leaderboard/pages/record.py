@@ -10,7 +10,7 @@ from django.utils.http import http_date
 
 from brier_cup.audit import downloads, export, zips
 from brier_cup.core import disk
-from brier_cup.core.changes import from_memory
+from brier_cup.core.changes import depend_on
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import seals
@@ -26,7 +26,7 @@ def record(request: HttpRequest) -> HttpResponse:
     chains = seals.heads()
     every = list(Competition.everything.all())
     # Files, of which the cache of answers would otherwise know nothing.
-    built = from_memory(lambda: {each.slug: zips.head_of(each) for each in every}, dict)
+    built = depend_on(lambda: {each.slug: zips.head_of(each) for each in every}, dict)
     context = {
         "chains": [{**each, "zipped": built.get(each["competition"])} for each in chains],
         "has_authority": bool(settings.TSA_URL),
