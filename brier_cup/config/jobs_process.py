@@ -38,10 +38,9 @@ def _work() -> None:
     from brier_cup.core.lanes import THREADS, Lanes
 
     if not settings.REDIS_URL:
-        from kombu.transport.sqlalchemy import Transport
+        from brier_cup.config import sqlite_broker
 
-        # As a transport option, it would be passed on to SQLAlchemy, which refuses it.
-        Transport.polling_interval = BROKER_POLL_SECONDS
+        sqlite_broker.tune(BROKER_POLL_SECONDS)
     # `serve` says this once, where Celery would say it at length.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     task_postrun.connect(Sweeper().worked, weak=False)

@@ -1,7 +1,16 @@
 """Workers that die, and a second scheduler."""
 
-import pytest
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
+import psycopg
+import pytest
+from celery import Celery
+
+from brier_cup.core.jobs import FEEDS
+from brier_cup.core.lanes import THREADS
 from tests.drills.check import check
 from tests.drills.outside import MODELS
 from tests.drills.season import Serve
@@ -53,3 +62,43 @@ def test_two_beats_and_two_sets_of_workers(season):
         check(season)
     finally:
         second.kill()
+
+
+@pytest.mark.quick_drill
+def test_slow_jobs_hold_every_thread_of_the_feeds_queue(season):
+    match = season.next_week()
+    season.has_done("forecasts")
+    stuck = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'django_session'::regclass"
+    live = "SELECT 1 FROM fixtures_app_fixture WHERE external_id = %s AND status = 'in_play'"
+    sender = Celery(broker=season.redis.url, set_as_current=False)
+    with season.writes_held("django_session"), sender:
+        for _ in range(2 * THREADS[FEEDS]):
+            sender.send_task("tidy", queue=FEEDS)
+        season.until(lambda: len(season.rows(stuck)) >= THREADS[FEEDS] - 1)  # one may be streaming
+        season.kick_off(match)
+        season.until(lambda: season.rows(live, match.id))
+    season.play(match)
+    check(season)
+    assert list(season.folder.glob("downloads/*.zip")), "nobody asked, so the schedule builds them"
+
+
+def test_the_first_migration_is_killed(season):
+    with season.database.connect() as session:
+        session.execute("CREATE DATABASE unborn")
+    url = season.database.url.removesuffix("postgres") + "unborn"
+    env = season.env | {"DATABASE_URL": url, "DJANGO_SETTINGS_MODULE": "brier_cup.config.settings"}
+
+    tables = "SELECT 1 FROM pg_tables WHERE schemaname = 'public'"
+
+    def run(*args):
+        command = [sys.executable, "-m", *args]
+        return subprocess.run(command, env=env, cwd=season.folder).returncode
+
+    with psycopg.connect(url, autocommit=True) as session:
+        for at in ('INSERT INTO "django_migrations".*fixtures_app', "CREATE TRIGGER"):
+            assert run("tests.killed", at, "migrate", "-v0") == -signal.SIGKILL
+            assert not session.execute(tables).fetchall()
+        with ThreadPoolExecutor() as racing:  # as two web hosts would
+            assert list(racing.map(lambda _: run("brier_cup", "migrate", "-v0"), "ab")) == [0, 0]
+        assert session.execute("SELECT 1 FROM forecasts_entrant").fetchall()
+    assert run("brier_cup", "check", "--database=default", "--fail-level=WARNING") == 0
