@@ -165,8 +165,8 @@ def _check_content(file: SetupFile) -> None:
     for key in spec.parameters:
         if key in KEYS and key not in _NOT_PARAMETERS:
             raise file.refusal(f"parameters.{key}", "it belongs above the line [parameters]")
-        if cause := _NOT_PARAMETERS.get(key.lower()):
-            raise file.refusal(f"parameters.{key}", f"it cannot be among them: {cause}")
+        if reason := _NOT_PARAMETERS.get(key.lower()):
+            raise file.refusal(f"parameters.{key}", f"it cannot be among them: {reason}")
     for key, value in spec.model_dump(mode="json").items():
         if "\\x00" in repr(value):
             raise file.refusal(key, "it holds a NUL character, which cannot be stored")

@@ -68,6 +68,7 @@ class Command(CupCommand):
         if scored:
             self.say("")
             call_command("standings", archive.slug, **shared)
+            self.say(f"On the site, this is /?competition={archive.slug}")
         for pair in combinations([name for name in names if name in scored], 2):
             self.say("")
             call_command("standings", archive.slug, versus=pair, without_notices=True, **shared)
