@@ -1,13 +1,16 @@
 """Short ways to set a scene, through the product's own doors."""
 
+import time
 from decimal import Decimal
 
 from django.test import override_settings
 
+from brier_cup.core.db import database_now
 from brier_cup.core.facts import exact
 from brier_cup.fixtures_app import competitions
 from brier_cup.fixtures_app.espn.wire import Event
 from brier_cup.fixtures_app.ingest import store_event
+from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.in_play import note_moments, predict_in_play
 from brier_cup.forecasts.models import Entrant, Forecast
@@ -22,9 +25,19 @@ MATCH = f"/matches/{LEAGUE}/1/"
 KICKOFF = in_hours(5)
 
 
-def see(*args, league=LEAGUE, **kwargs):
+def see(*args, league=LEAGUE, after_outage=False, **kwargs):
     """Store what the feed says of a match. Takes the arguments of `fakes.event`."""
-    return store_event(competitions.follow(league), Event.model_validate(event(*args, **kwargs)))
+    said = Event.model_validate(event(*args, **kwargs))
+    if not after_outage and said.match.status.type.state != "pre":
+        polled_until_now(competition__slug=league, external_id=said.id)
+    return store_event(competitions.follow(league), said)
+
+
+def polled_until_now(**which):
+    """Tests play matches before their kickoff, so any forecast since the last poll is late."""
+    time.sleep(0.002)  # SQLite's clock ticks in milliseconds, and the lock is strict
+    waiting = Fixture.objects.filter(status=Status.SCHEDULED, started=False, **which)
+    waiting.update(unstarted_at=database_now())
 
 
 def model(slug="acme/one"):

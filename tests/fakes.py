@@ -8,6 +8,7 @@ from brier_cup.demo.loopback import LoopbackServer, Response
 
 STATES = {
     "SCHEDULED": ("pre", False, None),
+    "DELAYED": ("in", False, 1),
     "FIRST_HALF": ("in", False, 1),
     "HALFTIME": ("in", False, 1),
     "IN_PROGRESS": ("in", False, 1),

@@ -339,6 +339,7 @@ def test_a_forecast_that_the_lock_overtakes_gets_no_receipt(monkeypatch):
     monkeypatch.setattr(questions, "said_by", kick_off_meanwhile)
     late, timely = ada.results(item(match), item(other))
     assert (late["error"]["code"], late["receipt"], timely["error"]) == ("late", None, None)
+    finish()
     assert counted() == [False]
 
 

@@ -135,12 +135,30 @@ def test_a_lock_moves_until_the_match_starts_and_never_after(fixture):
     insert_lock(fixture, FUTURE, final=False)
     with refused("cannot lock in the future"):
         insert_lock(fixture, FUTURE, final=True)
-    see(in_hours(2), "FIRST_HALF")
+    see(in_hours(2), "FULL_TIME")
     for when in (PAST, FUTURE):
         with refused("its lock cannot move"):
             insert_lock(fixture, when, final=False)
     with refused("append-only"):
         sql("UPDATE fixtures_app_lock SET locks_at = %s", FUTURE)
+
+
+def test_a_final_lock_moves_only_earlier_and_with_a_reason(fixture):
+    def relock(locks_at, **more):
+        row = {"question_id": fixture.question_id, "scheduled_at": FUTURE, "reason": "because"}
+        insert("fixtures_app_lock", **row | more, locks_at=locks_at, final=True)
+
+    relock("2021-01-01 12:00:00")
+    relock("2021-01-01 11:00:00")
+    # The last sorts first as text, and is 16:00 in UTC.
+    for when in ("11:00:00", "11:00:00.000", "11:30:00", "13:00:00", "10:00:00-06:00"):
+        with refused("except earlier"):
+            relock(f"2021-01-01 {when}")
+    for more in ({"reason": " "}, {"id": 0}):
+        with refused("except earlier"):
+            relock(PAST, **more)
+    relock(PAST)
+    assert fixture.question.moves()[-1].locks_at.year == 2020
 
 
 def test_a_live_competition_cannot_become_an_archive(fixture):
@@ -181,7 +199,7 @@ def test_a_result_needs_a_final_lock_and_a_correction_a_reason(fixture):
     row = {"outcome": "home", "advanced": "", "source": "feed", "reason": ""}
     with refused("locked for good"):
         insert("settlement_result", question_id=fixture.question_id, **row)
-    see(in_hours(2), "FIRST_HALF")
+    see(in_hours(2), "FULL_TIME")
     insert("settlement_result", question_id=fixture.question_id, **row)
     with refused("needs a reason"):
         insert("settlement_result", question_id=fixture.question_id, **row)

@@ -42,6 +42,7 @@ def test_the_world_cup_from_first_fixture_to_final_table(espn, openrouter):
         ]
         run("follow", LEAGUE, "--window", "1200")
         run("predict")
+        run("sync_fixtures")  # they are played before their shifted dates
         run("settle")
 
     with (SHARED / "espn/world-cup-2026.expected.csv").open(encoding="utf-8") as file:

@@ -26,7 +26,8 @@ def test_a_match_seen_under_way_locks_before_its_kickoff():
 
 
 def test_the_lock_never_reopens():
-    see(in_hours(3), "FIRST_HALF")
+    for minute in (1, 2):
+        see(in_hours(3), "FIRST_HALF", minute=minute)
     locked_at = match()["locks_at"]
     for status in ("ABANDONED", "POSTPONED", "SCHEDULED"):
         fixture = see(in_hours(48), status)

@@ -212,9 +212,9 @@ def unlock(rows):
     rows[:] = [row for row in rows if not row["body"]["final"]]
 
 
-def relock(rows):
+def relock(rows, **change):
     final = next(row for row in rows if row["body"]["final"])
-    rows.append(final | {"seal": 4, "id": 10**6})
+    rows.append(final | {"seal": 4, "id": 10**6, "body": final["body"] | change})
 
 
 def test_resealed_history_is_caught(live):
@@ -248,6 +248,8 @@ def test_resealed_history_is_caught(live):
             "and its lab",
         ),
         ("lock", relock, "moves after its final one"),
+        ("lock", lambda rows: relock(rows, locks_at=yesterday, final=False), "after its final"),
+        ("lock", lambda rows: relock(rows, locks_at=yesterday, reason=""), "needs a reason"),
         ("lock", unlock, "has a result but no final lock"),
         ("result", setting(-1, reason=""), "a correction needs a reason"),
         ("proof", setting(0, home_score=9), "not those in the stored proof"),

@@ -12,9 +12,9 @@ from brier_cup.forecasts.models.forecasts import hidden_at
 
 def hidden(competition: Competition, now: datetime) -> dict[str, set[int]]:
     """Ids by kind: the forecasts of open questions, and every call that tried to make one."""
-    still_open = Question.objects.filter(
-        competition=competition, pk__in=Lock.pending(now).values("question")
-    )
+    # By the kickoff, since one false poll can close a question for a while.
+    ahead = Lock.to_come(now).filter(scheduled_at__gt=now)
+    still_open = Question.objects.filter(competition=competition, pk__in=ahead.values("question"))
     forecasts = Forecast.everything.filter(question__in=still_open)
     calls = Q(question__in=still_open) | Q(pk__in=forecasts.values("call"))
     # A survey's calls name no question, and even a malformed reply may show its numbers.

@@ -129,7 +129,7 @@ MEANINGS = {
     "away": "The away team's id",
     "scheduled_at": "The kickoff or closing time, as then known",
     "locks_at": "What counts was stored strictly before this",
-    "final": "No lock can follow it",
+    "final": "Only an earlier final lock, with a reason, can follow it",
     "reason": "Why, in words",
     "feed": "`espn`, `txline`, `polymarket` or `archive`",
     "line.source": "Who quoted it",

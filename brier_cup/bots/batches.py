@@ -14,7 +14,8 @@ from brier_cup.bots.reading import Rejected
 from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
 from brier_cup.core.tables import iso
-from brier_cup.fixtures_app.models import Question, Status
+from brier_cup.fixtures_app.locking import why_closed
+from brier_cup.fixtures_app.models import Fixture, Question, Status
 from brier_cup.fixtures_app.questions import lock_moves
 from brier_cup.forecasts.models import Forecast
 from brier_cup.maths.record import beats_lock
@@ -50,6 +51,12 @@ def store(bot: Bot, items: Sequence[Any]) -> list[Fate]:
             fate.forecast = None
             fate.rejection = Rejected("late", f"{cause} It is kept, and does not count.")
     return fates
+
+
+def _is_on_hold(match: Fixture) -> bool:
+    """Its date says nothing about whether it has begun."""
+    on_schedule = match.status == Status.SCHEDULED and match.time_known
+    return not (match.started or on_schedule or match.status == Status.IN_PLAY)
 
 
 class _Batch:
@@ -101,12 +108,8 @@ class _Batch:
         match, locks_at = question.fixture, question.locks_at  # type: ignore[attr-defined]
         if match and match.question_id != question.pk:
             cause = "its sides have changed, so it is asked under a new id"
-        elif match and not match.started and match.status != Status.SCHEDULED:
-            cause = f"its status is {match.status}"
-        elif match is None or locks_at <= self.now:
+        elif match is None or (locks_at <= self.now and not _is_on_hold(match)):
             return Rejected("late", f"The question locked at {iso(locks_at)}.")
-        elif not match.time_known:
-            cause = "its kickoff time is not known"
         else:
-            cause = "its competition is not followed"
+            cause = why_closed(match) or "it has only just reopened"
         return Rejected("closed", f"The match takes no forecasts now: {cause}.")

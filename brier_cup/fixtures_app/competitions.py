@@ -5,14 +5,15 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
-from brier_cup.core.db import is_migrated
+from brier_cup.core.db import database_now, is_migrated
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import ServiceError
+from brier_cup.fixtures_app import locking
 from brier_cup.fixtures_app.espn import client
-from brier_cup.fixtures_app.models import Competition
+from brier_cup.fixtures_app.models import Competition, Fixture
 
 DEFAULT_LEAGUES = {
     "eng.1": "English Premier League",
@@ -27,6 +28,13 @@ def find(slug: str) -> Competition:
     except Competition.DoesNotExist:
         known = ", ".join(Competition.objects.order_by("slug").values_list("slug", flat=True))
         raise Refused(f"There is no competition {slug!r}. Known: {known or 'none'}.") from None
+
+
+def find_match(slug: str, match: str) -> Fixture:
+    fixture = find(slug).fixtures.filter(external_id=match).first()
+    if fixture is None:
+        raise Refused(f"{slug} has no match {match!r}. See `brier-cup matches {slug}`.")
+    return fixture
 
 
 def save_checked(competition: Competition) -> Competition:
@@ -67,9 +75,14 @@ def drop_if_unknown(competition: Competition) -> None:
         pass
 
 
+@transaction.atomic
 def unfollow(slug: str) -> None:
     """Stop syncing and forecasting. The record stays."""
-    Competition.objects.filter(pk=find(slug).pk).update(following=False)
+    competition = find(slug)
+    Competition.objects.filter(pk=competition.pk).update(following=False)
+    for fixture in competition.fixtures.select_for_update().filter(started=False):
+        if fixture.question:
+            locking.withdraw(fixture.question, database_now(), locking.NOT_FOLLOWED)
 
 
 def follow_defaults(**_: Any) -> None:

@@ -5,8 +5,10 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.dispatch import Signal
 
+from brier_cup.core.db import database_now
+from brier_cup.fixtures_app import starts
 from brier_cup.fixtures_app.espn import reading, wire
-from brier_cup.fixtures_app.models import Competition, Fixture, Status, Team
+from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Status, Team
 from brier_cup.fixtures_app.questions import pose
 
 event_stored = Signal()
@@ -15,15 +17,24 @@ event_stored = Signal()
 
 @transaction.atomic
 def store_event(
-    competition: Competition, event: wire.Event, *, at: datetime | None = None
+    competition: Competition,
+    event: wire.Event,
+    *,
+    at: datetime | None = None,
+    seen_at: datetime | None = None,
 ) -> Fixture:
-    """Update the fixture, its question and its lock. Only the demo's history passes `at`."""
+    """Update the fixture, its question and its lock. Only the demo's history passes `at`.
+
+    `seen_at` is when the feed was asked. Play may have begun while its answer was on the way.
+    """
     key = {"competition": competition, "external_id": event.id}
     fixture = Fixture.objects.select_for_update().filter(**key).first()
     if fixture is None:
         fixture = Fixture(**key, kickoff=event.date)
     fixture.competition = competition
     match, before = event.match, fixture.situation
+    now = at or database_now()
+    seen_at = seen_at or now
 
     _note_postponement(fixture, reading.status(match), event.date)
     fixture.kickoff, fixture.time_known = event.date, match.time_valid
@@ -32,6 +43,7 @@ def store_event(
     fixture.market = reading.market(event, competition.slug)
     fixture.home = _team(competition, match.home.team)
     fixture.away = _team(competition, match.away.team)
+    _weigh_evidence(fixture, match, seen_at)
     _describe_play(fixture, match)
     fixture.steady = fixture.situation == before
 
@@ -41,15 +53,31 @@ def store_event(
     fixture.held_because = finish.held_because
     fixture.save()
 
-    pose(fixture)
+    start = starts.by_the_clock(fixture, seen_at, now) if reading.has_started(match) else None
+    pose(fixture, now=now, start=start)
     event_stored.send(Fixture, fixture=fixture, event=event, at=at)
     return fixture
+
+
+def _weigh_evidence(fixture: Fixture, match: wire.Match, seen_at: datetime) -> None:
+    """Has it started, or surely not? Call it while the fixture still has the last poll's play."""
+    if fixture.started:
+        return
+    if reading.is_unstarted(match):
+        fixture.unstarted_at = seen_at
+    elif reading.is_over(match):
+        fixture.started = True
+    elif reading.shows_play(match):
+        # One poll can be false. It takes the schedule to agree, or a clock seen to move.
+        due = fixture.time_known and fixture.kickoff <= seen_at
+        reached = reading.phase(match), reading.minute(match.status.clock)
+        moved = fixture.phase != Phase.NOT_STARTED and reached > (fixture.phase, fixture.minute)
+        fixture.started = due or moved
 
 
 def _describe_play(fixture: Fixture, match: wire.Match) -> None:
     fixture.status, fixture.phase = reading.status(match), reading.phase(match)
     under_way = reading.has_started(match)
-    fixture.started |= under_way
     # ESPN shows 0-0 for matches that were never played.
     fixture.home_score = match.home.score if under_way else None
     fixture.away_score = match.away.score if under_way else None

@@ -6,22 +6,31 @@ from datetime import datetime
 from django.db.models import OuterRef, Subquery
 
 from brier_cup.core.db import database_now
+from brier_cup.fixtures_app import locking
 from brier_cup.fixtures_app.models import Competition, Fixture, Lock, Question
+from brier_cup.fixtures_app.starts import Start
 from brier_cup.maths.probabilities import OUTCOMES, REGULATION
 from brier_cup.maths.record import LockMove
 
 _AS_IMPORTED = "kickoff, as imported"
 
 
-def pose(fixture: Fixture) -> Question | None:
+def pose(
+    fixture: Fixture, *, now: datetime | None = None, start: Start | None = None
+) -> Question | None:
     """Bring a saved fixture's question and lock up to date. Call it with the row locked."""
-    question = None
+    question, now = None, now or database_now()
     if not (fixture.home.placeholder or fixture.away.placeholder):
         question, _ = Question.objects.get_or_create(
             fixture=fixture, home=fixture.home, away=fixture.away, defaults=_wording(fixture)
         )
-        _move_lock(question, fixture)
+        if fixture.competition.kind != Competition.Kind.ARCHIVE:
+            locking.move_lock(question, fixture, now, start)
+        elif not question.locks.filter(final=True).exists():
+            locking.append(question, fixture, fixture.kickoff, _AS_IMPORTED, final=True)
     if fixture.question_id != (question and question.pk):
+        if fixture.question:
+            locking.withdraw(fixture.question, now, "its sides have changed")
         fixture.question = question
         fixture.save(update_fields=["question"])
     return question
@@ -59,7 +68,7 @@ def lock_moves(questions: Iterable[int]) -> dict[int, list[LockMove]]:
     """`Question.moves` for many questions, in one query."""
     moves: dict[int, list[LockMove]] = {}
     locks = Lock.objects.filter(question__in=questions).order_by("id")
-    for pk, *move in locks.values_list("question", "scheduled_at", "locks_at", "recorded_at"):
+    for pk, *move in locks.values_list("question", *Lock.MOVE):
         moves.setdefault(pk, []).append(LockMove(*move))
     return moves
 
@@ -70,22 +79,3 @@ def _wording(fixture: Fixture) -> dict[str, object]:
         "title": str(fixture),
         "outcomes": OUTCOMES[REGULATION],
     }
-
-
-def _move_lock(question: Question, fixture: Fixture) -> None:
-    lock = question.locks.order_by("id").last()
-    if lock and lock.final:
-        return
-    kickoff = fixture.kickoff
-    if fixture.competition.kind == Competition.Kind.ARCHIVE:
-        locks_at, final, reason = kickoff, True, _AS_IMPORTED
-    elif fixture.started:
-        locks_at, final = min(kickoff, database_now()), True
-        reason = "kickoff" if locks_at == kickoff else "seen under way before its kickoff time"
-    elif lock is None or lock.locks_at != kickoff:
-        locks_at, final, reason = kickoff, False, "kickoff moved" if lock else "scheduled"
-    else:
-        return
-    Lock.objects.create(
-        question=question, scheduled_at=kickoff, locks_at=locks_at, final=final, reason=reason
-    )

@@ -13,6 +13,7 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from brier_cup.core.claims import Claimant
+from brier_cup.core.db import database_now
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted, storable
@@ -35,8 +36,9 @@ def watched() -> QuerySet[Fixture]:
     """Matches in play or about to be. One that the feed has forgotten drops out after a while."""
     now = timezone.now()
     due = Q(status=Status.SCHEDULED, kickoff__lte=now + WATCH_BEFORE)
+    on = Q(status__in=(Status.DELAYED, Status.IN_PLAY))
     return Fixture.objects.filter(
-        due | Q(status=Status.IN_PLAY), competition__following=True, kickoff__gte=now - WATCH_AFTER
+        due | on, competition__following=True, kickoff__gte=now - WATCH_AFTER
     )
 
 
@@ -115,6 +117,7 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
 
 
 def _read(competition: Competition, dates: str, seen: set[str], report: Report) -> None:
+    seen_at = database_now()
     board = client.scoreboard(competition.slug, dates, known=bool(competition.synced_at))
     _take_name(competition, board.league)
     report.progress(f"{competition.slug} {dates}: {counted(len(board.events), 'event')}")
@@ -123,7 +126,7 @@ def _read(competition: Competition, dates: str, seen: set[str], report: Report) 
             event = Event.model_validate(raw)
             # Storing a match twice in one sync would pass for two polls that agree.
             if event.id not in seen:
-                store_event(competition, event)
+                store_event(competition, event, seen_at=seen_at)
                 seen.add(event.id)
         except OperationalError:
             raise  # the database is at fault, not the event

@@ -183,11 +183,11 @@ class Board:
     def _skips(self, member: Member, rows: Rows) -> int:
         if member.kind != BOT:
             return 0
-        posed, locks = self.sheet.asked["posed_at"], self.sheet.asked["locks_at"]
+        offered, locks = self.sheet.asked["offered_until"], self.sheet.asked["locks_at"]
         owed = np.zeros(len(locks), bool)
         for start, end in member.stints:
             seated = locks <= (end.timestamp() if end else np.inf)
-            owed |= seated & (np.maximum(posed, start.timestamp()) < locks)
+            owed |= seated & (start.timestamp() < offered)
         owed[rows["question"]] = False
         return int((owed & self._flagged("settled")).sum())
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import zip_longest
 from operator import attrgetter
 
 from brier_cup.maths.odds import Odds, devig
@@ -17,12 +18,22 @@ ARENA, ZERO = "arena", "brier-zero"
 
 OUTDATED_AFTER = timedelta(hours=6)
 
+CLOSED, BY_OPERATOR = "closed: ", "operator: "
+"""How a lock's reason starts if the question is not on offer, or if the operator moved it.
+
+A lock's sealed fields are frozen, so its reason has to carry this."""
+
 
 @dataclass(frozen=True, slots=True)
 class LockMove:
     scheduled_at: datetime
     locks_at: datetime
     recorded_at: datetime
+    reason: str = ""
+
+    @property
+    def closed(self) -> bool:
+        return self.reason.startswith(CLOSED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,10 +111,22 @@ class QuestionRecord:
     def locks_at(self) -> datetime:
         return self.moves[-1].locks_at
 
+    @property
+    def offered_until(self) -> datetime | None:
+        """When it was last on offer before its lock, if it ever was."""
+        ends = []
+        for move, then in zip_longest(self.moves, self.moves[1:]):
+            end = min(self.locks_at, then.recorded_at) if then else self.locks_at
+            if then and then.closed:
+                end = min(end, move.locks_at)
+            if not move.closed and move.recorded_at < end:
+                ends.append(end)
+        return max(ends, default=None)
+
     def open_during(self, start: datetime, end: datetime | None) -> bool:
         """Could someone seated for that time have forecast it, and was still seated at its lock?"""
-        known_from = max(start, self.moves[0].recorded_at)
-        return known_from < self.locks_at and (end is None or self.locks_at <= end)
+        until = self.offered_until
+        return until is not None and start < until and (end is None or self.locks_at <= end)
 
     def in_time(self, fact: Quote | Entry) -> bool:
         return beats_lock(fact.made_at, self.moves)

@@ -51,7 +51,7 @@ PART = np.dtype([("question", "i8"), ("first_forecast", "f8"), ("cost", "f8")])
 ASKED = np.dtype(
     [
         *((name, "i8") for name in ("competition", "event", "place")),
-        *((name, "f8") for name in ("kickoff", "locks_at", "posed_at")),
+        *((name, "f8") for name in ("kickoff", "locks_at", "offered_until")),
         *((name, "?") for name in ("settled", "quoted", "held")),
     ],
     align=True,
@@ -134,8 +134,8 @@ def _about(question: QuestionRecord, reading: Reading) -> tuple[object, ...]:
         event = -int.from_bytes(blake2b(question.event.encode(), digest_size=7).digest())
     times = [0.0] * 3
     if question.moves:
-        moments = question.kickoff, question.locks_at, question.moves[0].recorded_at
-        times = [each.timestamp() for each in moments]
+        moments = question.kickoff, question.locks_at, question.offered_until
+        times = [each.timestamp() if each else -np.inf for each in moments]
     flags = question.ruling is not None, bool(question.quotes), question.id in reading.held
     return reading.competitions[question.id], event, 0, *times, *flags
 

@@ -11,9 +11,9 @@ def check_hidden(contents: Contents, record: Rebuilt, head: Seal) -> None:
     still_open = {
         id: contents.facts["question"][id].seal.number
         for id, question in record.questions.items()
-        if id not in record.final and question.locks_at > head.sealed_at
+        if id not in record.final and question.kickoff > head.sealed_at
     }
-    # A postponed match is past its old date. It cannot score until it is locked for good.
+    # A postponed or delayed match is past its date. It cannot score until it is locked for good.
     unstarted = {id for id, each in contents.facts["question"].items() if each.body["fixture"]}
     unstarted -= record.final
     oldest = min(still_open.values(), default=head.number + 1)

@@ -11,6 +11,7 @@ from brier_cup.sealed.arena import check_arena
 from brier_cup.sealed.contents import Contents
 from brier_cup.sealed.failure import Failed, Place, blaming
 from brier_cup.sealed.hiding import check_hidden
+from brier_cup.sealed.locks import moved_earlier
 from brier_cup.sealed.proofs import by_strength
 from brier_cup.sealed.rebuilding import rebuild
 from brier_cup.sealed.seals import Seal
@@ -66,6 +67,10 @@ def verify(
 
         record = rebuild(contents, archived=head.kind == seals.ARCHIVE)
         say(f"Locks: {contents.counts['lock']:,}, on {_count(len(record.questions), 'question')}")
+        if moved := moved_earlier(contents):
+            say(
+                f"  {_count(moved, 'lock')} moved earlier afterwards. lock.jsonl gives the reasons."
+            )
         results = [each.body["question"] for each in contents.facts["result"].values()]
         unscored = sum(record.questions[id].ruling is None for id in record.final)
         say(

@@ -52,8 +52,9 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
 
     times = map(_text, ("scheduled_at", "locks_at", "recorded_at"))
     movable = set(records)
-    for _, question, final, *move in facts(Lock.objects.all(), "final", *times):
-        records[question].moves.append(LockMove(*map(_in_utc, move)))
+    for _, question, final, reason, *move in facts(Lock.objects.all(), "final", "reason", *times):
+        scheduled_at, locks_at, recorded_at = map(_in_utc, move)
+        records[question].moves.append(LockMove(scheduled_at, locks_at, recorded_at, reason))
         if final:
             movable.discard(question)
 

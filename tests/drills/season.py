@@ -53,7 +53,9 @@ class Match:
 
     def event(self):
         score = self.final_score if self.status == "FULL_TIME" else (0, 0)
-        return event(self.kickoff, self.status, score, id=self.id, home=self.home, away=self.away)
+        about = {"id": self.id, "home": self.home, "away": self.away}
+        minute = int(self.status == "FIRST_HALF")  # only a running clock is evidence of play
+        return event(self.kickoff, self.status, score, minute=minute, **about)
 
     def listing(self):
         home_first = tournament.home_is_first(self.played)

@@ -9,6 +9,7 @@ from django.utils import timezone
 from brier_cup.backoffice import rulings
 from brier_cup.backoffice.admin.base import ReadOnlyAdmin
 from brier_cup.backoffice.admin.operations import OperationsAdmin
+from brier_cup.backoffice.forms.locks import MoveLock
 from brier_cup.backoffice.forms.operation import Done
 from brier_cup.backoffice.forms.results import Correct, Void
 from brier_cup.fixtures_app.models import Fixture
@@ -44,9 +45,9 @@ class ResultFilter(admin.SimpleListFilter):
 
 @admin.register(Fixture)
 class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
-    """The row belongs to its feed. The operator's word is a result appended beside it."""
+    """The row belongs to its feed. The operator's word is a result or a lock appended beside it."""
 
-    operations = (Correct, Void)
+    operations = (Correct, Void, MoveLock)
 
     list_display = ("__str__", "competition", "kickoff", "status", "result")
     list_filter = (ResultFilter, "competition", "status", "kickoff")

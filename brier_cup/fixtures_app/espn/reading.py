@@ -22,6 +22,7 @@ _STOPPED = {
     "STATUS_SUSPENDED": Status.SUSPENDED,
     "STATUS_FORFEIT": Status.AWARDED,
 }
+_UNPLAYED = (Status.SCHEDULED, Status.DELAYED, Status.POSTPONED, Status.CANCELLED)
 _PHASE_BY_NAME = {
     "STATUS_HALFTIME": Phase.HALF_TIME,
     "STATUS_SECOND_HALF": Phase.SECOND_HALF,
@@ -53,14 +54,40 @@ def status(match: Match) -> Status:
         return _STOPPED[kind.name]
     if kind.name in _FINISHED and kind.completed:
         return Status.AWARDED if _winner_contradicts_score(match) else Status.FINISHED
+    if kind.name == "STATUS_DELAYED" and kind.state == "in" and not _has_run(match):
+        return Status.DELAYED
     return {"pre": Status.SCHEDULED, "in": Status.IN_PLAY}.get(kind.state, Status.UNKNOWN)
 
 
 def has_started(match: Match) -> bool:
+    """Is it said to be under way or over? That is a claim, and `shows_play` the evidence."""
     now = status(match)
     if now in (Status.UNKNOWN, Status.SUSPENDED, Status.ABANDONED):
-        return match.status.type.completed or match.status.clock > 0 or match.status.period > 0
-    return now not in (Status.SCHEDULED, Status.POSTPONED, Status.CANCELLED)
+        return match.status.type.completed or shows_play(match)
+    return now in (Status.IN_PLAY, Status.FINISHED, Status.AWARDED)
+
+
+def is_over(match: Match) -> bool:
+    return has_started(match) and (match.status.type.completed or status(match) == Status.AWARDED)
+
+
+def shows_play(match: Match) -> bool:
+    """Period 1 is no evidence: a delayed start has it too."""
+    return not is_unstarted(match) and _has_run(match)
+
+
+def is_unstarted(match: Match) -> bool:
+    """Is it said not to have begun? A suspension or an unknown status does not say."""
+    return status(match) in _UNPLAYED
+
+
+def _has_run(match: Match) -> bool:
+    return bool(
+        match.status.clock
+        or match.status.period > 1
+        or match.status.type.name in _PHASE_BY_NAME
+        or any(each.score for each in match.competitors)
+    )
 
 
 def phase(match: Match) -> Phase:

@@ -11,6 +11,7 @@ class Market(models.TextChoices):
 
 class Status(models.TextChoices):
     SCHEDULED = "scheduled"
+    DELAYED = "delayed"
     IN_PLAY = "in_play", "In play"
     FINISHED = "finished"
     POSTPONED = "postponed"
@@ -55,7 +56,10 @@ class Fixture(models.Model):
     )
 
     status = models.CharField(max_length=12, choices=Status, default=Status.SCHEDULED)
-    started = models.BooleanField(default=False, help_text="Ever seen under way or finished.")
+    started = models.BooleanField(default=False, help_text="There has been evidence of play.")
+    unstarted_at = models.DateTimeField(
+        null=True, blank=True, help_text="When the feed last showed that it had not begun."
+    )
     postponed_from = models.DateTimeField(null=True, blank=True)
     postponements = models.PositiveSmallIntegerField(default=0)
 

@@ -5,7 +5,11 @@ from django.db import models
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models.competition import Competition, Team
 from brier_cup.fixtures_app.models.fixture import Fixture, Status
-from brier_cup.maths.record import LockMove
+from brier_cup.maths.record import CLOSED, LockMove
+
+_MAY_YET_START = [
+    each for each in Status if each not in (Status.FINISHED, Status.AWARDED, Status.CANCELLED)
+]
 
 _IS_LIVE = (
     "NOT EXISTS (SELECT 1 FROM fixtures_app_question q JOIN fixtures_app_competition c "
@@ -26,6 +30,13 @@ NO_SUPPLIED_TIME_BESIDE_LIVE = Guard(
     "EXISTS (SELECT 1 FROM fixtures_app_competition WHERE kind = 'live')",
     "beside a live competition no caller can supply a time",
 )
+
+
+def _unless_earlier(earlier: str) -> str:
+    return (
+        "EXISTS (SELECT 1 FROM fixtures_app_lock WHERE question_id = NEW.question_id AND final "
+        f"AND (NEW.final AND trim(NEW.reason) <> '' AND {earlier}) IS NOT TRUE)"
+    )
 
 
 class Question(Fact):
@@ -59,20 +70,28 @@ class Question(Fact):
         return self.title
 
     def moves(self) -> list[LockMove]:
-        rows = self.locks.order_by("id").values_list("scheduled_at", "locks_at", "recorded_at")
-        return [LockMove(*row) for row in rows]
+        return [LockMove(*row) for row in self.locks.order_by("id").values_list(*Lock.MOVE)]
 
 
 class Lock(Fact):
-    """Where a question's lock was put. The latest row is in force, and a final one is the last."""
+    """Where a question's lock was put. The latest row is in force.
+
+    Once one is final, only an earlier final one with a reason can follow.
+    """
+
+    MOVE = ("scheduled_at", "locks_at", "recorded_at", "reason")
+    """The columns of a `LockMove`."""
 
     guards = (
         Guard(
             "final",
             "INSERT",
-            "EXISTS (SELECT 1 FROM fixtures_app_lock "
-            "WHERE question_id = NEW.question_id AND final)",
-            "the match has started, so its lock cannot move",
+            _unless_earlier("NEW.locks_at < locks_at AND NEW.id > id"),
+            "the match has started, so its lock cannot move, except earlier and with a reason",
+            # SQLite keeps a time as whatever text it is given, and an id to come is -1.
+            when_on_sqlite=_unless_earlier(
+                "julianday(NEW.locks_at) < julianday(locks_at) AND (NEW.id = -1 OR NEW.id > id)"
+            ),
         ),
         Guard(
             "future",
@@ -102,6 +121,10 @@ class Lock(Fact):
     def __str__(self) -> str:
         return f"{self.locks_at:%Y-%m-%d %H:%M:%S} UTC ({self.reason})"
 
+    def offers(self, now: datetime) -> bool:
+        """Taken as the lock in force, does it have the question open to forecasts?"""
+        return not (self.final or self.reason.startswith(CLOSED)) and now < self.locks_at
+
     @classmethod
     def movable(cls) -> models.QuerySet["Lock"]:
         """The lock in force of each question that is not locked for good."""
@@ -115,8 +138,10 @@ class Lock(Fact):
 
     @classmethod
     def to_come(cls, now: datetime | models.Func) -> models.QuerySet["Lock"]:
-        """`pending`, and those of postponed matches, which keep their old date for a while."""
+        """`pending`, and those of matches that have yet to start, whatever their date says."""
         ahead = cls.objects.filter(locks_at__gt=now).values("pk")
-        postponed = cls.objects.filter(question__current_for__status=Status.POSTPONED).values("pk")
+        unstarted = cls.objects.filter(
+            question__fixture__status__in=_MAY_YET_START, question__fixture__started=False
+        ).values("pk")
         # With OR in place of the union, no index could be used.
-        return cls.movable().filter(pk__in=ahead.union(postponed, all=True))
+        return cls.movable().filter(pk__in=ahead.union(unstarted, all=True))

@@ -75,7 +75,7 @@ def hidden_now() -> models.Q:
 
 
 class Unhidden(models.Manager["Forecast"]):
-    """A bot's forecasts are hidden until their lock. As the default, no reader can forget that."""
+    """A bot's forecasts are hidden until play begins. As the default, no reader can forget that."""
 
     def get_queryset(self) -> models.QuerySet["Forecast"]:
         return super().get_queryset().exclude(hidden_now())

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
+from django.db.models.lookups import Exact
 
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Fixture, Question, Status
@@ -15,7 +16,7 @@ from brier_cup.maths.field import BASELINE, REPLAY
 from brier_cup.maths.record import Entry
 from brier_cup.settlement.loading import load_questions
 
-AHEAD = (Status.SCHEDULED, Status.POSTPONED)
+AHEAD = (Status.SCHEDULED, Status.DELAYED, Status.POSTPONED)
 
 
 def live(scope: Scope) -> QuerySet[Fixture]:
@@ -25,7 +26,7 @@ def live(scope: Scope) -> QuerySet[Fixture]:
 def upcoming(scope: Scope) -> QuerySet[Fixture]:
     # A postponed match keeps its old date, and would otherwise head the list for weeks.
     ahead = matches.in_order(scope.fixtures().filter(status__in=AHEAD))
-    return ahead.order_by("-status", "kickoff", "external_id")
+    return ahead.order_by(Exact(F("status"), Status.POSTPONED), "kickoff", "external_id")
 
 
 def played(scope: Scope) -> QuerySet[Fixture]:

@@ -4,7 +4,7 @@ import numpy as np
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from brier_cup.fixtures_app.models import Fixture, Question
+from brier_cup.fixtures_app.models import Fixture, Lock, Question
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.forecasts.predict import is_asked, open_fixtures
@@ -14,7 +14,7 @@ from brier_cup.leaderboard.pages.page import Table, later, page, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths import kelly
-from brier_cup.maths.record import MARKET, QuestionRecord
+from brier_cup.maths.record import BY_OPERATOR, MARKET, QuestionRecord
 from brier_cup.maths.scoring import score_question
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
@@ -55,6 +55,7 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
         "market_score": market,
         "results": Result.objects.filter(question__current_for=fixture).order_by("id"),
         "play": play,
+        "lock_history": _lock_history(fixture),
     }
     flat = [{**each, **each["probabilities"], **each["bet"]} for each in entries]
     if line := card["line"]:
@@ -71,6 +72,22 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
         "in-play": (in_play.COLUMNS, play.rows),
     }
     return respond(request, "match", scope, context, tables)
+
+
+def _lock_history(fixture: Fixture) -> list[Row]:
+    """Each final lock, unless the only one is plainly the kickoff."""
+    locks = list(Lock.objects.filter(question__current_for=fixture, final=True).order_by("id"))
+    if len(locks) == 1 and locks[0].reason.startswith("kickoff"):
+        return []
+    return [
+        {
+            "recorded_at": lock.recorded_at,
+            "locks_at": lock.locks_at,
+            "source": "operator" if lock.reason.startswith(BY_OPERATOR) else "feed",
+            "reason": lock.reason.removeprefix(BY_OPERATOR),
+        }
+        for lock in locks
+    ]
 
 
 def _bets(

@@ -3,7 +3,6 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from brier_cup.core.commands import CupCommand
-from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app import competitions
 from brier_cup.settlement import results
 
@@ -28,9 +27,7 @@ class Command(CupCommand):
         parser.add_argument("--reason", required=True)
 
     def handle(self, *_: Any, slug: str, match: str, reason: str, **options: Any) -> None:
-        fixture = competitions.find(slug).fixtures.filter(external_id=match).first()
-        if fixture is None:
-            raise Refused(f"{slug} has no match {match!r}. See `brier-cup matches {slug}`.")
+        fixture = competitions.find_match(slug, match)
         if options["void"]:
             result = results.void(fixture, reason=reason)
         else:

@@ -1,0 +1,139 @@
+"""Where a match's lock belongs. Call these with the fixture's row locked.
+
+The rules are under "The lock" in docs/rules.md.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db.models import Min
+
+from brier_cup.fixtures_app.models import Fixture, Lock, Question, Status
+from brier_cup.fixtures_app.starts import Start
+from brier_cup.maths.field import BOT
+from brier_cup.maths.record import CLOSED
+
+LEAST_MOVE = timedelta(milliseconds=1)  # SQLite's trigger can tell no less
+
+BEGAN_EARLY = "it began before its announced kickoff"
+START_UNSEEN = "the feed did not show when it began, and a bot posted meanwhile"
+NOT_FOLLOWED = "its competition is not followed"
+
+_SEEMS_EARLY = "it seems to have begun early"
+_WAITING = (Status.SCHEDULED, Status.POSTPONED, Status.CANCELLED)
+
+
+def move_lock(question: Question, fixture: Fixture, now: datetime, start: Start | None) -> None:
+    """Append a lock, if the one in force is no longer right. `start` is from a poll of play."""
+    lock = in_force(question)
+    if lock and lock.final:
+        if fixture.time_known and fixture.kickoff <= lock.locks_at - LEAST_MOVE:
+            append(question, fixture, _before_play(fixture, now), BEGAN_EARLY, final=True)
+    elif fixture.started:
+        append(question, fixture, *_for_good(question, fixture, lock, now, start), final=True)
+    else:
+        _for_now(question, fixture, lock, now, start)
+
+
+def in_force(question: Question) -> Lock | None:
+    return question.locks.order_by("id").last()
+
+
+def append(
+    question: Question, fixture: Fixture, locks_at: datetime, reason: str, *, final: bool = False
+) -> Lock:
+    kickoff = max(fixture.kickoff, locks_at)  # a dummy time can be the earlier
+    return question.locks.create(
+        scheduled_at=kickoff, locks_at=locks_at, final=final, reason=reason
+    )
+
+
+def withdraw(question: Question, now: datetime, cause: str) -> None:
+    """Put it on record that an open question is no longer offered, so nobody can skip it."""
+    lock = in_force(question)
+    if lock and lock.offers(now):
+        question.locks.create(
+            scheduled_at=lock.scheduled_at, locks_at=lock.locks_at, reason=CLOSED + cause
+        )
+
+
+def why_closed(fixture: Fixture) -> str:
+    """Why a match that has not started takes no forecasts, apart from its lock having passed."""
+    if fixture.status != Status.SCHEDULED:
+        return f"its status is {fixture.status}"
+    if not fixture.time_known:
+        return "its kickoff time is not known"
+    return "" if fixture.competition.following else NOT_FOLLOWED
+
+
+def _before_play(fixture: Fixture, now: datetime) -> datetime:
+    """The lock of a match that began early: when last shown unstarted, or its true kickoff."""
+    seen = fixture.unstarted_at or now
+    return min(seen, fixture.kickoff) if fixture.time_known else seen
+
+
+def _at_latest(
+    fixture: Fixture, lock: Lock | None, now: datetime, start: Start | None
+) -> tuple[datetime, bool]:
+    """The lock of a match that may have begun, and whether it began early."""
+    announced = lock.locks_at if lock else fixture.kickoff
+    corrected = fixture.time_known and fixture.kickoff < announced
+    if corrected or (start.latest if start else now) < announced:
+        return min(announced, _before_play(fixture, now)), True
+    return announced, False
+
+
+def _for_now(
+    question: Question, fixture: Fixture, lock: Lock | None, now: datetime, start: Start | None
+) -> None:
+    """Without evidence of play the lock stays movable, however firmly the question is closed."""
+    locks_at, early = fixture.kickoff, False
+    if fixture.status not in _WAITING:
+        locks_at, early = _at_latest(fixture, lock, now, start)
+    closed = why_closed(fixture) or ("its kickoff has passed" if locks_at <= now else "")
+    if early and start:
+        closed = _SEEMS_EARLY
+    if lock is None:
+        reason = "scheduled"
+    elif lock.locks_at != locks_at or lock.offers(now) == bool(closed):
+        reason = "open again" if lock.reason.startswith(CLOSED) else "kickoff moved"
+    else:
+        return
+    append(question, fixture, locks_at, CLOSED + closed if closed else reason)
+
+
+def _for_good(
+    question: Question, fixture: Fixture, lock: Lock | None, now: datetime, start: Start | None
+) -> tuple[datetime, str]:
+    locks_at, early = _at_latest(fixture, lock, now, start)
+    if early or (lock and lock.reason == CLOSED + _SEEMS_EARLY):
+        reason = BEGAN_EARLY
+    elif lock and locks_at != fixture.kickoff:
+        reason = "it closed before kickoff, and did not open again"
+    else:
+        reason = "kickoff"
+    found = [(locks_at, reason)]
+    if posted := _first_unvouched_post(question, fixture, start):
+        found.append((posted, START_UNSEEN))
+    # The feed may have changed a side since the match was locked.
+    siblings = Lock.objects.filter(question__fixture=fixture, final=True)
+    found += siblings.values_list("locks_at", "reason")
+    return min(found, key=lambda each: each[0])
+
+
+def _first_unvouched_post(
+    question: Question, fixture: Fixture, start: Start | None
+) -> datetime | None:
+    """When a bot first posted at a time that nothing shows to have been before play.
+
+    After an outage, an early start can look just like a punctual one. The announced kickoff gets
+    the benefit of that doubt, but not from an entrant that could have been watching the match.
+    """
+    if fixture.unstarted_at is None:
+        return None
+    vouched = max(fixture.unstarted_at, (start and start.earliest) or fixture.unstarted_at)
+    # Through the join, since a forecast's own manager leaves out the hidden ones.
+    posts = Question.objects.filter(
+        pk=question.pk, forecasts__entrant__kind=BOT, forecasts__recorded_at__gte=vouched
+    )
+    first: datetime | None = posts.aggregate(at=Min("forecasts__recorded_at"))["at"]
+    return first
