@@ -37,9 +37,8 @@ MATCH_COLUMNS = [
 
 def in_order(fixtures: QuerySet[Fixture]) -> QuerySet[Fixture]:
     """They share their competitions and teams, which a join would copy."""
-    return fixtures.prefetch_related("competition", "home", "away").order_by(
-        "kickoff", "external_id"
-    )
+    shown = fixtures.defer("unstarted_at")  # each poll changes it, which would empty the cache
+    return shown.prefetch_related("competition", "home", "away").order_by("kickoff", "external_id")
 
 
 def by_id(ids: Sequence[int]) -> list[Fixture]:
