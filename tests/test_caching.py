@@ -86,7 +86,8 @@ def test_each_reader_gets_the_answer_to_its_own_request(client, admin_client):
 def test_what_only_the_clock_reveals_appears_when_the_answer_expires(client, settings):
     settings.PAGE_CACHE_SECONDS = 0.2
     bot, _ = registry.add("owl")
-    forecast(see(in_hours(1 / 3600)), 1, 0, 0, by=bot.slug)
+    kickoff = in_hours(1 / 3600)
+    forecast(see(kickoff, "CANCELED"), 1, 0, 0, by=bot.slug)  # shown once its date has passed
     assert eventually(lambda: client.get("/api/forecasts").json()["count"]) == 1
 
 
