@@ -15,7 +15,7 @@ class PatientChannel(sqlalchemy.Channel):
     Celery would reconnect without pause instead, leaking a connection each time until it died.
     """
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         try:
             return super()._get(queue)
         except OperationalError as error:
