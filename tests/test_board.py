@@ -4,7 +4,7 @@ import math
 import random
 import threading
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
@@ -114,6 +114,25 @@ def test_a_sheet_kept_up_to_date_gives_what_a_fresh_fold_does(seed):
         assert purse.path[-1] == pytest.approx(float(ledger[-1][1].bankroll_after))
         assert list(ledgers.whole(board, [slug])) == [ledgers.ledger_row(*row) for row in ledger]
         assert asdict(purse.luck()) == pytest.approx(asdict(luck.bankroll_range(ledger)))
+
+
+def test_sums_outlast_a_change_to_an_open_question_and_no_other():
+    dice = random.Random(0)
+    questions = {pk: invented(pk, dice) for pk in range(1, 200)}
+
+    def standings(sheet, members=MEMBERS, upto=300):
+        board = Board(sheet, np.arange(len(sheet.asked)) < upto, lambda *_: members)
+        return {each.entrant.lab: each for each in board.standings()}
+
+    sheet = Sheet().updated([reading(questions.values())])
+    before = standings(sheet)["A"]
+    sheet = sheet.updated([reading([replace(invented(200, dice), ruling=None)])])
+    assert standings(sheet)["A"].scores is before.scores
+    assert standings(sheet, upto=100)["A"].n < before.n
+    reseated = MEMBERS | {"a/new": replace(MEMBERS["a/new"], seated=[START + 61 * DAY])}
+    assert standings(sheet, reseated)["A"].brier != before.brier
+    voided = replace(questions[int(before.scores["question"][0])], ruling=None)
+    assert standings(sheet.updated([reading([voided])]))["A"].n == before.n - 1
 
 
 @given(st.lists(st.floats(-1e100, 1e100), max_size=60))

@@ -17,6 +17,7 @@ from benchmarks.bench import Bench
 from benchmarks.generate import generate
 from brier_cup.audit import export, sealing
 from brier_cup.bots import registry
+from brier_cup.core.db import database_now
 from brier_cup.core.jobs import logged
 from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.forecasts.models import Entrant
@@ -207,3 +208,17 @@ def test_a_zip_answers_its_own_conditions(client):
     assert whole.getvalue().startswith(b"PK")
     again = client.get(f"/record/{LEAGUE}.zip", headers={"If-None-Match": whole["ETag"]})
     assert again.status_code == 304
+
+
+def test_a_kept_board_follows_a_lock_that_moves_earlier(client):
+    fixture = see(KICKOFF, odds=None)
+    time.sleep(0.002)
+    began = database_now()
+    time.sleep(0.002)
+    forecast(fixture, 1, 0, 0)
+    time.sleep(0.002)
+    see(KICKOFF, "FULL_TIME", (1, 0), odds=None)
+    run("settle")
+    assert brier(kept(client, "/api/leaderboard")) == 0
+    run("move_lock", LEAGUE, "1", "--to", began.isoformat(), "--reason", "It had begun.")
+    assert brier(client.get("/api/leaderboard")) is None

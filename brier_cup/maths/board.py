@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from brier_cup.maths.verdict import Comparison, conclude, weigh
 
 Placing = Standing[Rows]
 """A standing whose scores are rows of a sheet."""
+
+SUMS_KEPT = 4
+"""For the sets of questions that were last asked about. The whole record's take about 20 MB."""
 
 _IS_MATCH = np.array([market in MATCH_MARKETS for market in MARKETS])
 
@@ -67,6 +71,14 @@ class Purse:
         return luck.range_of(chances, *staked, float(self.path[-1]))
 
 
+class _Sums:
+    def __init__(self) -> None:
+        self.scores: dict[str, Rows] = {}
+        self.purses: dict[str, Purse] = {}
+        self.measured: dict[str, Placing] = {}
+        self.compared: WeakKeyDictionary[Rows, dict[str, Comparison]] = WeakKeyDictionary()
+
+
 class Board:
     """The part of a sheet that `within` marks, by question id."""
 
@@ -78,9 +90,15 @@ class Board:
     ) -> None:
         """`field` names the members, given each first forecast and whether there is any line."""
         self.sheet, self.within, self._field = sheet, within, field
-        self._scores: dict[str, Rows] = {}
-        self._purses: dict[str, Purse] = {}
-        self._measured: dict[tuple[str, ...], Placing] = {}
+
+    @cached_property
+    def _sums(self) -> _Sums:
+        """Shared with other boards of the same settled questions, so a goal re-sums nothing."""
+        kept, settled = self.sheet.sums, np.flatnonzero(self._flagged("settled")).tobytes()
+        kept[settled] = sums = kept.pop(settled, None) or _Sums()
+        for unused in list(kept)[:-SUMS_KEPT]:
+            kept.pop(unused, None)
+        return sums
 
     def between(self, since: datetime | None, until: datetime | None) -> "Board":
         """Of the questions that lock in that time. Members and their seats stay as they are."""
@@ -124,10 +142,10 @@ class Board:
         return bool((self.column("locks_at", rows)[made] < time.timestamp()).any())
 
     def scores(self, slug: str) -> Rows:
-        if slug not in self._scores:
+        if slug not in self._sums.scores:
             rows = self.sheet.scores.rows(slug)
-            self._scores[slug] = rows.only(self.within[rows["question"]])
-        return self._scores[slug]
+            self._sums.scores[slug] = rows.only(self.within[rows["question"]])
+        return self._sums.scores[slug]
 
     def headings(self, rows: Rows) -> list[Heading]:
         return [self.sheet.headings[question] for question in rows["question"].tolist()]
@@ -138,20 +156,20 @@ class Board:
         return values
 
     def purse(self, slug: str) -> Purse:
-        if slug not in self._purses:
-            self._purses[slug] = Purse(self.scores(slug))
-        return self._purses[slug]
+        if slug not in self._sums.purses:
+            self._sums.purses[slug] = Purse(self.scores(slug))
+        return self._sums.purses[slug]
 
     def standings(self, *, by_lab: bool = True) -> list[Placing]:
         return in_order(self.members.values(), self.measure, by_lab=by_lab)
 
     def measure(self, group: Sequence[Member]) -> Placing:
         """The standing of one member, or of a lab's, without its rank."""
-        key = tuple(member.slug for member in group)
-        if key not in self._measured:
+        key = repr(group)  # seats and names change while the scores stand
+        if key not in self._sums.measured:
             rows, _ = self.lab_record(group)
             n, skipped = len(rows), self._skips(group[-1], rows)
-            self._measured[key] = Standing(
+            self._sums.measured[key] = Standing(
                 rank=0,
                 members=group,
                 scores=rows,
@@ -160,7 +178,7 @@ class Board:
                 vs_market=None if group[-1].slug == MARKET else self.compare(rows),
                 skipped=skipped,
             )
-        return self._measured[key]
+        return self._sums.measured[key]
 
     def lab_record(self, group: Sequence[Member]) -> tuple[Rows, Array]:
         """As `standings.lab_record`: the rows, and for each its member's index in `group`."""
@@ -193,9 +211,12 @@ class Board:
 
     def compare(self, rows: Rows, against: str = "versus") -> Comparison:
         """With the last line or, against `versus_then`, with the line of each forecast's time."""
-        weighed, events = rows[against], self.sheet.events[rows["question"]]
-        kept = ~np.isnan(weighed[:, 0])
-        return conclude(weighed if kept.all() else weighed[kept], events[kept])
+        known = self._sums.compared.setdefault(rows, {})
+        if against not in known:
+            weighed, events = rows[against], self.sheet.events[rows["question"]]
+            kept = ~np.isnan(weighed[:, 0])
+            known[against] = conclude(weighed if kept.all() else weighed[kept], events[kept])
+        return known[against]
 
     def _pairs(self, rows: Rows, theirs: Array) -> Pairs:
         return Pairs(rows["said"], theirs, rows["outcome"], self.column("event", rows))

@@ -8,7 +8,7 @@ import numpy as np
 
 from brier_cup.maths.columns import Array
 
-# Room that is never written takes no memory, and growing would end a forked process's sharing.
+# Room that is never written takes no memory, and growing means copying every row.
 ROOM_TO_GROW = 3
 NONE = np.zeros(0, np.intp)
 

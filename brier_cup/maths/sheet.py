@@ -11,7 +11,7 @@ from datetime import datetime
 from functools import cached_property
 from hashlib import blake2b
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,6 +90,8 @@ class Sheet:
     parts: Table = field(default_factory=lambda: Table.of(PART))
     editions: Mapping[int, object] = field(default_factory=dict)
     """By competition, a token that is replaced whenever one of its questions is."""
+    sums: dict[bytes, Any] = field(default_factory=dict)
+    """What boards have worked out from the scores, until a settled question changes."""
 
     def updated(self, readings: Iterable[Reading]) -> "Sheet":
         """With these questions added or replaced. Only one reading need be in memory at a time."""
@@ -117,7 +119,7 @@ class Sheet:
         stale[list(about)] = True
         taken = self.parts.updated(parts, stale)
         if not any(id in headings or id in self.headings for id in about):  # no score has moved
-            return Sheet(asked, self.headings, self.scores, taken, editions)
+            return Sheet(asked, self.headings, self.scores, taken, editions, self.sums)
         in_order = {each.id: each for each in sorted(headings.values())}
         asked["place"][list(in_order)] = np.arange(len(in_order))
         scored = self.scores.updated(scores, stale, asked["place"])
