@@ -25,9 +25,10 @@ from brier_cup.settlement.results import settle
 from tests.cup import forecast, see
 from tests.stopped_clock import NOON, at, clock  # noqa: F401
 
-MINUTE = timedelta(minutes=1)
-TRUE_START = at("13:00:20")
-DATES = st.sampled_from(["15:00", "13:00", "13:01", "13:10", "14:00", "12:58", "12:30", "23:00"])
+SECOND, MINUTE = timedelta(seconds=1), timedelta(minutes=1)
+TRUE_START = at("12:01:20")
+PAUSES = st.sampled_from([12, 1, 40, 90, 600, 1800, 7200])
+DATES = st.sampled_from(["14:00", "12:01", "12:02", "12:04", "12:15", "13:00", "11:30", "23:00"])
 
 
 def truth(now):
@@ -77,44 +78,41 @@ class MatchDay(RuleBasedStateMachine):
         self.date, self.time_known, self.has_clock = at(date), True, has_clock
         self.show("SCHEDULED")
 
-    @rule(seconds=st.sampled_from([12, 90, 600, 1800, 3590, 3630, 7200, 18000]))
-    def wait(self, seconds):
-        self.clock.wait(seconds)
-
     @rule(date=DATES, time_known=st.sampled_from([True, True, False]))
     def change_date(self, date, time_known):
         self.date, self.time_known = at(date), time_known
 
-    @rule(waiting=st.sampled_from(["SCHEDULED", "SCHEDULED", "DELAYED", "POSTPONED"]))
-    def poll(self, waiting):
+    @rule(after=PAUSES, waiting=st.sampled_from(["SCHEDULED"] * 3 + ["DELAYED", "POSTPONED"]))
+    def poll(self, after=0, waiting="SCHEDULED"):
+        self.clock.wait(after)
         self.lied = False
-        if self.clock.now + timedelta(seconds=1) < TRUE_START:
+        if self.clock.now + SECOND < TRUE_START:
             self.safe, self.unvouched = self.safe + self.unvouched, []
             self.show(waiting)
         else:
-            status, minute = truth(self.clock.now + timedelta(seconds=1))
+            status, minute = truth(self.clock.now + SECOND)
             self.show(status, minute * self.has_clock)
 
     @precondition(
-        lambda self: not self.lied and self.clock.now < min(self.date, TRUE_START) - MINUTE
+        lambda self: not self.lied and self.clock.now < min(self.date, TRUE_START) - SECOND * 2
     )
     @rule(minute=st.sampled_from([0, 1, 30]))
     def false_poll(self, minute):
         self.lied = True
         self.show("FIRST_HALF", minute)
 
-    @rule()
-    def post(self):
-        self.clock.wait(1)
+    @rule(after=PAUSES)
+    def post(self, after):
+        self.clock.wait(after)
         item = {"question": self.match.question_id, "probabilities": [1, 0, 0]}
         (fate,) = batches.store(self.bot, [{**item, "rationale": str(self.clock.now)}])
         if fate.forecast:
             self.posts.append(fate.forecast)
             self.unvouched.append(fate.forecast)
 
-    @rule()
-    def ask_a_model(self):
-        self.clock.wait(1)
+    @rule(after=PAUSES)
+    def ask_a_model(self, after):
+        self.clock.wait(after)
         if open_fixtures().exists():
             self.answers.append(forecast(self.match, 0.5, 0.3, 0.2))
             self.unvouched.append(self.answers[-1])
@@ -138,7 +136,7 @@ class MatchDay(RuleBasedStateMachine):
             with transaction.atomic():
                 for time in times:
                     self.clock.now = max(time, self.clock.now)
-                    self.poll("SCHEDULED")
+                    self.poll()
                 self.check_scores()
                 transaction.set_rollback(True)
             self.clock.now = now
@@ -160,5 +158,5 @@ class MatchDay(RuleBasedStateMachine):
 
 def test_no_forecast_made_after_the_true_start_ever_counts(clock):  # noqa: F811
     run_state_machine_as_test(
-        lambda: MatchDay(clock), settings=settings(max_examples=30, stateful_step_count=12)
+        lambda: MatchDay(clock), settings=settings(max_examples=40, stateful_step_count=10)
     )

@@ -20,6 +20,7 @@ from brier_cup.arena.models import Cohort
 from brier_cup.baselines.entrants import NAMES as BASELINES
 from brier_cup.baselines.entrants import ROSTER_AVERAGE
 from brier_cup.config import web_process
+from brier_cup.core.db import database_now
 from brier_cup.core.jobs import FEEDS, IN_PLAY, SCORED
 from brier_cup.core.lanes import THREADS, Lanes
 from brier_cup.demo import espn as demo_espn
@@ -28,7 +29,7 @@ from brier_cup.demo.loopback import Request
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app.espn import reading
 from brier_cup.fixtures_app.espn.wire import Event
-from brier_cup.fixtures_app.models import Competition
+from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.forecasts.models import Forecast, InPlayForecast
 from brier_cup.settlement import sheets
 from tests.cup import LEAGUE, model
@@ -62,6 +63,8 @@ def test_serve_takes_a_match_from_fixture_to_leaderboard_by_itself(
     )
     with serving("serve", env=env) as site:
         eventually(Forecast.objects.filter(entrant__slug=ROSTER_AVERAGE).exists)
+        # It is played early, so only what came before a poll that shows it unstarted will count.
+        eventually(Fixture.objects.filter(unstarted_at__gt=database_now()).exists)
         for goals, kind in enumerate(["kickoff", "goal"]):
             espn.events = [event(kickoff, "FIRST_HALF", (goals, 0))]
             eventually(InPlayForecast.objects.filter(moment__kind=kind).exists)
