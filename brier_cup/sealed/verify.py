@@ -16,7 +16,7 @@ from brier_cup.sealed.proofs import by_strength
 from brier_cup.sealed.rebuilding import rebuild
 from brier_cup.sealed.seals import Seal
 from brier_cup.sealed.timestamps import load_certificates
-from brier_cup.sealed.wording import counted as _count
+from brier_cup.sealed.wording import counted
 
 
 @contextmanager
@@ -53,34 +53,32 @@ def verify(
         say(f"Record: {head.competition} ({head.kind})")
         if head.kind != seals.LIVE:
             say("  Its times were supplied, so it cannot show that the forecasts came first.")
-        say(f"Chain: {_count(len(chain), 'seal')} over {_count(contents.counts.total(), 'fact')}")
+        say(f"Chain: {counted(len(chain), 'seal')} over {counted(contents.counts.total(), 'fact')}")
         if extends is not None:
             say(f"Extends: the earlier head is seal {_find(chain, extends).number}")
 
         times = witnesses.stamped(folder, chain, trusted)
         covered = witnesses.covered(chain, times)
-        say(
-            f"Timestamps: {len(times):,}, covering {len(covered):,} of {_count(len(chain), 'seal')}"
-        )
+        reach = f"{len(covered):,} of {counted(len(chain), 'seal')}"
+        say(f"Timestamps: {len(times):,}, covering {reach}")
         if not trusted:
             say("  The times were not verified: without --tsa-cert, anyone may have signed them.")
 
         record = rebuild(contents, archived=head.kind == seals.ARCHIVE)
-        say(f"Locks: {contents.counts['lock']:,}, on {_count(len(record.questions), 'question')}")
+        say(f"Locks: {contents.counts['lock']:,}, on {counted(len(record.questions), 'question')}")
         if moved := moved_earlier(contents):
-            say(
-                f"  {_count(moved, 'lock')} moved earlier afterwards. lock.jsonl gives the reasons."
-            )
+            many = counted(moved, "lock")
+            say(f"  {many} moved earlier afterwards. lock.jsonl gives the reasons.")
         results = [each.body["question"] for each in contents.facts["result"].values()]
         unscored = sum(record.questions[id].ruling is None for id in record.final)
         say(
-            f"Results: {_count(len(results) - len(set(results)), 'correction')}, and "
-            f"{_count(unscored, 'started question')} void, held or not settled"
+            f"Results: {counted(len(results) - len(set(results)), 'correction')}, and "
+            f"{counted(unscored, 'started question')} void, held or not settled"
         )
         check_hidden(contents, record, head)
         if contents.hidden:
-            say(f"Hidden: {_count(len(contents.hidden), 'fact')}, as hashes only")
-        held_out = _count(len(record.conflicts), "conflict")
+            say(f"Hidden: {counted(len(contents.hidden), 'fact')}, as hashes only")
+        held_out = counted(len(record.conflicts), "conflict")
         say(f"Solana proofs: {contents.counts['proof']:,}, with {held_out} held out")
         if contents.proofs:
             say(f"  {by_strength(contents.proofs.values())}")
@@ -92,9 +90,9 @@ def verify(
         figures = published.recompute(folder, head, contents, record, scores)
         published.compare(folder, figures)
         tables = (
-            f"standings of {_count(len(figures['standings_by_model']), 'entrant')}",
-            _count(len(figures["bankrolls"]), "bankroll"),
-            f"cash of {_count(len(figures['cash']), 'agent')}",
+            f"standings of {counted(len(figures['standings_by_model']), 'entrant')}",
+            counted(len(figures["bankrolls"]), "bankroll"),
+            f"cash of {counted(len(figures['cash']), 'agent')}",
         )
         say(f"Recomputed: {', '.join(tables)}")
         check_arena(contents)
