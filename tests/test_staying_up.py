@@ -100,6 +100,8 @@ def test_a_request_is_read_whole_or_refused_with_its_limit(site):
     assert (status, body["error"]["message"]) == (414, "The address is over 4,096 bytes.")
     with stalled(site, "GET / HTTP/1.1\r\nCookie: " + "a" * 70_000) as client:
         assert client.recv(12) == b"HTTP/1.1 431"
+    with stalled(site, "GET /api/health HTTP/1.0\r\n\r\n") as client:
+        assert client.recv(12) == b"HTTP/1.0 200"
 
     # What has arrived would be a sound batch.
     head = f"POST /api/forecasts HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"

@@ -54,7 +54,8 @@ def _stale(server: Server, league: Competition, path: str, load: Future[wrk.Load
     """Is each answer behind what had been committed when it was asked for?"""
     stored, behind = [], []
     while not load.done():
-        stored.append(sum(map(sum, league.fixtures.values_list("minute", "home_score"))))
+        rows = league.fixtures.values_list("minute", "home_score")
+        stored.append(sum(minute + (goals or 0) for minute, goals in rows))
         behind.append(PROGRESS[path](server.get(path).raise_for_status()) < stored[-1])
         time.sleep(LOOK_EVERY)
     if stored[0] == stored[-1]:

@@ -83,6 +83,8 @@ def environ_of(scope: Message) -> Environ:
         if field in environ:
             text = f"{environ[field]}{'; ' if field == 'HTTP_COOKIE' else ','}{text}"
         environ[field] = text
+    if environ.get("HTTP_HOST") == "":  # Granian's word for none, as in a probe over HTTP/1.0
+        del environ["HTTP_HOST"]
     # A proxy on this host is believed, whatever PROXY_COUNT says.
     secure = environ.get("HTTP_X_FORWARDED_PROTO") == "https" and client in ("127.0.0.1", "::1")
     environ["wsgi.url_scheme"] = "https" if secure else "http"
