@@ -151,6 +151,16 @@ def test_a_false_start_closes_the_question_and_settles_nothing(day, status, minu
     assert (day.lock(), day.counted()) == (("17:00", True), ["13:01", "16:00"])
 
 
+def test_a_delay_disproves_a_false_start(day):
+    day.poll("13:00")
+    day.ask("13:01")
+    day.poll("13:05", "FIRST_HALF", 1)
+    for time in ("13:06", "13:07"):
+        day.poll(time, "DELAYED")
+    day.finish()
+    assert (day.lock(), day.counted()) == (("13:06", True), ["13:01"])
+
+
 @pytest.mark.parametrize("later", [{}, {"timeValid": False}, {"status": "DELAYED"}])
 def test_a_time_that_passes_without_play_shows_no_bot_s_forecast(day, later):
     day.poll("13:00")

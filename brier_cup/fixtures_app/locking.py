@@ -87,7 +87,11 @@ def _for_now(
 ) -> None:
     """Without evidence of play the lock stays movable, however firmly the question is closed."""
     locks_at, early = fixture.kickoff, False
-    if fixture.status not in _WAITING:
+    if fixture.status == Status.DELAYED:
+        # It has not begun, which disproves any poll that said so. It closes when first delayed.
+        since = lock.locks_at if lock and lock.reason == CLOSED + why_closed(fixture) else now
+        locks_at = min(locks_at, since)
+    elif fixture.status not in _WAITING:
         locks_at, early = _at_latest(fixture, lock, now, start)
     closed = why_closed(fixture) or ("its kickoff has passed" if locks_at <= now else "")
     if early and start:
