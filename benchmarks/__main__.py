@@ -25,9 +25,12 @@ def generate(given: Namespace) -> None:
     given.folder.mkdir(parents=True, exist_ok=True)
     environment.enter(given.folder, given.database_url)
     from benchmarks.generate import generate
+    from brier_cup.audit.downloads import build_zips
 
     call_command("migrate", verbosity=0)
     generate(given.scale, competitions=given.competitions, seal=not given.no_seal, say=say)
+    if not given.no_seal:
+        build_zips()
 
 
 def measure(given: Namespace) -> None:

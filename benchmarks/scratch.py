@@ -1,6 +1,7 @@
 """A copy of a data set to measure on, so that every run starts from the same facts."""
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -13,13 +14,15 @@ from psycopg import sql
 
 from brier_cup.core.errors import Refused
 
-DATABASE = "brier-cup.sqlite3"
+DATABASE, ZIPS = "brier-cup.sqlite3", "downloads"
 
 
 @contextmanager
 def copy_of(folder: Path, database_url: str) -> Iterator[tuple[Path, str]]:
     """The copy's data folder and database URL."""
     with TemporaryDirectory(prefix="brier-cup-benchmark-") as scratch:
+        if (folder / ZIPS).is_dir():  # or `serve` would begin by building them all
+            shutil.copytree(folder / ZIPS, Path(scratch, ZIPS))
         if database_url:
             with _postgresql(database_url) as url:
                 yield Path(scratch), url

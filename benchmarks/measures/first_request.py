@@ -54,7 +54,7 @@ def _download(bench: Bench, address: str) -> Figure:
         arrivals = [
             (time.monotonic() - asked, len(piece)) for piece in answer.iter_bytes() if piece
         ]
-    if not answer.is_success:
+    if answer.status_code != httpx.codes.OK:  # a zip that is not built yet gets 202
         return Figure(what, f"HTTP {answer.status_code}", f"≤ {MOST_MS} ms", False)
     whole = f"{size(sum(count for _, count in arrivals))} in {arrivals[-1][0]:.1f} s"
     return Figure.at_most(what, arrivals[0][0] * 1000, MOST_MS, "ms", whole)

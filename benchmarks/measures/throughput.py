@@ -40,7 +40,7 @@ def measure(bench: Bench) -> Iterator[Figure]:
     if failed or not ceiling:
         raise Refused(f"The ceiling failed {failed} requests, at {ceiling} a second.")
     yield Figure("The ceiling", f"{ceiling:,.0f}/s", value=ceiling)
-    for encoding, label in ("identity", "plain"), ("gzip", "gzip"):
-        for path in *routes.busiest(bench), SHARED_LINK:
-            rate, failed, body = _load(bench.server, path, encoding)
-            yield share(f"`{path}` unchanged, {label}", rate, ceiling, failed, size(body))
+    plain = [(path, "identity") for path in (*routes.busiest(bench), SHARED_LINK)]
+    for path, encoding in *plain, ("/", "gzip"):
+        rate, failed, body = _load(bench.server, path, encoding)
+        yield share(f"`{path}` unchanged, {encoding}", rate, ceiling, failed, size(body))
