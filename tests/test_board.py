@@ -90,6 +90,8 @@ def test_a_sheet_kept_up_to_date_gives_what_a_fresh_fold_does(seed):
     for by_lab in (True, False):
         folded = rank(MEMBERS.values(), scores, by_lab=by_lab, questions=chosen)
         for found, wanted in zip(board.standings(by_lab=by_lab), folded, strict=True):
+            alone = board.placing(found.members[0].slug, by_lab=by_lab)
+            assert (alone.rank, alone.vs_market) == (found.rank, found.vs_market)
             exact = "members", "n", "brier", "skill", "skipped"
             assert [getattr(found, x) for x in exact] == [getattr(wanted, x) for x in exact]
             for name in ("log_score", "rps"):

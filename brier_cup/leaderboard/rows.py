@@ -39,31 +39,30 @@ def means(scores: Rows, names: Sequence[str] = SCORES) -> Row:
 
 def brief_standings(record: Record, *, by_lab: bool) -> list[Row]:
     """What the standings table shows, which takes no further pass over the scores."""
+    return [_brief(record, each) for each in record.board.standings(by_lab=by_lab)]
+
+
+def _brief(record: Record, each: Placing) -> Row:
     settled, costs = record.board.count("settled"), record.board.costs
-    rows = []
-    for each in record.board.standings(by_lab=by_lab):
-        paid = [costs[member.slug] for member in each.members if member.slug in costs]
-        rows.append(
-            {
-                "rank": each.rank,
-                "entrant": each.entrant.slug,
-                "name": each.entrant.name,
-                "lab": each.entrant.lab,
-                "kind": each.entrant.kind,
-                "sees": each.entrant.sees,
-                "members": [member.slug for member in each.members],
-                "n": each.n,
-                "skipped": each.skipped,
-                "brier": each.brier,
-                "skill": each.skill,
-                "vs_market": comparison(each.vs_market) if each.vs_market else None,
-                "coverage": each.n / settled if settled else None,
-                "cost_usd": round(sum(paid), 6) if paid else None,
-                "supplied_times": record.supplied_times,
-                **marks.of_standing(record, each),
-            }
-        )
-    return rows
+    paid = [costs[member.slug] for member in each.members if member.slug in costs]
+    return {
+        "rank": each.rank,
+        "entrant": each.entrant.slug,
+        "name": each.entrant.name,
+        "lab": each.entrant.lab,
+        "kind": each.entrant.kind,
+        "sees": each.entrant.sees,
+        "members": [member.slug for member in each.members],
+        "n": each.n,
+        "skipped": each.skipped,
+        "brier": each.brier,
+        "skill": each.skill,
+        "vs_market": comparison(each.vs_market) if each.vs_market else None,
+        "coverage": each.n / settled if settled else None,
+        "cost_usd": round(sum(paid), 6) if paid else None,
+        "supplied_times": record.supplied_times,
+        **marks.of_standing(record, each),
+    }
 
 
 def measures(record: Record, standing: Placing) -> Row:
@@ -83,8 +82,8 @@ def standings(record: Record, *, by_lab: bool) -> list[Row]:
 
 
 def standing(record: Record, each: Placing, *, by_lab: bool) -> Row:
-    """One row of `standings`, without measuring the rest."""
-    return brief_standings(record, by_lab=by_lab)[each.rank - 1] | measures(record, each)
+    """One row of `standings`, without measuring the rest. `each` already reflects `by_lab`."""
+    return _brief(record, each) | measures(record, each)
 
 
 def diagnosis(record: Record, standing: Placing) -> Row:

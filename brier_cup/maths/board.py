@@ -5,7 +5,7 @@ and its verifier do. Tests hold the two to each other.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import cached_property
@@ -163,8 +163,21 @@ class Board:
     def standings(self, *, by_lab: bool = True) -> list[Placing]:
         return in_order(self.members.values(), self.measure, by_lab=by_lab)
 
+    def placing(self, slug: str, *, by_lab: bool = True) -> Placing | None:
+        """One of `standings`, for which the others are only ranked."""
+        for each in in_order(self.members.values(), self._skill, by_lab=by_lab):
+            if slug in {member.slug for member in each.members}:
+                return replace(self.measure(each.members), rank=each.rank)
+        return None
+
     def measure(self, group: Sequence[Member]) -> Placing:
         """The standing of one member, or of a lab's, without its rank."""
+        found = self._skill(group)
+        vs_market = None if group[-1].slug == MARKET else self.compare(found.scores)
+        return replace(found, vs_market=vs_market)
+
+    def _skill(self, group: Sequence[Member]) -> Placing:
+        """Without the comparison, which is the dearest part and does not affect the order."""
         key = repr(group)  # seats and names change while the scores stand
         if key not in self._sums.measured:
             rows, _ = self.lab_record(group)
@@ -175,7 +188,7 @@ class Board:
                 scores=rows,
                 brier=total(rows["brier"]) / n if n else None,
                 skill=total(rows["skill"]) / (n + skipped + PRIOR_MATCHES) if n else None,
-                vs_market=None if group[-1].slug == MARKET else self.compare(rows),
+                vs_market=None,
                 skipped=skipped,
             )
         return self._sums.measured[key]

@@ -46,20 +46,24 @@ class Table:
     store: Array
     used: int = 0
     owned: Mapping[str, Array] = field(default_factory=dict)
+    _rows: dict[str, Rows] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, columns: np.dtype[Any]) -> "Table":
         return cls(np.zeros(0, columns))
 
     def rows(self, owner: str) -> Rows:
-        return Rows(self.store, self.owned.get(owner, NONE))
+        """The same each time, so that all its readers copy a column once."""
+        if owner not in self.owned:
+            return Rows(self.store, NONE)
+        return self._rows.setdefault(owner, Rows(self.store, self.owned[owner]))
 
     def updated(
         self, added: Sequence[tuple[str, Array]], stale: Array, places: Array | None = None
     ) -> "Table":
         """Drop the rows whose question is `stale`, add others, and order them by `places`."""
-        store, used, questions = self.store, self.used, self.store["question"]
-        kept = [(owner, own[~stale[questions[own]]]) for owner, own in self.owned.items()]
+        store, used = self.store, self.used
+        kept = [(who, own[~stale[self.rows(who)["question"]]]) for who, own in self.owned.items()]
         if used + (more := sum(len(rows) for _, rows in added)) > len(store):
             added = [*((owner, store.take(own)) for owner, own in kept), *added]
             size = more + sum(len(own) for _, own in kept)

@@ -20,7 +20,6 @@ from brier_cup.leaderboard.api.parameters import (
 from brier_cup.leaderboard.arena import standings as arena
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
-from brier_cup.maths.board import Placing
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.standings import THE_MARKET, Member
 from brier_cup.settlement.record import Record
@@ -72,12 +71,7 @@ def _stint(who: Entrant | Member, joined_at: object, replaces: str | None = None
 def performance(who: Entrant | Member, scope: Scope) -> Row:
     """Each part is null for an entrant that has not played in this scope."""
     record = scope.record
-
-    def find_standing(*, by_lab: bool) -> Placing | None:
-        board = record.board.standings(by_lab=by_lab)
-        return next((each for each in board if who.slug in {m.slug for m in each.members}), None)
-
-    own, lab = find_standing(by_lab=False), find_standing(by_lab=True)
+    own, lab = (record.board.placing(who.slug, by_lab=each) for each in (False, True))
     purse = bankrolls.bankroll(record, who.slug) if own and who.slug != MARKET else None
     return {
         "entrant": who.slug,
