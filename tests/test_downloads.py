@@ -56,7 +56,10 @@ def rows_in(response, kind):
         return [json.loads(line) for line in archive.read(f"{kind}.jsonl").splitlines()]
 
 
-def test_ten_requests_wait_for_nothing_and_cause_one_build(match, client, woken, monkeypatch):
+def test_requests_that_cannot_wait_are_told_so_and_cause_one_build(
+    match, client, woken, monkeypatch
+):
+    monkeypatch.setattr(downloads, "_places", threading.Semaphore(0))
     take, builders, answered = Snapshot.take, [], threading.Event()
 
     def slowly(competition):
@@ -69,9 +72,8 @@ def test_ten_requests_wait_for_nothing_and_cause_one_build(match, client, woken,
     browser = client.get(ADDRESS, headers={"Accept": "text/html,*/*"})
     answered.set()
     finish()
-    assert {(each.status_code, each["Retry-After"]) for each in (*programs, browser)} == {
-        (202, "5")
-    }
+    assert {(each.status_code, each["Retry-After"]) for each in programs} == {(503, "5")}
+    assert browser.status_code == 202
     assert programs[0].json()["status"] == "building"
     assert (browser["Refresh"], "being built" in browser.text) == ("5", True)
     assert woken == [("build_zips", match.competition.pk)]
@@ -83,8 +85,6 @@ def test_ten_requests_wait_for_nothing_and_cause_one_build(match, client, woken,
 
 def test_it_is_built_with_the_broker_down(match, client, monkeypatch):
     monkeypatch.setattr(downloads, "wake", lambda *_: 1 / 0)
-    assert client.get(ADDRESS).status_code == 202
-    finish()
     assert len(rows_in(client.get(ADDRESS), "forecast")) == 1
 
 
@@ -129,8 +129,6 @@ def test_a_zip_is_withdrawn_when_a_question_that_it_shows_opens_again(match, cli
     downloads.build_zips()
     assert rows_in(client.get(ADDRESS), "forecast")[0]["salt"]
     move_lock(in_hours(48))
-    assert client.get(ADDRESS).status_code == 202
-    finish()
     assert rows_in(client.get(ADDRESS), "forecast")[0]["salt"] is None
 
 
@@ -144,8 +142,7 @@ def test_a_zip_that_cannot_be_vouched_for_is_built_again(match, client, fault):
         note.unlink()
     else:
         path.write_bytes(path.read_bytes()[:100])
-    assert client.get(ADDRESS).status_code == 202
-    finish()
+    assert not zips.opened(match.competition)
     assert len(rows_in(client.get(ADDRESS), "forecast")) == 1
 
 

@@ -1,4 +1,4 @@
-"""The `build_zips` job, and how a web request asks for it without waiting."""
+"""The `build_zips` job, and how a web request asks for it."""
 
 import logging
 import threading
@@ -16,9 +16,11 @@ logger = logging.getLogger(__name__)
 
 JOB = "build_zips"
 WORKERS_FIRST_SECONDS = 3.0
+MOST_WAITING, LONGEST_WAIT_SECONDS = 12, 120
 
 _asking: dict[int, threading.Thread] = {}
 _turn = threading.Lock()
+_places = threading.Semaphore(MOST_WAITING)
 
 
 def _build(competition: Competition) -> None:
@@ -74,3 +76,12 @@ def ask_for(competition: Competition) -> None:
             thread = threading.Thread(target=_see_to, args=[competition], name=JOB, daemon=True)
             _asking[competition.pk] = thread
             thread.start()
+
+
+def wait_for(competition: Competition) -> None:
+    """Until the build that was asked for has ended, unless too many wait already."""
+    if _places.acquire(blocking=False):
+        try:
+            _asking[competition.pk].join(LONGEST_WAIT_SECONDS)
+        finally:
+            _places.release()

@@ -7,7 +7,6 @@ import sqlite3
 import subprocess
 from contextlib import closing
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from django.apps import apps
 from django.conf import settings
@@ -16,6 +15,7 @@ from psycopg.conninfo import make_conninfo
 
 from brier_cup.core import triggers
 from brier_cup.core.errors import Refused
+from brier_cup.core.staging import staged
 
 Migrations = set[tuple[str, str]]
 SESSIONS = "django_session"
@@ -133,7 +133,7 @@ class Postgresql:
 
     def replace_with(self, file: Path) -> None:
         # Not through a pipe: if pg_restore died halfway, psql would commit the first half.
-        with TemporaryDirectory(prefix="restoring-", dir=settings.DATA_DIR) as scratch:
+        with staged(Path(settings.DATA_DIR), "restoring-") as scratch:
             script = Path(scratch, "restore.sql")
             options = "--clean", "--if-exists", "--no-owner", "--no-privileges"
             self.run("pg_restore", *options, "--file", script, file.resolve())

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from django.http import HttpResponseBase
 
+from brier_cup.audit.downloads import MOST_WAITING
 from brier_cup.config.front.wire import PIECE, Reply
 from brier_cup.leaderboard.caching import Environ, is_public
 
@@ -15,7 +16,8 @@ T = TypeVar("T")
 Application = Callable[..., HttpResponseBase]
 
 HEALTH, PAGES, DOWNLOADS, PRIVATE, WRITES = "health", "pages", "downloads", "private", "writes"
-THREADS = {HEALTH: 2, PAGES: 4, DOWNLOADS: 1, PRIVATE: 4, WRITES: 4}
+ZIPS = "zips"
+THREADS = {HEALTH: 2, PAGES: 4, DOWNLOADS: 1, PRIVATE: 4, WRITES: 4, ZIPS: MOST_WAITING + 2}
 TURN_SECONDS = 0.01
 
 
@@ -24,7 +26,9 @@ def lane_for(environ: Environ, *, public: bool) -> str:
         return WRITES  # which may wait a minute for SQLite's lock
     if environ["PATH_INFO"].startswith("/api/health"):
         return HEALTH
-    if environ["PATH_INFO"].endswith(".zip") or "&csv=" in f"&{environ['QUERY_STRING']}":
+    if environ["PATH_INFO"].endswith(".zip"):
+        return ZIPS
+    if "&csv=" in f"&{environ['QUERY_STRING']}":
         return DOWNLOADS
     return PAGES if public else PRIVATE
 

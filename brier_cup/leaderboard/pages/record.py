@@ -43,6 +43,9 @@ def download(request: HttpRequest, slug: str) -> HttpResponse:
     found = zips.opened(competition)
     if not (found and found.is_newer_than(export.REBUILD_SECONDS)):
         downloads.ask_for(competition)
+    if not (found or _is_browser(request)):  # a program expects the zip itself
+        downloads.wait_for(competition)
+        found = zips.opened(competition)
     if found:
         return _send(request, competition, found)
     if disk.database_is_full():  # a build could not even note that it had failed
@@ -76,14 +79,18 @@ def _send(request: HttpRequest, competition: Competition, found: zips.Zip) -> Ht
     return cast(HttpResponse, response)
 
 
+def _is_browser(request: HttpRequest) -> bool:
+    return "text/html" in request.headers.get("Accept", "")
+
+
 def _not_yet(request: HttpRequest) -> HttpResponse:
     title = "The zip is being built"
-    if "text/html" in request.headers.get("Accept", ""):
+    if _is_browser(request):
         advice = "This page tries again every few seconds, and the download starts by itself."
         response = error_page(request, 202, title, advice)
         response["Refresh"] = RETRY_SECONDS
     else:
         message = f"{title}. Ask again in {RETRY_SECONDS} seconds."
-        response = JsonResponse({"status": "building", "message": message}, status=202)
+        response = JsonResponse({"status": "building", "message": message}, status=503)
     response["Retry-After"] = RETRY_SECONDS
     return response
