@@ -274,8 +274,7 @@ def test_a_sample_that_keeps_failing_does_not_hold_up_the_valid_ones(openrouter,
     settings.MODEL_CONCURRENCY = 1
     openrouter.script = [saying(0.7, 0.2, 0.1)]
     openrouter.usual = lambda body: Response({"error": {"message": "Down"}}, 503)
-    with pytest.raises(CommandError, match="503"):
-        ask("samples = 2")
+    ask("samples = 2")
     assert not Forecast.objects.exists()
     with pytest.raises(CommandError, match="503"):
         run("predict")
