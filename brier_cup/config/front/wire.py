@@ -17,6 +17,8 @@ from brier_cup.leaderboard.caching import Environ
 LONGEST_ADDRESS = 4096
 LARGEST_BODY = 3 * 1024 * 1024
 PIECE = 128 * 1024
+SLICE = 32 * 1024
+"""The server copies what it is given to send, and holds several for a client that is slow."""
 PATIENCE_SECONDS = 60.0
 """For a whole body to arrive, and for each piece of a reply to be taken."""
 
@@ -129,10 +131,8 @@ async def read_body(environ: Environ, receive: Receive) -> None:
     body.seek(0)
 
 
-async def _slices(body: bytes) -> AsyncGenerator[bytes, None]:
-    """The server would copy a large body whole, for each client."""
-    for start in range(0, len(body), PIECE):
-        yield body[start : start + PIECE]
+async def _whole(body: bytes) -> AsyncGenerator[bytes, None]:
+    yield body
 
 
 async def _hang_up(receive: Receive) -> None:
@@ -147,15 +147,17 @@ async def send_reply(reply: Reply, receive: Receive, send: Send) -> None:
     if isinstance(reply.body, bytes) and len(reply.body) <= 4 * PIECE:
         await send({"type": "http.response.body", "body": reply.body})
         return
-    pieces = _slices(reply.body) if isinstance(reply.body, bytes) else reply.body.pieces()
+    pieces = _whole(reply.body) if isinstance(reply.body, bytes) else reply.body.pieces()
     gone = asyncio.ensure_future(_hang_up(receive))
     try:
         async with aclosing(pieces):
             async for piece in pieces:
-                if gone.done():
-                    return
-                async with asyncio.timeout(PATIENCE_SECONDS):
-                    await send({"type": "http.response.body", "body": piece, "more_body": True})
+                for start in range(0, len(piece), SLICE):
+                    if gone.done():
+                        return
+                    part = piece[start : start + SLICE]
+                    async with asyncio.timeout(PATIENCE_SECONDS):
+                        await send({"type": "http.response.body", "body": part, "more_body": True})
         await send({"type": "http.response.body", "body": b""})
     except TimeoutError:
         return
