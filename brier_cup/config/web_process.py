@@ -50,7 +50,12 @@ def warm_up() -> None:
         logging.getLogger(__name__).exception("Could not warm up, so first readers will wait.")
     finally:
         connections.close_all()
-    gc.freeze()  # or a full collection would hold up a page for a tenth of a second
+    # A page leaves megabytes of columns in reference cycles, so full collections must be frequent.
+    # They are quick once they pass over all that is here to stay.
+    gc.collect()
+    gc.freeze()
+    gc.collect()  # which resets the count by which the collector puts off the next
+    gc.set_threshold(5000, 1, 1)
 
 
 def application() -> object:
@@ -65,7 +70,6 @@ def application() -> object:
 
     part.end_with(os.getppid())
     presence.announce()
-    gc.set_threshold(50_000)
     # A thread needs the interpreter back after each row that it fetches, and by default would
     # wait 5 ms for it each time, while another is computing.
     sys.setswitchinterval(0.0005)

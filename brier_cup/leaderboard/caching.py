@@ -45,7 +45,7 @@ def key_of(environ: Environ, path: str) -> Key | None:
     if unkept or environ["REQUEST_METHOD"] != "GET":
         return None
     packed = bool(re_accepts_gzip.search(environ.get("HTTP_ACCEPT_ENCODING", "")))
-    accepted = environ.get("HTTP_ACCEPT") if path.startswith("/api/") else None
+    accepted = environ.get("HTTP_ACCEPT", "*/*") if path.startswith("/api/") else None
     return path, *map(environ.get, _ASKED), packed, accepted
 
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from brier_cup.core.changes import depend_on
+from brier_cup.core.db import database_now
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import budget, roster
@@ -20,6 +22,8 @@ SUPPLIED_TIMES = {
         "This is a demo: the teams, models and prices are invented, and past times were supplied."
     ),
 }
+
+_spending = budget.Tally()
 
 
 def provenance(competition: Competition) -> str:
@@ -60,6 +64,10 @@ def replayed(record: Record) -> str:
     return "A replay was asked after the event, as if each match were still to be played."
 
 
+def _halt() -> str:
+    return _spending.spent(Purpose.IN_PLAY, database_now()).halts(Purpose.IN_PLAY)
+
+
 def warnings(competitions: Collection[Competition], record: Record | None = None) -> list[str]:
     """`record` saves reading theirs again."""
     followed = [each for each in competitions if each.following]
@@ -84,6 +92,6 @@ def warnings(competitions: Collection[Competition], record: Record | None = None
         )
     if followed and (idle := roster.why_idle()):
         found.append(f"No model is being asked, because {idle}.")
-    elif followed and (halt := roster.budget_notice(budget.spent_today().halts(Purpose.IN_PLAY))):
+    elif followed and (halt := roster.budget_notice(depend_on(_halt, mark=str))):
         found.append(halt)
     return found
