@@ -216,7 +216,9 @@ def test_an_unlisted_host_is_told_the_setting(db, client):
     assert "ALLOWED_HOSTS" in client.get("/", headers={"Host": "cup.example"}).text
 
 
-def test_query_counts_do_not_grow_with_the_data(openrouter, client):
+def test_query_counts_do_not_grow_with_the_data(openrouter, client, settings):
+    settings.PAGE_CACHE_SECONDS = 0  # or checking a kept page would be counted too
+
     def counts():
         sheets.warm()
         call, found = ModelCall.objects.earliest("id").pk, {}
