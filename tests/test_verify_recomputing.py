@@ -64,6 +64,8 @@ def test_a_result_follows_from_its_score(db, tmp_path):
         "only a match that is not void": {"outcome": ""},
         "1-0 cannot become 0-0": {"home_score": 0},
         "the away side won without a goal": {"outcome": "away", **no_90},
+        "extra time follows only from draw": {"outcome": "away", "home_score": 2, "away_score": 1}
+        | no_90,
         "lacks its score": {"home_score": None, "away_score": None},
         "the result lacks": {"source": "operator", **no_90},
         "None is not an integer": {"away_score_90": None},
@@ -96,6 +98,26 @@ def test_the_loser_of_a_second_leg_advances_only_on_aggregate(db, tmp_path):
     ruling = "--score", "1-0", "--advanced", "home", "--reason", "Ayle was disqualified"
     run("correct_result", LEAGUE, "2", *ruling)
     assert exported(LEAGUE, tmp_path).verdict() == "VERIFIED"
+
+
+def test_a_second_leg_with_no_goals_listed_went_on_from_a_level_tie(db, tmp_path):
+    first = {"leg": {"value": 1}, "stage": "semifinals"}
+    second = {
+        "leg": {"value": 2},
+        "stage": "semifinals",
+        "id": "2",
+        "home": "Brill",
+        "away": "Ayle",
+    }
+    see(KICKOFF, **first)
+    see(KICKOFF, "FULL_TIME", (1, 0), **first)
+    see(later := KICKOFF + timedelta(days=7), **second)
+    aggregate = {"aggregateScore": 3}, {"aggregateScore": 2}
+    see(later, "FINAL_AET", (3, 1), winner="home", sides=aggregate, **second)
+    run("settle")
+    record = exported(LEAGUE, tmp_path)
+    assert record.read("result")[1]["body"]["home_score_90"] is None
+    fails(record, [("result", setting(1, outcome="draw"), "follows only from home")])
 
 
 def test_lines_prompts_and_forecasts_follow_from_what_is_beside_them(openrouter, tmp_path):

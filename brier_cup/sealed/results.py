@@ -37,6 +37,8 @@ def check_outcomes(contents: Contents, standing: Mapping[int, Fact]) -> None:
             if final := _goals(body, "score"):
                 if {HOME: final[0], AWAY: final[1]}.get(body["outcome"]) == 0:
                     raise Failed(result.place, f"the {body['outcome']} side won without a goal")
+                if not _goals(body, "score_90"):
+                    _check_went_on(body["outcome"], ties.lead(question))
                 # An archive does not name its second legs, and an operator may know of an award.
                 if body["advanced"] and body["source"] == FEED:
                     _check_advanced(body["advanced"], final, ties.lead(question))
@@ -60,6 +62,12 @@ def _check_alone(result: Row, outcomes: list[str]) -> None:
         raise ValueError(cause)
     if at_90 and (final[0] < at_90[0] or final[1] < at_90[1]):
         raise ValueError(f"a score of {_written(at_90)} cannot become {_written(final)}")
+
+
+def _check_went_on(outcome: str, lead: int | None) -> None:
+    """Only a match that went to extra time lacks its 90-minute score, so the tie was level."""
+    if lead is not None and outcome != (level := outcome_of(0, lead)):
+        raise ValueError(f"the outcome is {outcome}, but extra time follows only from {level}")
 
 
 def _check_advanced(advanced: str, final: Goals, lead: int | None) -> None:
