@@ -9,7 +9,7 @@ from brier_cup.fixtures_app import competitions, sync
 from brier_cup.fixtures_app.models import Lock
 from brier_cup.forecasts.models import Forecast
 from brier_cup.settlement.record import Record
-from tests.cup import LEAGUE, MATCH, counted, forecast, match, model, see
+from tests.cup import LEAGUE, MATCH, counted, forecast, match, model, see, with_setup
 from tests.fakes import event
 from tests.helpers import SHARED, by_entrant, in_hours, needs_shared, run, words
 from tests.stopped_clock import at, clock  # noqa: F401
@@ -102,6 +102,49 @@ def test_a_start_that_the_feed_never_dates_gives_no_bot_the_benefit_of_the_doubt
     day.post("15:05")
     day.finish("20:00")
     assert (day.lock(), day.counted()) == (("15:05", True), ["14:30"])
+
+
+@pytest.mark.parametrize(
+    ("briefing", "lock", "counted"),
+    [("search", "15:05", ["14:30"]), ("form", "17:00", ["14:30", "15:05"])],
+)
+def test_a_setup_that_searches_gets_no_benefit_of_the_doubt(day, briefing, lock, counted):
+    setup = with_setup("keen", f'model = "acme/one"\nbriefing = ["{briefing}"]')
+    day.poll("14:00")
+    day.ask("14:30")
+    day.clock.set("15:05")
+    forecast(day.match, 1, 0, 0, by=setup.slug)
+    day.finish("20:00")
+    assert (day.lock(), day.counted()) == ((lock, True), counted)
+
+
+def test_a_date_corrected_later_gives_the_same_lock_as_one_corrected_at_once(day):
+    day.poll("14:00")
+    day.post("14:30")
+    day.finish("20:00")
+    day.finish("21:00", date="15:00")
+    assert day.lock() == ("14:00", True)
+
+
+def test_a_clock_halted_by_a_delay_vouches_for_nothing(day):
+    day.poll("14:00")
+    day.post("15:05")
+    day.poll("17:10", "DELAYED", 10)
+    day.finish()
+    assert (day.lock(), day.counted()) == (("15:05", True), [])
+
+
+@pytest.mark.parametrize("then", ["SCHEDULED", "DELAYED"])
+@pytest.mark.parametrize("known", [{"date": "18:30"}, {"date": "05:00", "timeValid": False}])
+def test_a_dummy_time_makes_no_earlier_forecast_late(day, then, known):
+    day.poll("13:00")
+    day.post("13:01")
+    day.poll("16:00", date="05:00", timeValid=False)
+    day.poll("18:26", then, date="05:00", timeValid=False)
+    for minute in (1, 2):
+        day.poll(f"18:3{minute}", "FIRST_HALF", minute, **known)
+    day.finish(**known)
+    assert (day.lock(), day.counted()) == (("18:26", True), ["13:01"])
 
 
 @pytest.mark.parametrize(

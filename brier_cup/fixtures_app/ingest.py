@@ -53,7 +53,9 @@ def store_event(
     fixture.held_because = finish.held_because
     fixture.save()
 
-    start = starts.by_the_clock(fixture, seen_at, now) if reading.has_started(match) else None
+    start = None
+    if reading.has_started(match):
+        start = starts.by_the_clock(fixture, seen_at, now, halted=reading.is_delayed(match))
     pose(fixture, now=now, start=start)
     event_stored.send(Fixture, fixture=fixture, event=event, at=at)
     return fixture

@@ -5,20 +5,23 @@ The rules are under "The lock" in docs/rules.md.
 
 from datetime import datetime, timedelta
 
-from django.db.models import Min
+from django.dispatch import Signal
 
 from brier_cup.fixtures_app.models import Fixture, Lock, Question, Status
 from brier_cup.fixtures_app.starts import Start
-from brier_cup.maths.field import BOT
 from brier_cup.maths.record import CLOSED
 
 LEAST_MOVE = timedelta(milliseconds=1)  # SQLite's trigger can tell no less
 
 BEGAN_EARLY = "it began before its announced kickoff"
-START_UNSEEN = "the feed did not show when it began, and a bot posted meanwhile"
+START_UNSEEN = "the feed did not show when it began, and an unrestricted entrant forecast meanwhile"
 NOT_FOLLOWED = "its competition is not followed"
 
+start_in_doubt = Signal()
+"""Sent with `question` and `since`. A receiver lists when unrestricted entrants forecast since."""
+
 _SEEMS_EARLY = "it seems to have begun early"
+_NO_TIME = "its kickoff time is not known"
 _WAITING = (Status.SCHEDULED, Status.POSTPONED, Status.CANCELLED)
 
 
@@ -26,8 +29,10 @@ def move_lock(question: Question, fixture: Fixture, now: datetime, start: Start 
     """Append a lock, if the one in force is no longer right. `start` is from a poll of play."""
     lock = in_force(question)
     if lock and lock.final:
-        if fixture.time_known and fixture.kickoff <= lock.locks_at - LEAST_MOVE:
-            append(question, fixture, _before_play(fixture, now), BEGAN_EARLY, final=True)
+        announced = lock.scheduled_at if lock.reason == START_UNSEEN else lock.locks_at
+        corrected = fixture.time_known and fixture.kickoff < announced
+        if corrected and (to := _before_play(fixture, now)) <= lock.locks_at - LEAST_MOVE:
+            append(question, fixture, to, BEGAN_EARLY, final=True)
     elif fixture.started:
         append(question, fixture, *_for_good(question, fixture, lock, now, start), final=True)
     else:
@@ -61,7 +66,7 @@ def why_closed(fixture: Fixture) -> str:
     if fixture.status != Status.SCHEDULED:
         return f"its status is {fixture.status}"
     if not fixture.time_known:
-        return "its kickoff time is not known"
+        return _NO_TIME
     return "" if fixture.competition.following else NOT_FOLLOWED
 
 
@@ -76,6 +81,8 @@ def _at_latest(
 ) -> tuple[datetime, bool]:
     """The lock of a match that may have begun, and whether it began early."""
     announced = lock.locks_at if lock else fixture.kickoff
+    if lock and lock.reason == CLOSED + _NO_TIME and fixture.unstarted_at:
+        announced = max(announced, fixture.unstarted_at)  # a dummy time makes nothing late
     corrected = fixture.time_known and fixture.kickoff < announced
     if corrected or (start.latest if start else now) < announced:
         return min(announced, _before_play(fixture, now)), True
@@ -90,7 +97,7 @@ def _for_now(
     if fixture.status == Status.DELAYED:
         # It has not begun, which disproves any poll that said so. It closes when first delayed.
         since = lock.locks_at if lock and lock.reason == CLOSED + why_closed(fixture) else now
-        locks_at = min(locks_at, since)
+        locks_at = min(locks_at, since) if fixture.time_known else since
     elif fixture.status not in _WAITING:
         locks_at, early = _at_latest(fixture, lock, now, start)
     closed = why_closed(fixture) or ("its kickoff has passed" if locks_at <= now else "")
@@ -116,28 +123,21 @@ def _for_good(
     else:
         reason = "kickoff"
     found = [(locks_at, reason)]
-    if posted := _first_unvouched_post(question, fixture, start):
-        found.append((posted, START_UNSEEN))
+    found += [(time, START_UNSEEN) for time in _unvouched(question, fixture, start)]
     # The feed may have changed a side since the match was locked.
     siblings = Lock.objects.filter(question__fixture=fixture, final=True)
     found += siblings.values_list("locks_at", "reason")
     return min(found, key=lambda each: each[0])
 
 
-def _first_unvouched_post(
-    question: Question, fixture: Fixture, start: Start | None
-) -> datetime | None:
-    """When a bot first posted at a time that nothing shows to have been before play.
+def _unvouched(question: Question, fixture: Fixture, start: Start | None) -> list[datetime]:
+    """When those who could be watching forecast, with nothing to show that it was before play.
 
     After an outage, an early start can look just like a punctual one. The announced kickoff gets
     the benefit of that doubt, but not from an entrant that could have been watching the match.
     """
     if fixture.unstarted_at is None:
-        return None
+        return []
     vouched = max(fixture.unstarted_at, (start and start.earliest) or fixture.unstarted_at)
-    # Through the join, since a forecast's own manager leaves out the hidden ones.
-    posts = Question.objects.filter(
-        pk=question.pk, forecasts__entrant__kind=BOT, forecasts__recorded_at__gte=vouched
-    )
-    first: datetime | None = posts.aggregate(at=Min("forecasts__recorded_at"))["at"]
-    return first
+    answers = start_in_doubt.send(Question, question=question, since=vouched)
+    return [time for _, times in answers for time in times]

@@ -28,7 +28,7 @@ class Start:
     latest: datetime
 
 
-def by_the_clock(fixture: Fixture, seen_at: datetime, now: datetime) -> Start:
+def by_the_clock(fixture: Fixture, seen_at: datetime, now: datetime, *, halted: bool) -> Start:
     """Of a match that a poll, sent at `seen_at`, has just shown under way or over."""
     starts, stops, running, stopped = _PHASES[Phase(fixture.phase)]
     played = max(fixture.minute, 90 if fixture.status == Status.FINISHED else starts)
@@ -37,7 +37,8 @@ def by_the_clock(fixture: Fixture, seen_at: datetime, now: datetime) -> Start:
     if fixture.status == Status.AWARDED or fixture.competition.kind == Competition.Kind.DEMO:
         least = 0
     earliest = None
-    if fixture.status == Status.IN_PLAY and fixture.minute:  # a thinly covered match stays at 0
+    # A thinly covered match stays at minute 0, and a halted one can stand still for hours.
+    if fixture.status == Status.IN_PLAY and fixture.minute and not halted:
         most = played + _LEEWAY + (running if played < stops else stopped)
         earliest = seen_at - timedelta(minutes=most)
     return Start(earliest, now - timedelta(minutes=max(least, 0)))

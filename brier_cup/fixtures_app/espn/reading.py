@@ -54,9 +54,14 @@ def status(match: Match) -> Status:
         return _STOPPED[kind.name]
     if kind.name in _FINISHED and kind.completed:
         return Status.AWARDED if _winner_contradicts_score(match) else Status.FINISHED
-    if kind.name == "STATUS_DELAYED" and kind.state == "in" and not _has_run(match):
+    if is_delayed(match) and not _has_run(match):
         return Status.DELAYED
     return {"pre": Status.SCHEDULED, "in": Status.IN_PLAY}.get(kind.state, Status.UNKNOWN)
+
+
+def is_delayed(match: Match) -> bool:
+    """At its start, or in the middle of play."""
+    return match.status.type.name == "STATUS_DELAYED" and match.status.type.state == "in"
 
 
 def has_started(match: Match) -> bool:
