@@ -10,8 +10,13 @@ from django.contrib import admin
 from django.contrib.auth.models import Permission
 from django.urls import URLResolver, get_resolver, reverse
 
+from brier_cup.bots import registry
+from brier_cup.bots.models import Bot
+from brier_cup.forecasts import roster
+from brier_cup.forecasts.endpoints import Endpoint
+from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard.api.base import PublicView
-from tests.test_admin import populate, staff, url, woken  # noqa: F401
+from tests.test_admin import populate, staff, text, url, woken  # noqa: F401
 
 pytestmark = pytest.mark.django_db
 
@@ -125,3 +130,41 @@ def test_the_api_needs_what_the_admin_needs(name, woken, settings):
         assert needed in refusal.json()["error"]["message"]
     assert not woken
     assert staff(*API[name]).generic(method, reverse(name)).status_code in (200, 202)
+
+
+def retired_model():
+    roster.add("mine", lab="Mine", endpoint=Endpoint("http://127.0.0.1:1/v1"))
+    form = {"slug": "mine", "lab": "Mine", "base_url": "http://127.0.0.1:2/v1"}
+    return roster.retire("mine"), url(Entrant, "add"), form, "entrant"
+
+
+def retired_twin():
+    model = roster.add("acme/one", lab="Acme")
+    return roster.retire(roster.twin(model.slug).slug), url(model, "twin"), {}, "entrant"
+
+
+def retired_bot():
+    registry.add("owl")
+    return registry.retire("owl").entrant, url(Bot, "add"), {"name": "owl"}, "bot"
+
+
+@pytest.mark.parametrize("scene", [retired_model, retired_twin, retired_bot])
+def test_adding_is_no_way_to_take_over_a_retired_record(scene):
+    entrant, page, form, kind = scene()
+    adder = staff(f"view_{kind}", f"add_{kind}")
+    before = everything()
+    assert f"needs the permission change_{kind}" in text(adder.post(page, form))
+    assert everything() == before
+
+    staff(f"add_{kind}", f"change_{kind}").post(page, form)
+    entrant.refresh_from_db()
+    assert entrant.active
+
+
+def test_adding_a_newcomer_needs_no_more():
+    adder = staff("view_entrant", "add_entrant", "add_bot")
+    adder.post(url(Entrant, "add"), {"slug": "acme/one", "lab": "Acme"})
+    adder.post(url(roster.named("acme/one"), "twin"))
+    adder.post(url(Bot, "add"), {"name": "owl"})
+    seated = Entrant.objects.filter(active=True).values_list("slug", flat=True)
+    assert {"acme/one", "acme/one+price", "bot/owl"} <= set(seated)

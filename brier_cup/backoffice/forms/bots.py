@@ -2,6 +2,7 @@ from dataclasses import dataclass, field
 
 from django import forms
 
+from brier_cup.backoffice.forms.entrants import check_may_bring_back
 from brier_cup.backoffice.forms.operation import Done, Operation
 from brier_cup.bots import registry
 from brier_cup.bots.models import Bot
@@ -25,6 +26,7 @@ class AddBot(Operation):
 
     def perform(self) -> Done:
         bot, token = registry.add(self.cleaned_data["name"])
+        check_may_bring_back(self.user, bot.entrant, "bots.change_bot")
         return Issued(bot, f"Added {bot.slug}.", token=token)
 
 

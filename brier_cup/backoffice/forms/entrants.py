@@ -36,6 +36,15 @@ def slug_is_fixed(entrant: Entrant) -> bool:
     return entrant.kind != Entrant.Kind.MODEL or any(each.exists() for each in record)
 
 
+def check_may_bring_back(user: Any, seated: Entrant, permission: str) -> None:
+    """Adding a retired name changes a record that exists. A refusal undoes the seating."""
+    if seated.roster_changes.count() > 1 and not user.has_perm(permission):
+        raise Refused(
+            f"{seated.slug} is retired. To bring it back, your account needs the permission "
+            f"{permission.partition('.')[2]}."
+        )
+
+
 class AtEndpoint(Operation):
     field_order = ("slug", "lab", "name")
 
@@ -97,6 +106,7 @@ class AddEntrant(Seating):
         entrant = roster.add(
             data["slug"], lab=data["lab"], name=data["name"], endpoint=self.endpoint()
         )
+        check_may_bring_back(self.user, entrant, "forecasts.change_entrant")
         return Done(entrant, f"Added {entrant.slug} for {entrant.lab}.", CHECK)
 
 
@@ -193,6 +203,7 @@ class SeatTwin(Operation):
 
     def perform(self) -> Done:
         twin = roster.twin(self.subject.slug, name=self.cleaned_data["name"])
+        check_may_bring_back(self.user, twin, "forecasts.change_entrant")
         return Done(twin, f"Seated {twin.slug}, which is shown the price.")
 
 
