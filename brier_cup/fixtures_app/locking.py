@@ -4,6 +4,7 @@ The rules are under "The lock" in docs/rules.md.
 """
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.dispatch import Signal
 
@@ -139,5 +140,5 @@ def _unvouched(question: Question, fixture: Fixture, start: Start | None) -> lis
     if fixture.unstarted_at is None:
         return []
     vouched = max(fixture.unstarted_at, (start and start.earliest) or fixture.unstarted_at)
-    answers = start_in_doubt.send(Question, question=question, since=vouched)
+    answers: list[tuple[Any, Any]] = start_in_doubt.send(Question, question=question, since=vouched)
     return [time for _, times in answers for time in times]
