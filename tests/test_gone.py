@@ -14,6 +14,7 @@ from brier_cup.demo import tournament
 from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.catalogue import Catalogue
+from brier_cup.forecasts.predict import predict
 from brier_cup.markets.models import PolyMarket, TxFixture
 from brier_cup.markets.polymarket import catalogue, prices
 from brier_cup.markets.txline import client
@@ -23,7 +24,7 @@ from brier_cup.monitoring import troubles
 from brier_cup.settlement import proofs
 from brier_cup.settlement.models import ProofAttempt
 from tests import test_polymarket as arena
-from tests.cup import KICKOFF, see
+from tests.cup import KICKOFF, model, see
 from tests.helpers import in_hours, run
 from tests.test_football_data_download import download, site  # noqa: F401
 from tests.test_monitoring import hook, workers  # noqa: F401
@@ -155,6 +156,14 @@ def test_espn_the_authority_and_openrouter(service, settings, status, is_gone):
     )
     JobRun.objects.update(finished_at=in_hours(-25))
     assert gone() == []
+
+
+@pytest.mark.parametrize(("status", "is_gone"), [(410, True), (308, True), (404, False)])
+def test_the_call_to_a_model(openrouter, status, is_gone):
+    model(), see(KICKOFF)
+    openrouter.usual = Response(b"", status)
+    assert predict().problems
+    assert gone() == ["calls to acme/one"] * is_gone
 
 
 def test_espns_400_is_a_mistyped_league_only_until_it_has_served_it(service, settings):

@@ -5,6 +5,7 @@ from decimal import Decimal
 from hashlib import sha256
 
 from brier_cup.core.claims import Claimant
+from brier_cup.core.http import Gone, raise_if_gone
 from brier_cup.core.jobs import Report
 from brier_cup.core.models import Claim
 from brier_cup.forecasts import budget
@@ -53,5 +54,12 @@ class Steward:
     def ended(self, errand: Errand, call: ModelCall) -> None:
         """`call` is this run's last attempt at it."""
         self.report.progress(f"{errand.label}: {call.error or 'answered'}")
-        if call.error:
+        if not call.error:
+            return
+        endpoint = f"calls to {errand.entrant.called.slug[:50]}"
+        try:  # a 404 can mean that no provider serves the model just now
+            raise_if_gone(call.http_status or 0, endpoint, lookup=True)
+        except Gone as gone:
+            self.report.fail(f"{errand.label}: {gone}: {call.error}")
+        else:
             self.report.fail(f"{errand.label}: {call.error}")
