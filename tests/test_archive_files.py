@@ -160,12 +160,17 @@ def test_it_refuses_a_path_that_is_no_file(tmp_path, name):
         ('"\n",' * 300_000, "row 4: it has over 1,000,000 characters"),
         ("," * 20_000, "row 4: it has over 16,384 cells"),
         ("\n" * 2**20, "over 1,048,576 rows"),
+        ("x\n" * 300_000, "over 300,000 rows that are not blank"),
     ],
-    ids=["long", "many lines", "wide", "tall"],
+    ids=["long", "many lines", "wide", "tall", "full"],
 )
 def test_it_refuses_more_than_a_spreadsheet_holds(load, rest, cause):
     with pytest.raises(CommandError, match=cause):
         load(gzip.compress((CLEAN + rest).encode(), 1))
+
+
+def test_blank_rows_do_not_fill_a_sheet(load):
+    assert load(CLEAN + " ,\n" * 300_000, slug="tall") == load(CLEAN)
 
 
 def test_a_sheet_saved_at_its_full_width_is_read(load):

@@ -21,6 +21,8 @@ MOST_BYTES = MOST_MEGABYTES * 2**20
 HEADER_WITHIN_ROWS, HEADER_WITHIN_CHARACTERS = 50, 100_000
 MOST_ROWS, MOST_COLUMNS = 2**20, 2**14
 """As in Excel, which may save every one of them with nothing in it."""
+MOST_FILLED_ROWS = 300_000
+"""Each is held in memory, at 1 to 2 kB, however small it was in a gzip."""
 LONGEST_ROW = 1_000_000
 DELIMITERS = ",;\t|"
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -99,10 +101,16 @@ class Sheet:
 
     def _check_size(self) -> None:
         """Before any row is kept."""
+        filled = 0
         with suppress(csv.Error):  # reading the rows says what is wrong, and where
             for number, cells in enumerate(self._records(), 1):
                 if number > MOST_ROWS:
                     raise Refused(f"{self.file} has over {MOST_ROWS:,} rows. Import it in parts.")
+                if (filled := filled + bool("".join(cells).strip())) > MOST_FILLED_ROWS:
+                    raise Refused(
+                        f"{self.file} has over {MOST_FILLED_ROWS:,} rows that are not blank. "
+                        "Import it in parts."
+                    )
                 if len(cells) > MOST_COLUMNS:
                     raise Place(self.file, number).refusal(f"it has over {MOST_COLUMNS:,} cells.")
 
