@@ -48,6 +48,8 @@ class Door:
     def __init__(self, application: Application) -> None:
         self._application, self._shelf, self._editions = application, Shelf(), Editions()
         self._lanes = {name: Lane(name, threads) for name, threads in lanes.THREADS.items()}
+        for name in lanes.DOWNLOADS, lanes.ZIPS:
+            self._lanes[name].gives_way_to = self._lanes[lanes.PAGES]
         self._building: dict[Key, asyncio.Task[tuple[Reply, bool]]] = {}
         self._latest: WeakValueDictionary[Key, Download] = WeakValueDictionary()
         self._downloads: WeakSet[Download] = WeakSet()

@@ -19,6 +19,8 @@ HEALTH, PAGES, DOWNLOADS, PRIVATE, WRITES = "health", "pages", "downloads", "pri
 ZIPS = "zips"
 THREADS = {HEALTH: 2, PAGES: 4, DOWNLOADS: 1, PRIVATE: 4, WRITES: 4, ZIPS: MOST_WAITING + 2}
 TURN_SECONDS = 0.01
+PAUSE_SECONDS = 0.04
+"""While a lane gives way, it still does a piece of work this often."""
 
 
 def lane_for(environ: Environ, *, public: bool) -> str:
@@ -36,9 +38,22 @@ def lane_for(environ: Environ, *, public: bool) -> str:
 class Lane:
     def __init__(self, name: str, threads: int) -> None:
         self.threads = ThreadPoolExecutor(threads, name)
+        self.in_hand: set[asyncio.Future[Any]] = set()
+        self.gives_way_to: Lane | None = None
+        self._longest_pause = PAUSE_SECONDS * threads
 
     def run(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
-        return asyncio.get_running_loop().run_in_executor(self.threads, work, *arguments)
+        done = asyncio.get_running_loop().run_in_executor(self.threads, self._do, work, arguments)
+        self.in_hand.add(done)
+        done.add_done_callback(self.in_hand.discard)
+        return done
+
+    def _do(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+        # Threads share one interpreter, and a page loses it at every row that it fetches.
+        until = time.monotonic() + self._longest_pause
+        while self.gives_way_to and self.gives_way_to.in_hand and time.monotonic() < until:
+            time.sleep(TURN_SECONDS)
+        return work(*arguments)
 
 
 class Stream:
