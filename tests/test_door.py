@@ -11,7 +11,7 @@ from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path
 
-from brier_cup.config.front import door, wire
+from brier_cup.config.front import door, downloads, wire
 from brier_cup.forecasts.models import Lab
 
 pytestmark = pytest.mark.urls(__name__)
@@ -188,3 +188,9 @@ def test_a_visitor_cannot_pass_for_the_proxy(app):
 
     assert asyncio.run(seen("127.0.0.1")) == "https a"
     assert asyncio.run(seen("192.0.2.1")) == "http a"
+
+
+def test_a_table_needs_no_room_on_the_disk(app, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    monkeypatch.setattr(downloads, "TemporaryFile", lambda: open("/dev/full", "w+b"))  # noqa: SIM115
+    assert asyncio.run(visitor(app).get("/table?csv=all")).content == 40 * PART

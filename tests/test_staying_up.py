@@ -108,6 +108,8 @@ def test_a_request_is_read_whole_or_refused_with_its_limit(site):
     with stalled(site, f"{head}Content-Length: 90\r\n\r\n[]") as client:
         client.shutdown(socket.SHUT_WR)
         eventually(lambda: not client.recv(1000))
+    with stalled(site, f"{head}Transfer-Encoding: chunked\r\n\r\nzz\r\n") as client:
+        assert client.recv(12) == b"HTTP/1.1 400"
     status, body = answered(sent(site, "POST", "/api/forecasts", iter([b"[", b"]"]), **bearer))
     assert (status, body["accepted"]) == (200, 0)
     bot.refresh_from_db()

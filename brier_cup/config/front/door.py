@@ -2,13 +2,12 @@
 
 import asyncio
 import time
-from contextlib import suppress
 from weakref import WeakSet, WeakValueDictionary
 
 from django.core.handlers.wsgi import get_path_info
 
 from brier_cup.config.front import lanes, wire
-from brier_cup.config.front.downloads import Download
+from brier_cup.config.front.downloads import Download, has_room
 from brier_cup.config.front.lanes import Application, Lane, Stream
 from brier_cup.config.front.wire import Message, Receive, Refusal, Reply, Send
 from brier_cup.core.changes import edition_if_known
@@ -56,12 +55,11 @@ class Door:
         self._tables_begun = 0
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
-        with suppress(wire.Gone):
-            try:
-                reply = await self._reply(wire.environ_of(scope), receive)
-            except Refusal as refusal:
-                reply = refusal.reply(scope["path"])
-            await wire.send_reply(reply, receive, send)
+        try:
+            reply = await self._reply(wire.environ_of(scope), receive)
+        except Refusal as refusal:
+            reply = refusal.reply(scope["path"])
+        await wire.send_reply(reply, receive, send)
 
     async def _reply(self, environ: Environ, receive: Receive) -> Reply:
         if wire.has_body(environ):
@@ -115,7 +113,7 @@ class Door:
             reply = await self._ask_django(environ, lane)
         finally:
             self._tables_begun -= 1
-        if not (isinstance(reply.body, Stream) and reply.body.public):
+        if not (isinstance(reply.body, Stream) and reply.body.public and has_room()):
             return reply
         download = self._latest[key] = Download(reply.headers, reply.body, stamp)
         self._downloads.add(download)

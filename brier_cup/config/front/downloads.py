@@ -2,14 +2,24 @@
 
 import asyncio
 import os
+import shutil
 import weakref
 from collections.abc import AsyncGenerator, Iterable
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO
 
 from brier_cup.config.front.lanes import Stream
 from brier_cup.config.front.wire import PIECE
+from brier_cup.core.disk import LEAST_FREE
 from brier_cup.leaderboard.caching import Stamp
+
+
+def has_room() -> bool:
+    """Without it, each reader's table is made for that reader alone, and needs no file."""
+    try:
+        return shutil.disk_usage(gettempdir()).free >= LEAST_FREE
+    except OSError:  # no temporary folder can be written
+        return False
 
 
 def _discard(stream: Stream, file: IO[bytes]) -> None:

@@ -38,10 +38,6 @@ class Reply:
     body: bytes | Source
 
 
-class Gone(Exception):
-    """The client has hung up."""
-
-
 class Refusal(Exception):
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
@@ -97,6 +93,10 @@ def has_body(environ: Environ) -> bool:
     return "HTTP_TRANSFER_ENCODING" in environ or environ.get("CONTENT_LENGTH", "0") != "0"
 
 
+def _cut_short() -> Refusal:
+    return Refusal(400, "bad_request", "The body was cut short, or its chunks are malformed.")
+
+
 def _check_size(size: int) -> None:
     if size > LARGEST_BODY:
         raise Refusal(413, "too_large", f"The body is over the limit of {LARGEST_BODY:,} bytes.")
@@ -108,7 +108,7 @@ async def _copy_body(receive: Receive, into: IO[bytes]) -> None:
         _check_size(into.tell())
         if not message.get("more_body"):
             return
-    raise Gone
+    raise _cut_short()
 
 
 async def read_body(environ: Environ, receive: Receive) -> None:
@@ -125,7 +125,7 @@ async def read_body(environ: Environ, receive: Receive) -> None:
     except OSError as error:
         raise Refusal(503, "unavailable", f"The body cannot be held: {error.strerror}.") from None
     if body.tell() < promised:
-        raise Gone
+        raise _cut_short()
     environ.pop("HTTP_TRANSFER_ENCODING", None)
     environ["CONTENT_LENGTH"] = str(body.tell())
     body.seek(0)
