@@ -81,10 +81,11 @@ def play(id="1", score=(1, 0), **about):
     about = {"id": id, "home": f"Home {id}", **about}
     see(KICKOFF, **about)
     predict()
-    for _ in range(2):
-        live = see(KICKOFF, "FIRST_HALF", (1, 0), goals=[(about["home"], 60)], minute=9, **about)
+    goals = [(about["home"], 60)]
+    for minute in (8, 9):  # before its kickoff, only a moving clock shows that it has begun
+        live = see(KICKOFF, "FIRST_HALF", (1, 0), goals=goals, minute=minute, **about)
     note_moments(live.competition)
     predict_in_play()
     if score:
-        see(KICKOFF, "FULL_TIME", score, goals=[(about["home"], 60)], **about)
+        see(KICKOFF, "FULL_TIME", score, goals=goals, **about)
         run("settle")
