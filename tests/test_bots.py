@@ -371,6 +371,7 @@ def test_revisions_are_bounded_for_each_bot(monkeypatch):
 
 def test_the_rate_holds_across_connections_and_tokens(committed_db, monkeypatch):
     monkeypatch.setattr(limits, "REQUESTS_PER_MINUTE", 5)
+    monkeypatch.setattr(limits, "_unstored", {})
     token = Player().token
 
     def ask(_):
@@ -387,6 +388,7 @@ def test_the_rate_holds_across_connections_and_tokens(committed_db, monkeypatch)
     assert 0 < int(response["Retry-After"]) <= 60
     assert Player("bob").send([]).status_code == 200
     Bot.objects.update(minute_began_at=database_now() - timedelta(minutes=1))
+    limits._unstored.clear()  # those that met a lock would be a minute old too
     assert [ada.send([]).status_code for _ in range(6)] == [200] * 5 + [429]
 
 

@@ -19,12 +19,13 @@ from brier_cup.audit import export, sealing
 from brier_cup.bots import registry
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import logged
-from brier_cup.fixtures_app.models import Fixture, Status
+from brier_cup.fixtures_app.models import Competition, Fixture, Status
 from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard import addresses, caching
 from brier_cup.leaderboard.api.parameters import Parameters
 from brier_cup.markets.models import PolyMarket
 from brier_cup.monitoring import polls
+from brier_cup.zero.questions import pose
 from tests.cup import KICKOFF, LEAGUE, forecast, see
 from tests.helpers import eventually, in_hours, run
 
@@ -117,6 +118,9 @@ def test_a_page_is_made_again_only_when_something_that_it_shows_has_changed(clie
 def test_a_kept_answer_is_always_what_a_new_one_would_be(client):
     generate(0.002, seal=False)
     bench = Bench(web_only=True, tenth={})
+    # The benchmark's own question closes within seconds, which is a change by the clock alone.
+    Competition.everything.create(slug=Competition.ZERO, name="Zero", kind=Competition.Kind.DEMO)
+    pose("Will it?", ["Yes", "No"], "If it does.", in_hours(24))
     found = routes.addresses(bench)
     paths = [
         each for name, each in found if "competition=" not in each and name not in routes.DOWNLOADS
@@ -133,7 +137,7 @@ def test_a_kept_answer_is_always_what_a_new_one_would_be(client):
         change()
         anew = Client()
         for path in paths:
-            assert client.get(path).content == anew.get(path).content, path
+            assert client.get(path).text == anew.get(path).text, path
 
 
 @pytest.mark.parametrize("path", ["/", "/api/leaderboard", "/api/matches?page_size=1"])
