@@ -128,7 +128,10 @@ class Reader:
         return b"".join(each.get("body", b"") for each in self.messages)
 
 
-def test_a_table_is_made_once_and_only_as_far_as_someone_has_read(app):
+def test_a_table_is_made_once_and_only_as_far_as_someone_has_read(app, monkeypatch):
+    # On PostgreSQL, the commits of tests that run beside this one would count as changes.
+    monkeypatch.setattr("brier_cup.core.changes.edition", lambda: 1)
+
     async def visit():
         readers = [await Reader(app, "csv=a").begun() for _ in range(50)]
         assert views.made == [0]

@@ -30,7 +30,7 @@ _turn = threading.Lock()
 
 @contextmanager
 def _impatiently() -> Iterator[None]:
-    """A transaction that fails with `OperationalError` instead of waiting for a lock."""
+    """For one statement, which fails with `OperationalError` instead of waiting for a lock."""
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
             with transaction.atomic():
@@ -40,8 +40,9 @@ def _impatiently() -> Iterator[None]:
         [usual] = cursor.execute("PRAGMA busy_timeout").fetchone()
         cursor.execute(f"PRAGMA busy_timeout = {PATIENCE_MS}")
         try:
-            with transaction.atomic():
-                yield
+            # No BEGIN: Django leaves a failed one's cursor open. If the thread with the write lock
+            # then collects it while this connection waits for that lock, both hang for a minute.
+            yield
         finally:
             cursor.execute(f"PRAGMA busy_timeout = {usual}")
 
