@@ -14,6 +14,8 @@ from brier_cup.core import triggers
 from tests import resetting
 from tests.fakes import FakeEspn, FakeOpenRouter
 
+pytest_plugins = ["tests.browser"]
+
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 

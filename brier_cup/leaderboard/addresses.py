@@ -9,40 +9,16 @@ from urllib.parse import unquote_plus
 from django.conf import settings
 from django.urls import Resolver404, resolve
 
-PAGES = "brier_cup.leaderboard.pages."
-OF_EVERY_PAGE = "competition season since until csv"
-OF_SOME_PAGES = {
-    "home": "by",
-    "matches": "by show page",
-    "receipt": "file",
-    "model": "by page",
-    "lab": "by page",
-    "compare": "by a b",
-    "bankroll": "by",
-    "arena": "range",
-    "arena-model": "range page",
-    "arena-cohorts": "page",
-    "arena-cohort": "range page",
-    "arena-markets": "q state held sort page",
-    "arena-market": "page",
-    "arena-decisions": "cohort entrant page",
-    "arena-calls": "page",
-    "zero": "page",
-    "zero-calls": "page",
-    "calls": "by match entrant page",
-}
-"""By the route's name. The API's views say theirs in `operation`."""
-
 
 @lru_cache(maxsize=1024)
 def parameters(path: str) -> frozenset[str] | None:
-    """None for an address that is neither a page nor the API's."""
+    """As `reads` or `operation` declared them. None for neither a page nor the API's address."""
     try:
         route = resolve(path)
     except Resolver404:
         return None
-    if route.func.__module__.startswith(PAGES):
-        return frozenset(f"{OF_EVERY_PAGE} {OF_SOME_PAGES.get(route.url_name or '', '')}".split())
+    if hasattr(route.func, "parameters"):
+        return frozenset(route.func.parameters)
     get = getattr(getattr(route.func, "cls", None), "get", None)
     return get and getattr(get, "parameters", frozenset())
 

@@ -14,7 +14,7 @@ from brier_cup.forecasts import roster
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import cohorts, decisions, history, standings
 from brier_cup.leaderboard.charts import Chart, Series, bar_chart, line_chart, time_ticks
-from brier_cup.leaderboard.pages.page import Table, is_download, page, paged, respond
+from brier_cup.leaderboard.pages.page import Table, is_download, page, paged, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter
 from brier_cup.leaderboard.templatetags.cup import fixed, gain, order
@@ -164,6 +164,7 @@ def _summary(table: Sequence[Row]) -> Row:
 
 
 @page
+@reads("range")
 def home(request: HttpRequest) -> HttpResponse:
     activity, tables = _activity(request)
     table, stated = standings.leaderboard(), standings.stated()
@@ -188,6 +189,7 @@ def model_list(request: HttpRequest) -> HttpResponse:
 
 
 @page
+@reads("range", "page")
 def model(request: HttpRequest, slug: str) -> HttpResponse:
     row = standings.model(slug)
     activity, tables = _activity(request, entrant=slug)
@@ -203,6 +205,7 @@ def model(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @page
+@reads("page")
 def cohort_list(request: HttpRequest) -> HttpResponse:
     table = []
     for row in cohorts.cohorts():
@@ -214,6 +217,7 @@ def cohort_list(request: HttpRequest) -> HttpResponse:
 
 
 @page
+@reads("range", "page")
 def cohort(request: HttpRequest, pk: int) -> HttpResponse:
     row = cohorts.cohort(pk)
     activity, tables = _activity(request, cohort=pk)
@@ -231,6 +235,7 @@ def cohort(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 @page
+@reads("cohort", "entrant", "page")
 def decision_list(request: HttpRequest) -> HttpResponse:
     number, entrant = request.GET.get("cohort"), request.GET.get("entrant") or None
     if number and not (number.isascii() and number.isdecimal() and len(number) < 19):

@@ -8,7 +8,7 @@ from brier_cup.leaderboard.arena import markets
 from brier_cup.leaderboard.arena.accounts import check_choice
 from brier_cup.leaderboard.charts import Series, line_chart, time_ticks
 from brier_cup.leaderboard.pages.arena import POSITION_COLUMNS, show
-from brier_cup.leaderboard.pages.page import Table, page, paged
+from brier_cup.leaderboard.pages.page import Table, page, paged, reads
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.templatetags.cup import percent
 from brier_cup.markets.models import PolyMarket
@@ -22,6 +22,7 @@ STATES = dict(PolyMarket.State.choices)
 
 
 @page
+@reads("q", "state", "held", "sort", "page")
 def market_list(request: HttpRequest) -> HttpResponse:
     q, state, held, sort = (request.GET.get(name, "") for name in ("q", "state", "held", "sort"))
     check_choice("held", held, HELD)
@@ -44,6 +45,7 @@ def market_list(request: HttpRequest) -> HttpResponse:
 
 
 @page
+@reads("page")
 def market(request: HttpRequest, external_id: str) -> HttpResponse:
     row = markets.market(external_id)
     prices = [(point["at"], point["price"]) for point in row["history"]]

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 
 from brier_cup.leaderboard import bankrolls, ledgers, marks
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
-from brier_cup.leaderboard.pages.page import Table, later, page, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths.board import Board
@@ -19,6 +19,7 @@ SOURCE_COLUMNS = ["source", "matches", "mean_margin", "lowest_margin", "highest_
 
 
 @page
+@reads("by")
 def bankroll(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
     record = scope.record

@@ -12,7 +12,7 @@ from brier_cup.core.db import id_list
 from brier_cup.core.tables import ROWS_AT_ONCE, in_batches
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall, Purpose
-from brier_cup.leaderboard.pages.page import is_download, page, paged, respond
+from brier_cup.leaderboard.pages.page import is_download, page, paged, reads, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
 from brier_cup.zero.models import Brief
 
@@ -22,6 +22,7 @@ STORED = ["id", "recorded_at", "purpose", "outcome", "error", "served_model", "l
 
 
 @page
+@reads("by", "match", "entrant", "page")
 def call_list(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
     calls = ModelCall.objects.filter(question__in=scope.record.question_rows())
@@ -66,6 +67,7 @@ def _listing(
 
 
 @page
+@reads("page")
 def arena_call_list(request: HttpRequest) -> HttpResponse:
     """The Arena's calls are about no one question, so no competition lists them."""
     return _listing(
@@ -74,6 +76,7 @@ def arena_call_list(request: HttpRequest) -> HttpResponse:
 
 
 @page
+@reads("page")
 def zero_call_list(request: HttpRequest) -> HttpResponse:
     calls = ModelCall.objects.filter(question__in=Brief.objects.values("question"))
     return _listing(request, calls, None, {"zero": True}, "title")

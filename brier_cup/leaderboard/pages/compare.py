@@ -6,11 +6,12 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.leaderboard import marks, versus
 from brier_cup.leaderboard.figures import forest
-from brier_cup.leaderboard.pages.page import Table, later, page, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 
 @page
+@reads("by", "a", "b")
 def compare(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
     members = scope.record.board.members

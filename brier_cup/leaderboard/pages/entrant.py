@@ -14,7 +14,7 @@ from brier_cup.forecasts.models import Entrant, ModelCall, RosterChange
 from brier_cup.leaderboard import bankrolls, ledgers, marks, rows
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.figures import reliability_diagram
-from brier_cup.leaderboard.pages.page import Table, later, page, paged, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, paged, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.templatetags.cup import fixed
@@ -49,11 +49,13 @@ NOTABLE = 5
 
 
 @page
+@reads("by", "page")
 def model(request: HttpRequest, slug: str) -> HttpResponse:
     return _entrant(request, lambda member: member.slug == slug, {"slug": slug}, by_lab=False)
 
 
 @page
+@reads("by", "page")
 def lab(request: HttpRequest, name: str) -> HttpResponse:
     return _entrant(request, lambda member: member.lab == name, {"lab__name": name}, by_lab=True)
 

@@ -4,7 +4,7 @@ from brier_cup.leaderboard import marks, notices, rows
 from brier_cup.leaderboard.figures import forest
 from brier_cup.leaderboard.headline import headline, rivals
 from brier_cup.leaderboard.pages import cards
-from brier_cup.leaderboard.pages.page import Table, later, page, respond
+from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
 from brier_cup.leaderboard.scope import Scope
 
 
@@ -16,6 +16,7 @@ def _uneven(scope: Scope) -> bool:
 
 
 @page
+@reads("by")
 def home(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
     record, by_lab = scope.record, scope.by_lab

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from brier_cup.core.tables import in_batches
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.pages import cards
-from brier_cup.leaderboard.pages.page import is_download, later, page, paged, respond
+from brier_cup.leaderboard.pages.page import is_download, later, page, paged, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
@@ -17,6 +17,7 @@ def _flat(ids: list[int]) -> Iterator[Row]:
 
 
 @page
+@reads("by", "show", "page")
 def match_list(request: HttpRequest) -> HttpResponse:
     scope, show = Scope.dated(request.GET), request.GET.get("show")
     if show and show not in LISTS:

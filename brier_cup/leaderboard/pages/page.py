@@ -35,6 +35,16 @@ Table = tuple[Sequence[str], Iterable[Row] | Callable[[], Iterable[Row]]]
 View = Callable[..., HttpResponse]
 
 
+def reads(*names: str) -> Callable[[View], View]:
+    """The parameters that a page reads beyond those of every page. `addresses` drops any other."""
+
+    def declare(view: View) -> View:
+        vars(view)["parameters"] = frozenset((*CARRIED, "csv", *names))
+        return view
+
+    return declare
+
+
 def page(view: View) -> View:
     @require_safe
     @wraps(view)
@@ -48,7 +58,7 @@ def page(view: View) -> View:
         patch_cache_control(response, no_cache=True)
         return response
 
-    return checked
+    return checked if hasattr(view, "parameters") else reads()(checked)
 
 
 def paged(request: HttpRequest, items: Any) -> Page[Any]:

@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.chain.networks import MAINNET
 from brier_cup.leaderboard.pages import cards
-from brier_cup.leaderboard.pages.page import page, respond
+from brier_cup.leaderboard.pages.page import page, reads, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
 from brier_cup.settlement.models import Proof
 from brier_cup.settlement.receipts import receipt_for, what_was_proved
@@ -19,6 +19,7 @@ def explorers(address: str, network: str) -> dict[str, str]:
 
 
 @page
+@reads("file")
 def receipt(request: HttpRequest, competition: str, match_id: str) -> HttpResponse:
     match = {
         "question__competition__slug": competition,

@@ -1,8 +1,7 @@
 from django.urls import path
 
 from brier_cup.leaderboard.pages import (
-    arena,
-    arena_markets,
+    arena_urls,
     bankroll,
     calls,
     compare,
@@ -25,15 +24,7 @@ urlpatterns = [
     path("labs/<path:name>/", entrant.lab, name="lab"),
     path("compare/", compare.compare, name="compare"),
     path("bankroll/", bankroll.bankroll, name="bankroll"),
-    path("arena/", arena.home, name="arena"),
-    path("arena/models/", arena.model_list, name="arena-models"),
-    path("arena/models/<path:slug>/", arena.model, name="arena-model"),
-    path("arena/cohorts/", arena.cohort_list, name="arena-cohorts"),
-    path("arena/cohorts/<int:pk>/", arena.cohort, name="arena-cohort"),
-    path("arena/markets/", arena_markets.market_list, name="arena-markets"),
-    path("arena/markets/<path:external_id>/", arena_markets.market, name="arena-market"),
-    path("arena/decisions/", arena.decision_list, name="arena-decisions"),
-    path("arena/calls/", calls.arena_call_list, name="arena-calls"),
+    *arena_urls.urlpatterns,
     path("zero/", zero.question_list, name="zero"),
     path("zero/<int:question_id>/", zero.question, name="zero-question"),
     path("zero/calls/", calls.zero_call_list, name="zero-calls"),

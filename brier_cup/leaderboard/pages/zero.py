@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
 from brier_cup.leaderboard import rows
-from brier_cup.leaderboard.pages.page import Table, page, paged, respond
+from brier_cup.leaderboard.pages.page import Table, page, paged, reads, respond
 from brier_cup.leaderboard.pages.zero_rows import Board, missing
 from brier_cup.leaderboard.rows import Row
 from brier_cup.zero.models import Brief
@@ -41,6 +41,7 @@ def _forecast_lines(forecasts: Iterable[Row]) -> Iterator[Row]:
 
 
 @page
+@reads("page")
 def question_list(request: HttpRequest) -> HttpResponse:
     briefs = list(Brief.objects.select_related("question").order_by("-id"))
     board, listed = Board(), paged(request, briefs)
