@@ -1,6 +1,6 @@
 """The record of some competitions: who plays in it, and everything that follows from its facts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 from django.db.models import OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
 
+from brier_cup.core.db import id_list
 from brier_cup.core.facts import MADE_AT as MADE_AT
 from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.fixtures_app.models import Competition, Lock, Question
@@ -49,6 +50,8 @@ class Record:
     season: int | None = None
     period: Period = ALWAYS
     """Of the questions' locks, as those now stand."""
+    only: Collection[int] | None = None
+    """The ids of the questions to keep, such as one team's."""
 
     def __post_init__(self) -> None:
         self._ranked: dict[bool, list[Standing[Sequence[Score]]]] = {}
@@ -66,15 +69,17 @@ class Record:
     def supplied_times(self) -> bool:
         return any(each.kind != Competition.Kind.LIVE for each in self.competitions)
 
-    def _in_season(self) -> QuerySet[Question]:
+    def _chosen(self) -> QuerySet[Question]:
         rows = Question.objects.filter(competition__in=self.competitions)
+        if self.only is not None:
+            rows = rows.filter(pk__in=id_list(self.only))
         return rows if self.season is None else rows.filter(fixture__season=self.season)
 
     def question_rows(self) -> QuerySet[Question]:
         if not self.period:
-            return self._in_season()
+            return self._chosen()
         in_force = Lock.objects.filter(question=OuterRef("pk")).order_by("-id")
-        rows = self._in_season().alias(lock=Subquery(in_force.values("locks_at")[:1]))
+        rows = self._chosen().alias(lock=Subquery(in_force.values("locks_at")[:1]))
         ends = {"lock__gte": self.period.since, "lock__lt": self.period.until}
         return rows.filter(**{lookup: end for lookup, end in ends.items() if end})
 
@@ -87,9 +92,9 @@ class Record:
     @cached_property
     def board(self) -> Board:
         board = self._whole
-        if self.season is not None:
-            in_season = list(self._in_season().values_list("pk", flat=True))
-            within = board.within & np.isin(np.arange(len(board.within)), in_season)
+        if self.season is not None or self.only is not None:
+            chosen = list(self._chosen().values_list("pk", flat=True))
+            within = board.within & np.isin(np.arange(len(board.within)), chosen)
             board = Board(board.sheet, within, self._field)
         return board.between(self.period.since, self.period.until) if self.period else board
 
