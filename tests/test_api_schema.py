@@ -129,3 +129,21 @@ def test_generated_requests_get_described_answers(schema, client, admin_user, se
         ]
         limits(hypothesis.given(hypothesis.strategies.one_of(cases))(send))()
     assert statuses >= ({200, 202, 204, 400} if staff else {200, 400, 401, 404})
+
+
+def test_every_route_has_a_short_summary_under_a_described_heading(client):
+    document = client.get("/api/schema").json()
+    headings = [each["name"] for each in document["tags"] if each["description"]]
+    listed = {
+        f"{method} {path}": (about["summary"], *about["tags"])
+        for path, methods in document["paths"].items()
+        for method, about in methods.items()
+    }
+    assert {route: said for route, (said, *_) in listed.items() if not 5 < len(said) < 100} == {}
+    assert {tag for _, *tags in listed.values() for tag in tags} == set(headings)
+    assert headings[:4] == ["Cup", "Arena", "Bots", "Staff"]
+    assert listed["get /api/cohorts"] == ("Cohorts, newest first", "Arena")
+    assert listed["get /api/matches"] == ("Matches of every competition, or of one", "Cup")
+    assert listed["post /api/forecasts"] == ("Store a batch", "Bots")
+    assert listed["post /api/cron/backup"] == ("Queue backup", "Scheduler")
+    assert listed["post /api/predict"][1] == "Staff"

@@ -11,7 +11,7 @@ REST_FRAMEWORK = {
     # JSON only. Another site's form cannot send it, which is what guards the login against CSRF.
     "DEFAULT_PARSER_CLASSES": [f"{_API}.parsing.SmallJson"],
     "DEFAULT_RENDERER_CLASSES": [f"{_API}.rendering.QuickJson"],
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": f"{_API}.contents.Listed",
     "EXCEPTION_HANDLER": f"{_API}.errors.handle",
     "URL_FORMAT_OVERRIDE": None,
 }
@@ -19,15 +19,16 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Brier Cup API",
     "DESCRIPTION": (
-        "Can any AI beat the betting market? All money here is virtual, but for the cost of model "
-        "calls. Times are UTC. Where `supplied_times` is true, they came from an imported file or "
-        "the demo, and are no proof that a forecast came first."
+        "Can any AI beat the betting market? The Cup asks that of football, and the Arena of "
+        "prediction markets. All money here is virtual, but for the cost of model calls. Times are "
+        "UTC. Where `supplied_times` is true, they came from an imported file or the demo, and are "
+        "no proof that a forecast came first."
     ),
     "VERSION": _version,
     "OAS_VERSION": "3.1.0",
     "SCHEMA_PATH_PREFIX": "/api",
     "PREPROCESSING_HOOKS": [f"{_API}.openapi.without_trailing_slashes"],
-    "POSTPROCESSING_HOOKS": [],
+    "POSTPROCESSING_HOOKS": [f"{_API}.contents.with_headings"],
     "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
 }
 

@@ -13,7 +13,7 @@ from brier_cup.bots import batches, limits, questions
 from brier_cup.bots.models import Bot
 from brier_cup.bots.receipts import receipt
 from brier_cup.fixtures_app.models import Competition, Fixture
-from brier_cup.leaderboard.api import bot_shapes
+from brier_cup.leaderboard.api import bot_shapes, contents
 from brier_cup.leaderboard.api.bot_access import BotView, batch_of, bot_of
 from brier_cup.leaderboard.api.forecasts import ForecastList
 from brier_cup.leaderboard.api.openapi import operation
@@ -87,7 +87,7 @@ class QuestionList(BotView):
         bot_shapes.OpenQuestionPage,
         QuestionQuery,
         errors=[400, 401, 404, 429],
-        tags=["bots"],
+        tags=[contents.BOTS],
     )
     def get(self, request: Request) -> Response:
         """Open matches and the operator's open questions, soonest lock first."""
@@ -121,7 +121,7 @@ class Forecasts(ForecastList):
         bot_shapes.BatchResult,
         request=bot_shapes.PostedBatch,
         errors=[400, 401, 413, 415, 429],
-        tags=["bots"],
+        tags=[contents.BOTS],
         auth=[{"botToken": []}],
     )
     def post(self, request: Request) -> Response:

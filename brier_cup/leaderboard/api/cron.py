@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from brier_cup.leaderboard.api import shapes
+from brier_cup.leaderboard.api import contents, shapes
 from brier_cup.leaderboard.api.authentication import CronSecret
 from brier_cup.leaderboard.api.base import View
 from brier_cup.leaderboard.api.openapi import operation
@@ -33,7 +33,7 @@ def view_for(job: str) -> type[View]:
             request=None,
             status=202,
             errors=[401, 503],
-            tags=["cron"],
+            tags=[contents.SCHEDULER],
             description=f"Queue `{job}`. Its outcome appears in the job log.",
         )
         def post(self, request: Request) -> Response:

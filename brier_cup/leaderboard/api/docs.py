@@ -14,6 +14,7 @@ from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from brier_cup.leaderboard.api import contents
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import operation
 
@@ -26,7 +27,7 @@ def document() -> Any:
 class Schema(PublicView):
     renderer_classes = (JSONRenderer, OpenApiJsonRenderer)
 
-    @operation("schema", {"type": "object"}, errors=())
+    @operation("schema", {"type": "object"}, errors=(), tags=[contents.SITE])
     def get(self, request: Request) -> Response:
         """This document, as OpenAPI 3.1."""
         return Response(document())

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from brier_cup import __version__
 from brier_cup.fixtures_app import sync
-from brier_cup.leaderboard.api import shapes
+from brier_cup.leaderboard.api import contents, shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.errors import Unavailable
 from brier_cup.leaderboard.api.openapi import operation
@@ -19,7 +19,7 @@ from brier_cup.monitoring import readiness
 
 
 class Health(PublicView):
-    @operation("health", shapes.Health, errors=[503])
+    @operation("health", shapes.Health, errors=[503], tags=[contents.SITE])
     def get(self, request: Request) -> Response:
         """Liveness: 200 for as long as the database answers."""
         try:
@@ -46,7 +46,7 @@ class Readiness(shapes.Shape):
 class Ready(PublicView):
     @extend_schema(
         "ready",
-        tags=["public"],
+        tags=[contents.SITE],
         responses={
             200: OpenApiResponse(Readiness, "Every check passes"),
             503: OpenApiResponse(Readiness, "A check fails"),

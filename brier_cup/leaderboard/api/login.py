@@ -10,7 +10,7 @@ from rest_framework.exceptions import AuthenticationFailed, Throttled
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from brier_cup.leaderboard.api import shapes
+from brier_cup.leaderboard.api import contents, shapes
 from brier_cup.leaderboard.api.base import StaffView
 from brier_cup.leaderboard.api.openapi import operation
 from brier_cup.leaderboard.api.parameters import (
@@ -47,7 +47,7 @@ class Login(StaffView):
         request=Credentials,
         errors=[400, 401, 413, 415, 429],
         auth=[],
-        tags=["staff"],
+        tags=[contents.STAFF],
     )
     @sensitive_variables()
     def post(self, request: Request) -> Response:

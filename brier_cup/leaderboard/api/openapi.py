@@ -8,7 +8,7 @@ from drf_spectacular.authentication import SessionScheme
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.utils import OpenApiParameter, OpenApiResponse, extend_schema
 
-from brier_cup.leaderboard.api import shapes
+from brier_cup.leaderboard.api import contents, shapes
 from brier_cup.leaderboard.api.authentication import BotToken, CronSecret, Session
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -54,7 +54,7 @@ def operation(
     responses = {status: OpenApiResponse(answer, HTTPStatus(status).phrase)}
     for each in sorted({*errors, *((401, 403) if staff else ())}):
         responses[each] = OpenApiResponse(shapes.Error, HTTPStatus(each).phrase)
-    more.setdefault("tags", ["staff" if staff else "public"])
+    more.setdefault("tags", [contents.STAFF] if staff else None)
     describe = extend_schema(name, list(parameters), responses=responses, **more)
     queries = [each for each in parameters if not isinstance(each, OpenApiParameter)]
 

@@ -3,7 +3,6 @@ SwaggerUIBundle({
   dom_id: "#api",
   deepLinking: true,
   validatorUrl: null, // the default is another host
-  tagsSorter: "alpha",
   requestInterceptor(request) {
     const name = "{{ csrf_cookie|escapejs }}=";
     const cookie = document.cookie.split("; ").find((each) => each.startsWith(name));
