@@ -1,7 +1,7 @@
 """The admin site: its dashboard, its menu and its error pages."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.contrib import admin
@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, URLResolver, path
 
-from brier_cup.backoffice import dashboard
+from brier_cup.backoffice import dashboard, once
 
 # The menu follows the operator's tasks. Any model that is not named here is part of the record.
 RECORD = "The record"
@@ -68,7 +68,10 @@ class Site(admin.AdminSite):
         def explained(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
             try:
                 _refuse_nuls(request)
-                return view(request, *args, **kwargs)
+                return once.marked(once.answer(request, partial(view, request, *args, **kwargs)))
+            except once.StillRunning:
+                text = "This form was sent twice, and the first is not done yet. Reload in a while."
+                return self._problem(request, 409, "Still working", text)
             except BadRequest as error:
                 return self._problem(request, 400, "Bad request", str(error))
             except PermissionDenied:

@@ -26,7 +26,7 @@ def holder_of(token: str) -> Bot | None:
 
 
 @transaction.atomic
-def add(name: str) -> tuple[Bot, str]:
+def add(name: str, *, secret: str = "") -> tuple[Bot, str]:
     """The bot, and the only copy of its token. A retired name comes back to its own record."""
     take_turn("roster")
     name, slug = name.removeprefix(SLUG_PREFIX), _slug(name)
@@ -41,14 +41,14 @@ def add(name: str) -> tuple[Bot, str]:
     elif bot.entrant.active:
         raise Refused(f"{slug} is already playing. Give it a new token instead.")
     set_active(bot.entrant, True)
-    return bot, _issue(bot)
+    return bot, _issue(bot, secret)
 
 
 @transaction.atomic
-def reissue(name: str) -> tuple[Bot, str]:
+def reissue(name: str, *, secret: str = "") -> tuple[Bot, str]:
     """A new token, which ends the old one."""
     bot = _playing(name)
-    return bot, _issue(bot)
+    return bot, _issue(bot, secret)
 
 
 @transaction.atomic
@@ -87,8 +87,9 @@ def _playing(name: str) -> Bot:
     return bot
 
 
-def _issue(bot: Bot) -> str:
-    token = TOKEN_PREFIX + secrets.token_hex(32)
+def _issue(bot: Bot, secret: str) -> str:
+    """The admin brings its own `secret`, so that a form sent twice can show the same token."""
+    token = TOKEN_PREFIX + (secret or secrets.token_hex(32))
     bot.token_hash, bot.token_issued_at = _hashed(token), database_now()
     bot.save(update_fields=["token_hash", "token_issued_at"])
     return token

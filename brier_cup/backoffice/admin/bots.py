@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from brier_cup.backoffice import once
 from brier_cup.backoffice.admin.operations import OperationsAdmin
 from brier_cup.backoffice.forms import bots as forms
 from brier_cup.backoffice.forms.operation import Done, Operation
@@ -40,14 +41,22 @@ class BotAdmin(OperationsAdmin):
         self, request: HttpRequest, operation: type[Operation], subject: Any
     ) -> HttpResponse:
         """A token is the answer to the POST itself: to outlive a redirect, it would be stored."""
+        sending = once.sending(request)
+        if sending.repeat:
+            return self._token_page(request, registry.TOKEN_PREFIX + sending.secret)
         usual = super()._serve(request, operation, subject)
         done = getattr(request, "done", None)
         if not isinstance(done, forms.Issued):
             return usual
+        sending.shown = True
+        return self._token_page(request, done.token)
+
+    def _token_page(self, request: HttpRequest, token: str) -> HttpResponse:
+        bot = registry.holder_of(token)
         context = {
             **self.admin_site.each_context(request),
-            "title": f"Token for {done.subject}",
-            "token": done.token,
-            "back": self.url_after(done),
+            "title": f"Token for {bot}" if bot else "This token has ended",
+            "token": token if bot else "",
+            "back": self._url("changelist"),
         }
         return TemplateResponse(request, "backoffice/bot_token.html", context)

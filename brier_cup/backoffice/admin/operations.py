@@ -14,6 +14,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html_join
 
+from brier_cup.backoffice import once
 from brier_cup.backoffice.admin.base import StrictAdmin
 from brier_cup.backoffice.forms.operation import Done, Operation
 from brier_cup.backoffice.waking import wake_or_warn
@@ -120,6 +121,7 @@ class OperationsAdmin(StrictAdmin):
     ) -> HttpResponse:
         form = operation(request.POST if request.method == "POST" else None, subject)
         form.files, form.user = request.FILES, request.user
+        form.secret = once.sending(request).secret
         if form.is_valid() and (done := self._perform(request, form)):
             messages.success(request, done.message)
             if done.wake:

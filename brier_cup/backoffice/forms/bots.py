@@ -18,14 +18,14 @@ class Issued(Done):
 class AddBot(Operation):
     label = "Add the bot"
     explanation = (
-        "The next page shows its token, once. From now on, each question that it skips counts as "
+        "Only the next page shows its token. From now on, each question that it skips counts as "
         "zero skill. A retired name comes back to its own record."
     )
 
     name = forms.CharField(help_text="Letters, digits, dots, hyphens and underscores.")
 
     def perform(self) -> Done:
-        bot, token = registry.add(self.cleaned_data["name"])
+        bot, token = registry.add(self.cleaned_data["name"], secret=self.secret)
         check_may_bring_back(self.user, bot.entrant, "bots.change_bot")
         return Issued(bot, f"Added {bot.slug}.", token=token)
 
@@ -40,10 +40,10 @@ class BotOperation(Operation):
 
 class NewToken(BotOperation):
     path, label = "token", "New token"
-    explanation = "The old token stops working at once. The next page shows the new one, once."
+    explanation = "The old token stops working at once. Only the next page shows the new one."
 
     def perform(self) -> Done:
-        bot, token = registry.reissue(self.subject.slug)
+        bot, token = registry.reissue(self.subject.slug, secret=self.secret)
         return Issued(bot, f"Issued a new token to {bot.slug}.", token=token)
 
 

@@ -26,6 +26,8 @@ class Operation(forms.Form):
 
     user: Any
     """Who sent it."""
+    secret: str
+    """64 hex digits that nobody can guess, and that the same sending would get again."""
 
     required_css_class = "required"
 
