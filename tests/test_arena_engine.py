@@ -471,6 +471,25 @@ def test_a_position_keeps_its_last_good_value_marked_stale(exchange, says, weeks
     assert points == [(0, 9950, False), (10, 9950, True)]
 
 
+@pytest.mark.parametrize(
+    ("side", "bids", "asks", "value"),
+    [
+        ("Yes", [], [("0.001", DEEP)], 9501),
+        ("Yes", [("0.999", DEEP)], [], 10_499),
+        ("No", [], [("0.001", DEEP)], D("10332.5")),
+        ("Yes", [], [("0.9", DEEP)], 9950),
+        ("Yes", [("0.1", DEEP)], [], 9950),
+    ],
+)
+def test_a_book_with_one_side_limits_the_last_price(exchange, says, weeks, side, bids, asks, value):
+    says(bets(("1", side, 500)))
+    play(weeks[0])
+    exchange.quote("1", bids, asks)
+    take_snapshots(at=weeks[0] + timedelta(minutes=10))
+    point = agent().valuations.get()
+    assert (point.value, point.stale) == (value, True)
+
+
 def test_old_points_are_thinned_but_never_an_agents_last(exchange):
     start_cohort()
     now, step = datetime(2026, 3, 1, tzinfo=UTC), timedelta(minutes=10)

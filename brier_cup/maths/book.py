@@ -17,3 +17,8 @@ class Book:
     @property
     def mid(self) -> Decimal | None:
         return (self.bids[0][0] + self.asks[0][0]) / 2 if self.bids and self.asks else None
+
+    def within(self, price: Decimal) -> Decimal:
+        """The nearest price that is neither below the best bid nor above the best ask."""
+        price = max(price, self.bids[0][0]) if self.bids else price
+        return min(price, self.asks[0][0]) if self.asks else price

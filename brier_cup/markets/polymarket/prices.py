@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from decimal import Decimal
 from typing import TypeVar
 
 from django.db import transaction
@@ -41,11 +40,15 @@ def books(markets: Iterable[PolyMarket]) -> dict[tuple[int, int], Book]:
 
 
 @transaction.atomic
-def _record(pk: int, mid: Decimal | None, now: datetime) -> PolyMarket:
+def _record(pk: int, book: Book, now: datetime) -> PolyMarket:
     market = PolyMarket.objects.select_for_update(no_key=True).get(pk=pk)
     if market.priced_at and market.priced_at > now:  # a later look got here first
         return market
+    mid = book.mid
     market.stale = mid is None
+    # Once a result is plain, nobody bids for the loser. The side that is left still limits it.
+    if mid is None and market.price and book.within(market.price) != market.price:
+        mid = book.within(market.price)
     if mid is not None:
         mid = mid.quantize(wire.TICK)
         if mid != market.price:
@@ -58,6 +61,7 @@ def _record(pk: int, mid: Decimal | None, now: datetime) -> PolyMarket:
 def reprice(markets: Iterable[PolyMarket], report: Report, at: datetime | None = None) -> None:
     """Store outcome 0's midpoint. Without one, the last good price stands and is marked stale.
 
+    A book with one side moves that price only as far as its best order.
     The instances given are brought up to date too.
     """
     now = at or timezone.now()
@@ -70,5 +74,5 @@ def reprice(markets: Iterable[PolyMarket], report: Report, at: datetime | None =
             found = {}
         for market in batch:
             book = found.get(market.tokens[0]) if market.tokens else None
-            saved = _record(market.pk, book.mid if book else None, now)
+            saved = _record(market.pk, book or Book(), now)
             market.price, market.priced_at, market.stale = saved.price, saved.priced_at, saved.stale
