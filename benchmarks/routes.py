@@ -9,7 +9,7 @@ from django.db.models import Count
 from django.urls import URLResolver, get_resolver, reverse
 
 from benchmarks.bench import Bench
-from brier_cup.arena.models import Cohort
+from brier_cup.arena.models import Agent, Cohort
 from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
@@ -44,6 +44,8 @@ def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:
         "lab": (LAB,),
         "arena-cohort api-cohort": (cohort,),
         "arena-market api-market": (market.external_id,),
+        "arena-portfolio": (Agent.objects.filter(cohort=cohort).earliest("pk").pk,),
+        "team": (bench.match.home_id,),
         "zero-question": (_brief().question_id,),
         "call api-call": (forecast.call_id,),
         "api-forecast": (forecast.pk,),
