@@ -88,6 +88,8 @@ def test_valid_utf_8_is_never_misread(load, name):
         "2025/3/13 12:00:00.000 UTC",
         "3/13/25 12:00 PM",
         "13-Mar-2025 12:00",
+        "45729.5",
+        '"45729,500000001"',
         '"March 13, 2025 12:00 pm"',
     ],
 )
@@ -96,11 +98,30 @@ def test_times_are_read_into_utc(load, written):
 
 
 @pytest.mark.parametrize(
-    "written", ["2025-03-13 12:00 CST", "2025-02-30 12:00", "March 12:00", "45729.5", "12:00"]
+    "written", ["2025-03-13 12:00 CST", "2025-02-30 12:00", "March 12:00", "2025", "12:00"]
 )
 def test_times_are_never_guessed(load, written):
     with pytest.raises(CommandError, match=r"row 2: created_at .* is not a time"):
         load(CLEAN.replace("2025-03-13T12:00:00Z", written))
+
+
+@pytest.mark.parametrize(
+    ("serial", "kickoff"),
+    [
+        ("45730", "00:00:00"),
+        ("45730.0", "00:00:00"),
+        ("45730.7917", "19:00:00"),
+        ("45730.7916666667", "19:00:00"),
+        ("45730.7918402778", "19:00:15"),
+    ],
+)
+def test_a_date_serial_is_read_as_finely_as_it_is_written(load, serial, kickoff):
+    assert load(CLEAN.replace("2025-03-14T19:00:00Z", serial))[0][3] == f"2025-03-14T{kickoff}Z"
+
+
+def test_a_serial_that_was_rounded_past_the_minute_is_refused(load):
+    with pytest.raises(CommandError, match=r"row 2: kickoff .* too few decimals"):
+        load(CLEAN.replace("2025-03-14T19:00:00Z", "45730.79"))
 
 
 def test_an_ambiguous_date_needs_the_order(load):

@@ -3,9 +3,9 @@
 import re
 from decimal import Decimal
 
-from brier_cup.core.errors import Refused
 from brier_cup.core.text import printable
 from brier_cup.fixtures_app.names import tidy
+from brier_cup.settlement.archive.slips import BadRow
 from brier_cup.settlement.archive.spreadsheet import Row
 from brier_cup.settlement.results import MOST_GOALS
 
@@ -20,7 +20,7 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:60]}…")
 
 
-def bad_cell(row: Row, column: str, problem: str) -> Refused:
+def bad_cell(row: Row, column: str, problem: str) -> BadRow:
     if not row[column]:
         return row.place.refusal(f"{column} is empty.")
     return row.place.refusal(f"{column} is {quoted(row[column])}, which {problem}.")

@@ -48,6 +48,9 @@ def import_archive(
         summary.forecasts = store_forecasts(
             schedule, contents.forecasts, may_add_matches=may_add, assume_in_time=assume_in_time
         )
+    for rows in (contents.results, contents.odds, contents.forecasts):
+        if rows and (place := rows[0].match.place).slips.found:
+            summary.notes += [f"{place.file}:", *place.slips.lines()]
     return conclude(schedule, summary)
 
 
@@ -67,6 +70,7 @@ def begin(slug: str, name: str, aliases: Sequence[Alias] | None) -> tuple[Schedu
 
 def conclude(schedule: Schedule, summary: Summary) -> Summary:
     archive, standing = schedule.competition, standing_results(schedule)
+    summary.twice_in_a_day = schedule.twice_in_a_day
     summary.matches_known = schedule.stored_before
     summary.matches_added = len(schedule.fixtures) - schedule.stored_before
     on_advance = Forecast.objects.filter(question__competition=archive, market=ADVANCE)

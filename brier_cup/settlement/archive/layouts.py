@@ -6,6 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
 
+from brier_cup.core.text import storable
 from brier_cup.fixtures_app.names import Alias, name_key
 from brier_cup.maths.field import BASELINE_LABS, BASELINE_PREFIX
 from brier_cup.maths.odds import check_odds
@@ -63,6 +64,7 @@ class ForecastRow:
     made_at: datetime | None
     time_known: bool
     """Whether `made_at` has a time of day."""
+    rationale: str = ""
 
 
 def read_aliases(path: Path) -> Iterator[Alias]:
@@ -70,62 +72,82 @@ def read_aliases(path: Path) -> Iterator[Alias]:
         yield Alias(row.place, cells.text(row, "alias"), cells.text(row, "team"))
 
 
-def read_results(path: Path, date_order: str | None) -> Iterator[ResultRow]:
-    sheet = Sheet(path, [*MATCH, *GOALS_90], ["stage", *GOALS_AET, *PENS, "advanced"])
+def read_results(
+    path: Path, date_order: str | None, *, forgiving: bool = False
+) -> Iterator[ResultRow]:
+    optional = ["stage", *GOALS_AET, *PENS, "advanced"]
+    sheet = Sheet(path, [*MATCH, *GOALS_90], optional, forgiving=forgiving)
     times, columns = Times(sheet, ["kickoff"], date_order), frozenset(sheet.columns)
     for row in sheet:
-        match = _listing(row, times)
-        at_90, aet, shootout = (cells.score(row, *pair) for pair in (GOALS_90, GOALS_AET, PENS))
-        advanced = cells.optional_text(row, "advanced")
-        if not at_90 and (aet or shootout or advanced):
-            raise row.place.refusal("it says how the match ended, but has no 90-minute score.")
-        if at_90 and aet and (aet[0] < at_90[0] or aet[1] < at_90[1]):
-            raise row.place.refusal("the score after extra time must include the first 90 minutes.")
-        if shootout and shootout[0] == shootout[1]:
-            raise row.place.refusal("a shoot-out cannot end level. With none, leave it empty.")
-        stage = cells.optional_text(row, "stage")
-        yield ResultRow(match, stage, at_90, aet, shootout, advanced, columns)
+        with sheet.slips:
+            yield _result(row, times, columns)
 
 
-def read_odds(path: Path, date_order: str | None) -> Iterator[OddsRow]:
+def _result(row: Row, times: Times, columns: frozenset[str]) -> ResultRow:
+    match = _listing(row, times)
+    at_90, aet, shootout = (cells.score(row, *pair) for pair in (GOALS_90, GOALS_AET, PENS))
+    advanced = cells.optional_text(row, "advanced")
+    if not at_90 and (aet or shootout or advanced):
+        raise row.place.refusal("it says how the match ended, but has no 90-minute score.")
+    if at_90 and aet and (aet[0] < at_90[0] or aet[1] < at_90[1]):
+        raise row.place.refusal("the score after extra time must include the first 90 minutes.")
+    if shootout and shootout[0] == shootout[1]:
+        raise row.place.refusal("a shoot-out cannot end level. With none, leave it empty.")
+    stage = cells.optional_text(row, "stage")
+    return ResultRow(match, stage, at_90, aet, shootout, advanced, columns)
+
+
+def read_odds(path: Path, date_order: str | None, *, forgiving: bool = False) -> Iterator[OddsRow]:
     prices = {outcome: f"odds_{outcome}" for outcome in OUTCOMES[REGULATION]}
-    sheet = Sheet(path, [*MATCH, *prices.values(), "observed_at"], ["source"])
+    sheet = Sheet(path, [*MATCH, *prices.values(), "observed_at"], ["source"], forgiving=forgiving)
     times = Times(sheet, ["kickoff", "observed_at"], date_order)
     for row in sheet:
-        match = _listing(row, times)
-        odds = {outcome: cells.number(row, column) for outcome, column in prices.items()}
-        try:
-            check_odds(odds)
-        except ValueError as error:
-            raise row.place.refusal(f"{error}.") from None
-        source = cells.optional_text(row, "source") or "unspecified"
-        yield OddsRow(match, source, odds, times.moment(row, "observed_at"))
+        with sheet.slips:
+            yield _odds(row, times, prices)
+
+
+def _odds(row: Row, times: Times, prices: dict[str, str]) -> OddsRow:
+    match = _listing(row, times)
+    odds = {outcome: cells.number(row, column) for outcome, column in prices.items()}
+    try:
+        check_odds(odds)
+    except ValueError as error:
+        raise row.place.refusal(f"{error}.") from None
+    source = cells.optional_text(row, "source") or "unspecified"
+    return OddsRow(match, source, odds, times.moment(row, "observed_at"))
 
 
 def read_forecasts(
-    path: Path, date_order: str | None, *, assume_in_time: bool = False
+    path: Path, date_order: str | None, *, assume_in_time: bool = False, forgiving: bool = False
 ) -> Iterator[ForecastRow]:
     required = [*MATCH, "entrant", "p_home", "p_away"]
-    sheet = Sheet(path, required, ["lab", "market", "p_draw", "created_at"])
+    optional = ["lab", "market", "p_draw", "created_at", "rationale"]
+    sheet = Sheet(path, required, optional, forgiving=forgiving)
     if "created_at" not in sheet.columns and not assume_in_time:
         raise sheet.header_place.refusal(f"the header lacks created_at. {OR_ASSUME}")
     times = Times(sheet, ["kickoff", "created_at"], date_order)
     for row in sheet:
-        match = _listing(row, times)
-        entrant = cells.text(row, "entrant")
-        lab = cells.optional_text(row, "lab") or entrant
-        for column, name in (("entrant", entrant), ("lab", lab)):
-            if name_key(name) in _RESERVED:
-                raise cells.bad_cell(row, column, "is reserved for the line. Import that as --odds")
-            if name_key(name) in _BASELINE_LABS or name_key(name).startswith(BASELINE_PREFIX):
-                raise cells.bad_cell(row, column, "is reserved for the baselines. Rename it")
-        market = cells.optional_text(row, "market").lower() or REGULATION
-        if market not in OUTCOMES:
-            raise cells.bad_cell(row, "market", f"is neither {REGULATION} nor {ADVANCE}")
-        probabilities = _probabilities(row, market)
-        undated = cells.is_blank(row, "created_at")
-        made_at, time_known = (None, False) if undated else times.day_or_moment(row, "created_at")
-        yield ForecastRow(match, entrant, lab, market, probabilities, made_at, time_known)
+        with sheet.slips:
+            yield _forecast(row, times)
+
+
+def _forecast(row: Row, times: Times) -> ForecastRow:
+    match = _listing(row, times)
+    entrant = cells.text(row, "entrant")
+    lab = cells.optional_text(row, "lab") or entrant
+    for column, name in (("entrant", entrant), ("lab", lab)):
+        if name_key(name) in _RESERVED:
+            raise cells.bad_cell(row, column, "is reserved for the line. Import that as --odds")
+        if name_key(name) in _BASELINE_LABS or name_key(name).startswith(BASELINE_PREFIX):
+            raise cells.bad_cell(row, column, "is reserved for the baselines. Rename it")
+    market = cells.optional_text(row, "market").lower() or REGULATION
+    if market not in OUTCOMES:
+        raise cells.bad_cell(row, "market", f"is neither {REGULATION} nor {ADVANCE}")
+    probabilities = _probabilities(row, market)
+    undated = cells.is_blank(row, "created_at")
+    made_at, time_known = (None, False) if undated else times.day_or_moment(row, "created_at")
+    rationale = "" if cells.is_blank(row, "rationale") else storable(row["rationale"])
+    return ForecastRow(match, entrant, lab, market, probabilities, made_at, time_known, rationale)
 
 
 def _listing(row: Row, times: Times) -> Listing:

@@ -75,12 +75,15 @@ def _one_row_each(
 ) -> list[tuple[Fixture, ResultRow, Reading]]:
     matches: dict[str, tuple[Fixture, ResultRow, Reading]] = {}
     for row, fixture in zip(rows, schedule.declare([row.match for row in rows]), strict=True):
-        reading = _reading(row, fixture, schedule.teams)
-        _, first, said = matches.setdefault(fixture.external_id, (fixture, row, reading))
-        if (said, first.shootout) != (reading, row.shootout):
-            raise row.match.place.refusal(
-                f"{described(fixture)} has another result in row {first.match.place.row}."
-            )
+        if fixture is None:
+            continue
+        with row.match.place.slips:
+            reading = _reading(row, fixture, schedule.teams)
+            _, first, said = matches.setdefault(fixture.external_id, (fixture, row, reading))
+            if (said, first.shootout) != (reading, row.shootout):
+                raise row.match.place.refusal(
+                    f"{described(fixture)} has another result in row {first.match.place.row}."
+                )
     return list(matches.values())
 
 

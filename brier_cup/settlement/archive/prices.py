@@ -1,15 +1,17 @@
 """Storing lines and forecasts, once each."""
 
+from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from brier_cup.core.facts import exact
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.fixtures_app.names import name_key
+from brier_cup.forecasts.answers import LONGEST_RATIONALE
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.bulk import append_all
@@ -23,6 +25,8 @@ SAME_WITHIN = Decimal("1e-9")
 JUST_BEFORE = timedelta(minutes=1)
 """How long before kickoff a nominal time is."""
 
+Priced = TypeVar("Priced", OddsRow, ForecastRow)
+
 
 @dataclass
 class Tally:
@@ -33,6 +37,9 @@ class Tally:
     other_kickoff: int = 0
     late_by_nominal_kickoff: int = 0
     assumed_in_time: int = 0
+    rationales_cut: int = 0
+    superseded: Counter[str] = field(default_factory=Counter)
+    """By entrant, the forecasts that were in time and gave way to a later one."""
 
 
 class _Sieve:
@@ -57,6 +64,9 @@ class _Sieve:
             self.tally.repeated += 1
             return False
         _check_not_between_kickoffs(row.match, fixture, made_at)
+        if key in self._stored:
+            where = "in the archive, which never changes"
+            _check_same(numbers, self._stored[key], row, made_at, where)
         self._read[key] = row.match.place.row, numbers
         if made_at >= fixture.kickoff:
             self.tally.late += 1
@@ -64,12 +74,15 @@ class _Sieve:
             self.tally.late_by_nominal_kickoff += same_day and not fixture.time_known
         self.tally.other_kickoff += row.match.kickoff != fixture.kickoff
         if key in self._stored:
-            where = "in the archive, which never changes"
-            _check_same(numbers, self._stored[key], row, made_at, where)
             self.tally.known += 1
             return False
         self.tally.added += 1
         return True
+
+    def seen(self) -> Iterator[Any]:
+        """Of everything stored or read, once each."""
+        yield from self._stored
+        yield from (key for key in self._read if key not in self._stored)
 
 
 def _check_not_between_kickoffs(match: Listing, fixture: Fixture, made_at: datetime) -> None:
@@ -112,18 +125,19 @@ def _check_same(
 
 
 def store_odds(schedule: Schedule, rows: Sequence[OddsRow], *, may_add_matches: bool) -> Tally:
-    fixtures = _matches(schedule, rows, may_add_matches)
+    joined = _matches(schedule, rows, may_add_matches)
     stored = Line.objects.filter(question__competition=schedule.competition).values_list(
         "question", "source", "supplied_at", "odds"
     )
     sieve = _Sieve(((pk, name_key(source), at), odds) for pk, source, at, odds in stored)
 
     def lines() -> Iterator[Line]:
-        for row, fixture in zip(rows, fixtures, strict=True):
+        for row, fixture in joined:
             question = _question_id(fixture)
             key = question, name_key(row.source), row.made_at
-            if sieve.is_new(key, row.odds, row, fixture, row.made_at):
-                yield line_of(row, fixture)
+            with row.match.place.slips:
+                if sieve.is_new(key, row.odds, row, fixture, row.made_at):
+                    yield line_of(row, fixture)
 
     append_all(Line, lines())
     return sieve.tally
@@ -146,31 +160,44 @@ def store_forecasts(
     may_add_matches: bool,
     assume_in_time: bool = False,
 ) -> Tally:
-    fixtures = _matches(schedule, rows, may_add_matches)
-    entrants = enter(schedule.competition, rows)
+    joined = _matches(schedule, rows, may_add_matches)
+    entrants = enter(schedule.competition, [row for row, _ in joined])
     stored = Forecast.objects.filter(question__competition=schedule.competition).values_list(
         "question", "entrant", "market", "supplied_at", "probabilities"
     )
     sieve = _Sieve((each[:-1], each[-1]) for each in stored)
 
     def forecasts() -> Iterator[Forecast]:
-        for row, fixture in zip(rows, fixtures, strict=True):
+        for row, fixture in joined:
             question, entrant = _question_id(fixture), entrants[row.entrant].pk
-            made_at = _stated_time(row, fixture)
-            if made_at is None:
-                made_at = _assumed_time(row, fixture, allowed=assume_in_time)
-                sieve.tally.assumed_in_time += 1
-            key = question, entrant, row.market, made_at
-            if sieve.is_new(key, row.probabilities, row, fixture, made_at):
-                yield Forecast(
-                    question_id=question,
-                    entrant_id=entrant,
-                    market=row.market,
-                    probabilities=exact(row.probabilities),
-                    supplied_at=made_at,
-                )
+            with row.match.place.slips:
+                made_at = _stated_time(row, fixture)
+                if made_at is None:
+                    made_at = _assumed_time(row, fixture, allowed=assume_in_time)
+                    sieve.tally.assumed_in_time += 1
+                key = question, entrant, row.market, made_at
+                if sieve.is_new(key, row.probabilities, row, fixture, made_at):
+                    sieve.tally.rationales_cut += len(row.rationale) > LONGEST_RATIONALE
+                    yield Forecast(
+                        question_id=question,
+                        entrant_id=entrant,
+                        market=row.market,
+                        probabilities=exact(row.probabilities),
+                        rationale=row.rationale[:LONGEST_RATIONALE],
+                        supplied_at=made_at,
+                    )
 
     append_all(Forecast, forecasts())
+    names = {each.pk: each.name for each in entrants.values()}
+    kickoffs = {fixture.question_id: fixture.kickoff for _, fixture in joined}
+    in_time = Counter(
+        (question, entrant, market)
+        for question, entrant, market, made_at in sieve.seen()
+        if entrant in names and question in kickoffs and made_at < kickoffs[question]
+    )
+    for (_, entrant, _), number in in_time.items():
+        if number > 1:
+            sieve.tally.superseded[names[entrant]] += number - 1
     return sieve.tally
 
 
@@ -192,11 +219,14 @@ def _assumed_time(row: ForecastRow, fixture: Fixture, *, allowed: bool) -> datet
 
 
 def _matches(
-    schedule: Schedule, rows: Sequence[OddsRow | ForecastRow], may_add: bool
-) -> list[Fixture]:
-    fixtures = [schedule.join(row.match, may_add=may_add) for row in rows]
+    schedule: Schedule, rows: Sequence[Priced], may_add: bool
+) -> list[tuple[Priced, Fixture]]:
+    joined = []
+    for row in rows:
+        with row.match.place.slips:
+            joined.append((row, schedule.join(row.match, may_add=may_add)))
     schedule.save_new()
-    return fixtures
+    return joined
 
 
 def _question_id(fixture: Fixture) -> int:

@@ -44,6 +44,8 @@ class Schedule:
         self.fixtures: list[Fixture] = []
         self._by_sides: dict[tuple[Team | None, Team | None], list[Fixture]] = defaultdict(list)
         self._playing: dict[tuple[Team | None, datetime], Fixture] = {}
+        self._exactly: dict[tuple[Team | None, Team | None, datetime], Fixture] = {}
+        self.twice_in_a_day: list[str] = []
         self._joined: dict[tuple[datetime, str, str], Fixture] = {}
         # The lock keeps an operator's ruling from landing between our reading and our writing.
         stored = competition.fixtures.select_for_update(of=["self"])
@@ -51,16 +53,22 @@ class Schedule:
             self._index(fixture)
         self.stored_before = len(self.fixtures)
 
-    def declare(self, listings: Sequence[Listing], *, may_drift: bool = False) -> Iterator[Fixture]:
+    def declare(
+        self, listings: Sequence[Listing], *, may_drift: bool = False
+    ) -> Iterator[Fixture | None]:
         """The match for each row of a results file. A new one is not saved until `save_new`.
 
         With `may_drift`, a row whose kickoff is a little off a known match's means that match.
+        None stands for a row that was left out as a slip.
         """
         unlisted = {each.external_id for each in self.fixtures}
         unlisted -= {each.external_id for each in map(self._exact, listings) if each}
         for listing in listings:
-            known = self._exact(listing) or self._unmoved(listing, unlisted, may_drift)
-            yield known or self._add(listing)
+            fixture = None
+            with listing.place.slips:
+                known = self._exact(listing) or self._unmoved(listing, unlisted, may_drift)
+                fixture = known or self._add(listing)
+            yield fixture
 
     def join(self, listing: Listing, *, may_add: bool) -> Fixture:
         """The match that a line or a forecast is about."""
@@ -83,8 +91,7 @@ class Schedule:
 
     def _exact(self, listing: Listing) -> Fixture | None:
         home, away = self.teams.find(listing.home), self.teams.find(listing.away)
-        fixture = self._playing.get((home, listing.kickoff))
-        return fixture if fixture and (fixture.home, fixture.away) == (home, away) else None
+        return self._exactly.get((home, away, listing.kickoff))
 
     def _nearby(self, kickoff: datetime, home: str, away: str) -> list[Fixture]:
         return [
@@ -120,17 +127,26 @@ class Schedule:
             )
         return None
 
-    def _add(self, listing: Listing) -> Fixture:
-        home, away = self.teams.find_or_add(listing.home), self.teams.find_or_add(listing.away)
-        if home == away:
+    def _check_sides(self, listing: Listing) -> None:
+        home, away = self.teams.find(listing.home), self.teams.find(listing.away)
+        if (home and home == away) or name_key(listing.home) == name_key(listing.away):
             raise listing.place.refusal(f"{listing.home!r} and {listing.away!r} are one team.")
-        for team in (home, away):
-            if other := self._playing.get((team, listing.kickoff)):
+        mirrored = self._exactly.get((away, home, listing.kickoff))
+        for team in filter(None, (home, away)):
+            if not (other := mirrored or self._playing.get((team, listing.kickoff))):
+                continue
+            both = f"both {listing.home} v {listing.away} and"
+            # A bare date is no shared kickoff: a side can play twice in a day.
+            if mirrored or (listing.time_known and other.time_known):
                 raise listing.place.refusal(
-                    f"{team} cannot play both {listing.home} v {listing.away} and "
-                    f"{described(other)}. If they are one match, put home and away the same way "
-                    "round, and join different spellings with --aliases."
+                    f"{team} cannot play {both} {described(other)}. If they are one match, put "
+                    "home and away the same way round, and join different spellings with --aliases."
                 )
+            self.twice_in_a_day.append(f"{listing.place}: {team} plays {both} {other}")
+
+    def _add(self, listing: Listing) -> Fixture:
+        self._check_sides(listing)
+        home, away = self.teams.find_or_add(listing.home), self.teams.find_or_add(listing.away)
         fixture = Fixture(
             competition=self.competition,
             external_id=_external_id(listing.kickoff, home, away),
@@ -146,8 +162,10 @@ class Schedule:
     def _index(self, fixture: Fixture) -> None:
         self.fixtures.append(fixture)
         self._by_sides[fixture.home, fixture.away].append(fixture)
+        self._exactly[fixture.home, fixture.away, fixture.kickoff] = fixture
         for team in (fixture.home, fixture.away):
-            self._playing[team, fixture.kickoff] = fixture
+            if fixture.time_known or (team, fixture.kickoff) not in self._playing:
+                self._playing[team, fixture.kickoff] = fixture
 
     def _hint(self, listing: Listing) -> str:
         for name in (listing.home, listing.away):

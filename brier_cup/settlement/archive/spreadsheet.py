@@ -5,9 +5,8 @@ import gzip
 import math
 import re
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -15,6 +14,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from brier_cup.core.errors import Refused
+from brier_cup.settlement.archive.slips import BadRow, Slips
 
 MOST_MEGABYTES = 64
 MOST_BYTES = MOST_MEGABYTES * 2**20
@@ -31,6 +31,7 @@ _GZIP = b"\x1f\x8b"
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _LINE = re.compile(rf"[^\r\n]{{1,{LONGEST_ROW + 1}}}(?:\r\n?|\n)?|\r\n?|\n")
 _SEPARATOR_HINT = re.compile(r'\A"?sep=.*?(\r\n?|\n)', re.IGNORECASE)
+_FIGURE = re.compile(r"[+-]?[\d.,]+%?")
 
 Column = str | tuple[str, ...]
 """A heading, or several of which any one will do."""
@@ -56,12 +57,13 @@ class Place:
 
     file: str
     row: int
+    slips: Slips = field(default_factory=Slips, compare=False, repr=False)
 
     def __str__(self) -> str:
         return f"{self.file}, row {self.row}"
 
-    def refusal(self, cause: str) -> Refused:
-        return Refused(f"{self}: {cause}")
+    def refusal(self, cause: str) -> BadRow:
+        return BadRow(self.file, self.row, cause)
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,7 +79,8 @@ class Row:
 class Sheet:
     """The rows under a file's header. It can be iterated more than once.
 
-    In a `padded` file, rows may run past the header with empty cells.
+    In a `padded` file, rows may run past the header with empty cells or notes. A `forgiving` one
+    may lose a few bad rows, which `slips` then holds.
     """
 
     def __init__(
@@ -87,6 +90,7 @@ class Sheet:
         optional: Sequence[Column] = (),
         *,
         padded: bool = False,
+        forgiving: bool = False,
     ) -> None:
         self.file, self._required, self._padded = str(path), required, padded
         # A spreadsheet hides this line, so it is not row 1.
@@ -94,25 +98,31 @@ class Sheet:
         self._delimiter, self.header_place, self._header = self._find_header(required)
         wanted = [name for column in (*required, *optional) for name in _names(column)]
         self.columns = self._locate(wanted)
-        self._check_size()
+        self.slips, rows = Slips(), self._count_rows()
+        if forgiving:
+            self.slips.allow_a_few(rows)
 
-    def _records(self, *, strict: bool = False) -> Iterator[list[str]]:
-        return _records(self.file, self._text, self._delimiter, strict=strict)
+    def _records(self, broken: Callable[[BadRow], None] | None = None) -> Iterator[list[str]]:
+        return _records(self.file, self._text, self._delimiter, broken or (lambda _: None))
 
-    def _check_size(self) -> None:
-        """Before any row is kept."""
-        filled = 0
-        with suppress(csv.Error):  # reading the rows says what is wrong, and where
-            for number, cells in enumerate(self._records(), 1):
-                if number > MOST_ROWS:
-                    raise Refused(f"{self.file} has over {MOST_ROWS:,} rows. Import it in parts.")
-                if (filled := filled + bool("".join(cells).strip())) > MOST_FILLED_ROWS:
-                    raise Refused(
-                        f"{self.file} has over {MOST_FILLED_ROWS:,} rows that are not blank. "
-                        "Import it in parts."
-                    )
-                if len(cells) > MOST_COLUMNS:
-                    raise Place(self.file, number).refusal(f"it has over {MOST_COLUMNS:,} cells.")
+    def _count_rows(self) -> int:
+        """Those under the header. Too many are refused before any is kept."""
+        filled = above = 0
+        broken: list[BadRow] = []
+        for number, cells in enumerate(self._records(broken.append), 1):
+            if number > MOST_ROWS:
+                raise Refused(f"{self.file} has over {MOST_ROWS:,} rows. Import it in parts.")
+            if (filled := filled + bool(broken or "".join(cells).strip())) > MOST_FILLED_ROWS:
+                raise Refused(
+                    f"{self.file} has over {MOST_FILLED_ROWS:,} rows that are not blank. "
+                    "Import it in parts."
+                )
+            if len(cells) > MOST_COLUMNS:
+                raise Place(self.file, number).refusal(f"it has over {MOST_COLUMNS:,} cells.")
+            if number == self.header_place.row:
+                above = filled
+            broken.clear()
+        return filled - above
 
     def heading(self, column: Column) -> str:
         """Whichever of a column's names the file uses, or else the first."""
@@ -131,24 +141,30 @@ class Sheet:
                 )
 
     def __iter__(self) -> Iterator[Row]:
-        width, number = len(self._header), 0
-        try:
-            for number, cells in enumerate(self._records(strict=True), 1):
-                if number <= self.header_place.row or not any(map(str.strip, cells)):
-                    continue
-                place = Place(self.file, number)
-                if self._repeats_header(cells, place):
-                    continue
-                if len(cells) > width and (not self._padded or any(map(str.strip, cells[width:]))):
-                    raise place.refusal(
-                        f"it has {len(cells)} cells and the header has {width}. "
-                        f"Put quotes round any value that contains {self._delimiter!r}."
-                    )
+        for number, cells in enumerate(self._records(self.slips.add), 1):
+            if number <= self.header_place.row or not any(map(str.strip, cells)):
+                continue
+            place = Place(self.file, number, self.slips)
+            if self._repeats_header(cells, place):
+                continue
+            with self.slips:
+                if len(cells) > len(self._header):
+                    self._check_overrun(cells, place)
                 found = self.columns.items()
                 yield Row(place, {name: "".join(cells[at : at + 1]).strip() for name, at in found})
-        except csv.Error as error:
-            cause = f"a quotation mark is out of place, or a cell is too long ({error})."
-            raise Place(self.file, number + 1).refusal(cause) from None
+
+    def _check_overrun(self, cells: list[str], place: Place) -> None:
+        """A note stands apart, or is words after a figure. Otherwise the cells may have shifted."""
+        width = len(self._header)
+        last, *beyond = (each.strip() for each in cells[width - 1 :])
+        is_note = not beyond[0] or (_FIGURE.fullmatch(last) and not _FIGURE.fullmatch(beyond[0]))
+        if not (self._padded and is_note):
+            raise place.refusal(
+                f"it has {len(cells)} cells and the header has {width}. "
+                f"Put quotes round any value that contains {self._delimiter!r}."
+            )
+        if note := " ".join(filter(None, beyond)):
+            self.slips.remarks[place.row] = f"ignored the cells past the header: {note[:60]!r}."
 
     def _repeats_header(self, cells: list[str], place: Place) -> bool:
         """As it does where files were joined end to end."""
@@ -207,21 +223,42 @@ def _missing(required: Sequence[Column], cells: Sequence[str]) -> list[str]:
     return [" or ".join(names) for names in absent]
 
 
-def _records(file: str, text: str, delimiter: str, *, strict: bool = False) -> Iterator[list[str]]:
-    """A row is measured before it is split, since each cell of it takes memory."""
-    number, length = 1, 0
+def _records(
+    file: str, text: str, delimiter: str, broken: Callable[[BadRow], None] | None = None
+) -> Iterator[list[str]]:
+    """A row is measured before it is split, since each cell of it takes memory.
+
+    One that cannot be split is given to `broken` and comes out empty. Reading goes on from its
+    second line, so an open quotation mark does not swallow the rows below.
+    """
+    number, length, resume_at = 1, 0, 0
 
     def lines() -> Iterator[str]:
-        nonlocal length
-        for line in _LINE.finditer(text):
+        nonlocal length, resume_at
+        for line in _LINE.finditer(text, resume_at):
+            if not length:
+                resume_at = line.end()
             if (length := length + len(line[0])) > LONGEST_ROW:
                 cause = f"it has over {LONGEST_ROW:,} characters, or a quotation mark is left open."
                 raise Place(file, number).refusal(cause)
             yield line[0]
 
-    for cells in csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=strict):
-        yield cells
-        number, length = number + 1, 0
+    while True:
+        try:
+            reader = csv.reader(
+                lines(), delimiter=delimiter, skipinitialspace=True, strict=broken is not None
+            )
+            for cells in reader:
+                yield cells
+                number, length = number + 1, 0
+        except csv.Error as error:
+            if broken:
+                cause = f"a quotation mark is out of place, or a cell is too long ({error})."
+                broken(Place(file, number).refusal(cause))
+            yield []
+            number, length = number + 1, 0
+        else:
+            return
 
 
 def _read(path: Source) -> bytes:

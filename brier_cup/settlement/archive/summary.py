@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Fixture
+from brier_cup.forecasts.answers import LONGEST_RATIONALE
 from brier_cup.settlement.archive.outcomes import ResultsTally
 from brier_cup.settlement.archive.prices import Tally
 from brier_cup.settlement.archive.schedule import NEARBY_HOURS, described
@@ -23,6 +24,7 @@ class Summary:
     odds: Tally | None = None
     forecasts: Tally | None = None
     notes: list[str] = field(default_factory=list)
+    twice_in_a_day: list[str] = field(default_factory=list)
     unsettled: list[Fixture] = field(default_factory=list)
     undecided: list[Fixture] = field(default_factory=list)
     """Played, with `advance` forecasts, but nobody is known to have advanced."""
@@ -33,6 +35,10 @@ class Summary:
         if self.aliases is not None:
             yield f"Aliases: {self.aliases:,} added."
         yield _added("Matches", self.matches_added, self.matches_known)
+        for each in self.twice_in_a_day[:MOST_LISTED]:
+            yield f"  {each} on one date. Both are kept, so check the spelling."
+        if len(self.twice_in_a_day) > MOST_LISTED:
+            yield f"  And so for {len(self.twice_in_a_day) - MOST_LISTED:,} more."
         if results := self.results:
             yield _added("Results", results.added, results.known)
             yield from (f"  Corrected: {each}." for each in results.corrected)
@@ -52,6 +58,18 @@ def _tallied(label: str, tally: Tally) -> Iterator[str]:
     yield _added(label, tally.added, tally.known)
     if tally.repeated:
         yield f"  Skipped {counted(tally.repeated, 'repeated row')}."
+    if tally.superseded:
+        most = tally.superseded.most_common(MOST_LISTED)
+        who = ", ".join(f"{name} ({number:,})" for name, number in most)
+        more = " and others" if len(tally.superseded) > MOST_LISTED else ""
+        yield (
+            f"  {counted(tally.superseded.total(), 'forecast')} will not score, since only an "
+            f"entrant's last before kickoff does: {who}{more}. To score each run or version, give "
+            "it an entrant of its own."
+        )
+    if tally.rationales_cut:
+        cut = counted(tally.rationales_cut, "rationale")
+        yield f"  Cut {cut} to {LONGEST_RATIONALE:,} characters."
     if tally.late:
         yield f"  {counted(tally.late, 'late row')}, at or after kickoff: kept, and never scored."
     if tally.late_by_nominal_kickoff:

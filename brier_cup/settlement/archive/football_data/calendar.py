@@ -26,12 +26,19 @@ class Kickoffs:
                 "a spreadsheet has rewritten them. Import the file as it was downloaded or, if "
                 "every date is right, pass --date-order mdy."
             )
-        self._check_not_half_converted(rows)
+        self._half_converted = self._is_half_converted(rows)
 
     def of(self, row: Row) -> tuple[datetime, bool]:
         """The kickoff in UTC, and whether its time of day is known."""
         when, has_time = self._times.day_or_moment(row, "Date")
         local = when.astimezone(UK)
+        if self._half_converted and not has_year_last(row["Date"]) and local.day != local.month:
+            raise cells.bad_cell(
+                row,
+                "Date",
+                "is written unlike the dates past the 12th, so a spreadsheet may have "
+                "swapped its day and month. Import the file as it was downloaded",
+            )
         if not cells.is_blank(row, "Time"):
             return self._times.on_day(local.date(), row, "Time"), True
         # A data frame writes a bare date as midnight.
@@ -39,20 +46,14 @@ class Kickoffs:
             return when, True
         return datetime.combine(local.date(), NOMINAL_KICKOFF, UK).astimezone(UTC), False
 
-    def _check_not_half_converted(self, rows: list[Row]) -> None:
+    def _is_half_converted(self, rows: list[Row]) -> bool:
         """A month-first spreadsheet turns 10/08/2018 into 2018-10-08, and leaves 18/08/2018."""
-        converted = [row for row in rows if not has_year_last(row["Date"])]
-        days = [self._times.day_or_moment(row, "Date")[0].astimezone(UK) for row in converted]
-        if len(converted) == len(rows) or any(each.day > 12 for each in days):
-            return
-        for row, each in zip(converted, days, strict=True):
-            if each.day != each.month:
-                raise cells.bad_cell(
-                    row,
-                    "Date",
-                    "is written unlike the dates past the 12th, so a spreadsheet may have "
-                    "swapped its day and month. Import the file as it was downloaded",
-                )
+        days = []
+        for row in rows:
+            if not has_year_last(row["Date"]):
+                with row.place.slips:
+                    days.append(self._times.day_or_moment(row, "Date")[0].astimezone(UK).day)
+        return any(has_year_last(row["Date"]) for row in rows) and max(days, default=0) <= 12
 
 
 def season_of(row: Row, kickoff: datetime) -> tuple[int | None, bool]:

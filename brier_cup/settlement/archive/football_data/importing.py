@@ -1,8 +1,8 @@
 """Storing downloads: all of them or none, and safe to repeat. A later one has the last word."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
@@ -39,28 +39,43 @@ def import_downloads(
         archive.split_season = True
         archive.save(update_fields=["split_season"])
 
-    placed = [
-        (each, list(schedule.declare([row.match for row in each.matches], may_drift=True)))
-        for each in downloads
-    ]
+    placed = [_place(schedule, each) for each in downloads]
     summary.results = store_results(schedule, _last_words(placed))
     summary.odds = _store_lines(schedule, placed)
     summary.notes = [note for each in placed for note in _notes(*each)]
     return archive, conclude(schedule, summary)
 
 
+def _place(schedule: Schedule, download: Download) -> Placed:
+    """Without the rows that name an impossible match, or contradict an earlier row."""
+    declared = schedule.declare([row.match for row in download.matches], may_drift=True)
+    kept: dict[str, tuple[ResultRow, dict[str, Decimal] | None, Fixture]] = {}
+    for row, odds, fixture in zip(download.matches, download.odds, declared, strict=True):
+        if fixture is None:
+            continue
+        first, priced, _ = kept.get(fixture.external_id, (row, odds, fixture))
+        other, earlier = f"{described(fixture)} has", f"in row {first.match.place.row}."
+        with download.slips:
+            if row.score_90 and first.score_90 and row.score_90 != first.score_90:
+                raise row.match.place.refusal(f"{other} another result {earlier}")
+            if row.score_90 and not first.score_90:
+                first, priced = row, odds or priced
+            if odds and priced and differ(odds, priced):
+                raise row.match.place.refusal(f"{other} other odds {earlier}")
+            kept[fixture.external_id] = first, priced or odds, fixture
+    rows, prices = [each[0] for each in kept.values()], [each[1] for each in kept.values()]
+    return replace(download, matches=rows, odds=prices), [each[2] for each in kept.values()]
+
+
 def _last_words(placed: Sequence[Placed]) -> list[ResultRow]:
-    """Each match's rows from the last file to score it, or a rerun would correct it to and fro."""
-    last: dict[str, list[ResultRow]] = {}
+    """Each match's row from the last file to score it, or a rerun would correct it to and fro."""
+    last: dict[str, ResultRow] = {}
     for download, fixtures in placed:
-        own = defaultdict(list)
         for row, fixture in zip(download.matches, fixtures, strict=True):
-            match = replace(row.match, kickoff=fixture.kickoff)
-            own[fixture.external_id].append(replace(row, match=match))
-        for key, rows in own.items():
-            if rows[0].score_90 or key not in last or not last[key][0].score_90:
-                last[key] = rows
-    return [row for rows in last.values() for row in rows]
+            key = fixture.external_id
+            if row.score_90 or key not in last or not last[key].score_90:
+                last[key] = replace(row, match=replace(row.match, kickoff=fixture.kickoff))
+    return list(last.values())
 
 
 def _store_lines(schedule: Schedule, placed: Sequence[Placed]) -> Tally:
@@ -94,16 +109,10 @@ def _lines(download: Download, fixtures: Sequence[Fixture]) -> Iterator[tuple[Od
         return
     # An earlier price gives way to a closing one, whichever file comes first.
     lead = JUST_BEFORE if download.quoter.closing else 2 * JUST_BEFORE
-    source, seen = str(download.quoter), dict[str, OddsRow]()
+    source = str(download.quoter)
     for row, odds, fixture in zip(download.matches, download.odds, fixtures, strict=True):
         if odds:
-            line = OddsRow(row.match, source, odds, fixture.kickoff - lead)
-            first = seen.setdefault(fixture.external_id, line)
-            if differ(odds, first.odds):
-                raise row.match.place.refusal(
-                    f"{described(fixture)} has other odds in row {first.match.place.row}."
-                )
-            yield line, fixture
+            yield OddsRow(row.match, source, odds, fixture.kickoff - lead), fixture
 
 
 def _notes(download: Download, fixtures: Sequence[Fixture]) -> Iterator[str]:
@@ -111,6 +120,7 @@ def _notes(download: Download, fixtures: Sequence[Fixture]) -> Iterator[str]:
     played = sum(row.score_90 is not None for row in rows)
     line = f"Line: {download.quoter}" if download.quoter else "It has no odds"
     yield f"{download.file}: {counted(len(rows), 'match', 'matches')}, {played:,} played. {line}."
+    yield from download.slips.lines()
     if download.quoter and (bare := download.odds.count(None)):
         yield f"  No line for {bare:,} of them."
     yield from (f"  Left out the line in {each}." for each in download.broken_lines[:MOST_LISTED])

@@ -11,10 +11,11 @@ from brier_cup.settlement.archive.football_data import quotes
 from brier_cup.settlement.archive.football_data.calendar import Kickoffs, season_of
 from brier_cup.settlement.archive.layouts import Goals, ResultRow
 from brier_cup.settlement.archive.schedule import Listing
+from brier_cup.settlement.archive.slips import BadRow, Slips
 from brier_cup.settlement.archive.spreadsheet import Column, Row, Sheet, Source
 
-# The main leagues' heading, then the extra leagues'.
-SIDES = ("HomeTeam", "Home"), ("AwayTeam", "Away")
+# The main leagues' heading, then the extra leagues'. Some early seasons have HT and AT.
+SIDES = ("HomeTeam", "Home", "HT"), ("AwayTeam", "Away", "AT")
 SCORE = ("FTHG", "HG"), ("FTAG", "AG"), ("FTR", "Res")
 DIVISION = "Div", "League"
 
@@ -28,11 +29,12 @@ class Download:
     """One for each of the matches."""
     broken_lines: list[str] = field(default_factory=list)
     split_season: bool = False
+    slips: Slips = field(default_factory=Slips)
 
 
 def read_download(path: Source, date_order: str | None = None) -> Download:
     optional: list[Column] = ["Time", "Season", DIVISION, *SCORE, *quotes.COLUMNS]
-    sheet = Sheet(path, ["Date", *SIDES], optional, padded=True)
+    sheet = Sheet(path, ["Date", *SIDES], optional, padded=True, forgiving=True)
     rows = list(sheet)
     if not rows:
         raise Refused(f"{path} has a header and no matches.")
@@ -41,23 +43,29 @@ def read_download(path: Source, date_order: str | None = None) -> Download:
     home_goals, away_goals, result = map(sheet.heading, SCORE)
     kickoffs = Kickoffs(sheet, rows, date_order)
 
-    scored = [(row, _score(row, home_goals, away_goals, result)) for row in rows]
+    scored = []
+    for row in rows:
+        with sheet.slips:
+            scored.append((row, _score(row, home_goals, away_goals, result)))
     quoter = quotes.choose(
         [row for row, score in scored if score],
         [row for row, score in scored if not score],
         extra=(home, home_goals) == ("Home", "HG"),
     )
-    download = Download(sheet.file, quoter)
+    download = Download(sheet.file, quoter, slips=sheet.slips)
     for row, score in scored:
-        kickoff, time_known = kickoffs.of(row)
-        season, split = season_of(row, kickoff)
-        match = Listing(
-            row.place, kickoff, time_known, cells.text(row, home), cells.text(row, away)
-        )
-        stage = cells.optional_text(row, division)
-        download.matches.append(ResultRow(match, stage, score, None, None, "", frozenset(), season))
-        download.odds.append(_odds(row, download))
-        download.split_season |= split
+        with sheet.slips:
+            kickoff, time_known = kickoffs.of(row)
+            season, split = season_of(row, kickoff)
+            match = Listing(
+                row.place, kickoff, time_known, cells.text(row, home), cells.text(row, away)
+            )
+            stage = cells.optional_text(row, division)
+            download.matches.append(
+                ResultRow(match, stage, score, None, None, "", frozenset(), season)
+            )
+            download.odds.append(_odds(row, download))
+            download.split_season |= split
     return download
 
 
@@ -73,10 +81,12 @@ def _score(row: Row, home_goals: str, away_goals: str, result: str) -> Goals | N
 
 def _odds(row: Row, download: Download) -> dict[str, Decimal] | None:
     """A slip in the site's prices costs one line, and not the file."""
-    odds = download.quoter.odds(row) if download.quoter else None
     try:
-        if odds:
+        if odds := download.quoter.odds(row) if download.quoter else None:
             check_odds(odds)
+    except BadRow as slip:
+        download.slips.add(slip, "the line in row")
+        return None
     except ValueError as error:
         download.broken_lines.append(f"row {row.place.row}: {error}")
         return None

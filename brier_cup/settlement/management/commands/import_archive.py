@@ -13,7 +13,7 @@ FILES = {
     "home_goals_aet, away_goals_aet, home_pens, away_pens, advanced",
     "odds": "kickoff, home, away, odds_home, odds_draw, odds_away, observed_at; optionally source",
     "forecasts": "kickoff, home, away, entrant, p_home, p_draw, p_away, created_at; "
-    "optionally lab, market",
+    "optionally lab, market, rationale",
     "aliases": "alias, team",
 }
 
@@ -37,17 +37,26 @@ class Command(CupCommand):
             action="store_true",
             help="count forecasts whose created_at is missing, or is only the day of the match",
         )
+        parser.add_argument(
+            "--skip-bad-rows",
+            action="store_true",
+            help="leave out and report a few bad rows, in a file that is not yours to mend",
+        )
 
     def handle(self, *_: Any, slug: str, name: str, date_order: str | None, **options: Any) -> None:
         results, odds, forecasts, aliases = files = [_one(kind, options[kind]) for kind in FILES]
         if not any(files):
             raise Refused("Give at least one of --results, --odds, --forecasts and --aliases.")
-        assume = options["assume_in_time"]
+        assume, skip = options["assume_in_time"], options["skip_bad_rows"]
         contents = Contents(
             aliases=list(layouts.read_aliases(aliases)) if aliases else None,
-            results=list(layouts.read_results(results, date_order)) if results else None,
-            odds=list(layouts.read_odds(odds, date_order)) if odds else None,
-            forecasts=list(layouts.read_forecasts(forecasts, date_order, assume_in_time=assume))
+            results=list(layouts.read_results(results, date_order, forgiving=skip))
+            if results
+            else None,
+            odds=list(layouts.read_odds(odds, date_order, forgiving=skip)) if odds else None,
+            forecasts=list(
+                layouts.read_forecasts(forecasts, date_order, assume_in_time=assume, forgiving=skip)
+            )
             if forecasts
             else None,
         )
