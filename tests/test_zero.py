@@ -189,6 +189,54 @@ def test_the_claim_is_scored_on_the_same_board_under_one_name(client):
     assert len(questions.record().standings(by_lab=True)) == 2
 
 
+def test_the_pool_is_scored_and_stands_where_its_skill_puts_it(client):
+    brief = pose(claim=[0.9])
+    answer(brief, 0.2, 0.8), answer(brief, 0.6, 0.4, by="brill/two")
+    questions.resolve(brief, "second")
+
+    board = client.get("/zero/").context["board"]
+
+    assert [(row["name"], row.get("rank")) for row in board] == [
+        ("one", 1),
+        ("The pool", None),
+        ("two", 2),
+        ("The official claim", 3),
+    ]
+    assert (board[1]["brier"], board[1]["skill"]) == pytest.approx((0.32, 0.36 / 11))
+    assert float(table(client, "/zero/", "questions")[0]["pool_brier"]) == pytest.approx(0.32)
+
+
+def test_a_claimant_leaves_the_board_while_all_its_questions_are_void(client):
+    def claimants():
+        return {row["name"] for row in table(client, "/zero/", "standings")}
+
+    only = pose("One", claim=[0.9], claimant="Typo")
+    questions.void(pose("Two", claim=[0.9], claimant="Roadmap"), reason="Unclear.")
+    pose("Three", claim=[0.9], claimant="Roadmap")
+    questions.void(only, reason="Misspelt.")
+    assert claimants() == {"Roadmap"}
+    assert "Typo" not in words(client.get("/zero/"))
+
+    questions.resolve(only, "first", reason="It stands after all.")
+    assert claimants() == {"Roadmap", "Typo"}
+
+
+def test_a_question_is_not_open_twice_in_another_form():
+    title = "Will José's C# port reach 5%?"
+    pose(title)
+    for same in (
+        title.upper(),
+        "Will  José's C#\u00a0port reach 5 % ?!",
+        "Will Jose\u0301’s C# port\u200b reach ５％",
+        "¿Will José's C# port reach 5%…",
+    ):
+        with pytest.raises(Refused, match="already open"):
+            pose(same)
+    for other in (title.replace("%", ""), title.replace("#", ""), title.replace("5", ".5")):
+        pose(other)
+    assert questions.still_open().count() == 4
+
+
 def test_resolving_after_the_closing_time_keeps_that_time():
     brief = pose(hours=0.3 / 3600)
     closes_at = brief.question.locks.get().locks_at

@@ -19,6 +19,10 @@ from brier_cup.zero.questions import still_open
 from brier_cup.zero.replies import Considered, read_reply, write_prompt
 
 
+def errand_key(brief: Brief, entrant: Entrant) -> str:
+    return f"zero:{brief.question_id}:{entrant.pk}"
+
+
 def errand_for(brief: Brief, entrant: Entrant, at: datetime | None = None) -> Errand:
     """Only the demo's history passes `at`."""
     question = brief.question
@@ -36,7 +40,7 @@ def errand_for(brief: Brief, entrant: Entrant, at: datetime | None = None) -> Er
         )
 
     return Errand(
-        key=f"zero:{question.pk}:{entrant.pk}",
+        key=errand_key(brief, entrant),
         label=f"{entrant.slug} on {question}",
         entrant=entrant,
         question=question,

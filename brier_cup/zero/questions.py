@@ -1,5 +1,6 @@
 """Posing, closing and resolving. These are ordinary questions, with the Cup's lock and scorer."""
 
+import unicodedata
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -11,6 +12,7 @@ from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.facts import exact
 from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.names import tidy
 from brier_cup.fixtures_app.questions import lock_for_good
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Entrant
@@ -23,6 +25,9 @@ from brier_cup.zero.models import Brief
 LONGEST_TITLE, LONGEST_LABEL, LONGEST_CRITERIA, LONGEST_CLAIMANT = 300, 100, 5000, 80
 MOST_YEARS = 50
 NAMELESS_CLAIMANT = "The official claim"
+
+_TYPOGRAPHY = str.maketrans("‘’ʼ“”„‐–—−", 3 * "'" + 3 * '"' + 4 * "-")
+_SENTENCE_MARKS = ".?!,;:¿¡。؟"  # not % or #, which change the meaning
 
 
 def competition() -> Competition:
@@ -38,9 +43,16 @@ def still_open() -> QuerySet[Brief]:
 
 
 def _line(text: str, what: str, longest: int) -> str:
-    if not 0 < len(line := " ".join(text.split())) <= longest:
+    if not 0 < len(line := tidy(text)) <= longest:
         raise Refused(f"{what} needs 1 to {longest} characters.")
     return line
+
+
+def _wording(title: str) -> str:
+    """What is left of a question without its letter case, spacing and typography."""
+    plain = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", title).casefold())
+    seen = "".join(each for each in plain if unicodedata.category(each) not in ("Cf", "Zs"))
+    return seen.translate(_TYPOGRAPHY).rstrip(_SENTENCE_MARKS).lstrip("¿¡")
 
 
 def _labels(given: Sequence[str]) -> list[str]:
@@ -97,8 +109,12 @@ def pose(
         raise Refused(f"The closing time must be within {MOST_YEARS} years.")
     if claimant and not claim:
         raise Refused("Give the claim's probability, or leave out whose claim it is.")
-    if still_open().filter(question__title=title).exists():  # a double click would pay twice
-        raise Refused("That question is already open. Close it first, or word this one otherwise.")
+    for other in still_open().values_list("question__title", flat=True):
+        if _wording(other) == _wording(title):  # it would be paid for twice
+            raise Refused(
+                f"That question is already open, as “{other}”. Close it first, or word this one "
+                "otherwise."
+            )
 
     places = PLACES[: len(labels)]
     question = Question.objects.create(competition=competition(), title=title, outcomes=places)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import Exists, OuterRef, QuerySet, Subquery
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html_join
 
@@ -17,6 +17,7 @@ from brier_cup.backoffice.wording import utc
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Lock
 from brier_cup.forecasts.models import Entrant
+from brier_cup.monitoring import unanswered
 from brier_cup.settlement.models import Result
 from brier_cup.zero.models import Brief, Restatement
 
@@ -41,6 +42,22 @@ class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return request.user.has_perm("zero.add_brief")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        self._warn(request)
+        return super().changelist_view(request, extra_context)
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        self._warn(request, context["original"])
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def _warn(self, request: HttpRequest, only: Brief | None = None) -> None:
+        if self.has_view_permission(request):
+            for brief, warning in unanswered.questions():
+                if only in (None, brief):
+                    messages.warning(request, warning)
 
     def get_view_on_site_url(self, obj: Any = None) -> str | None:
         return reverse("zero-question", args=[obj.question_id]) if obj else None

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from brier_cup.backoffice.forms.operation import Done, Operation
 from brier_cup.maths.probabilities import PLACES
+from brier_cup.monitoring import unanswered
 from brier_cup.settlement.results import standing_result
 from brier_cup.zero import questions
 from brier_cup.zero.models import Brief
@@ -31,10 +32,8 @@ class ProbabilitiesField(forms.CharField):
 
 class Pose(Operation):
     label = "Pose question"
-    explanation = (
-        "Each roster model is asked at once, and paid for from the daily budget. Everything here "
-        "is public, and cannot be edited later."
-    )
+    explanation = "Everything here is public, and cannot be edited later."
+    page = "backoffice/zero_operation.html"
 
     title = forms.CharField(
         label="Question",
@@ -79,13 +78,29 @@ class Pose(Operation):
     def __init__(self, data: Any, subject: None) -> None:
         super().__init__(data, subject)
         self.fields["closes_at"].help_text += f" It is now {timezone.now():%Y-%m-%d %H:%M} UTC."
+        outlook = unanswered.outlook()
+        if outlook.obstacles:
+            self.warning = f"{outlook} A model is asked once it can be, until the question closes."
+        else:
+            self.explanation = f"{outlook} {self.explanation}"
 
     def perform(self) -> Done:
         brief = questions.pose(**self.cleaned_data)
         return Done(brief, f"Posed “{brief}”.", ("predict",))
 
 
-class Close(Operation):
+class Closing(Operation):
+    """A step after which no forecast counts."""
+
+    page = "backoffice/zero_operation.html"
+
+    def __init__(self, data: Any, subject: Brief) -> None:
+        super().__init__(data, subject)
+        if unanswered.waiting().filter(pk=subject.pk).exists():
+            self.warning = "No model has answered this question, and after this step none can."
+
+
+class Close(Closing):
     path, label = "close", "Close early"
     explanation = "No forecast counts from now on. The question cannot be opened again."
     permissions = ("fixtures_app.add_lock",)
@@ -99,7 +114,7 @@ class Close(Operation):
         return Done(self.subject, f"Closed “{self.subject}”.")
 
 
-class Resolve(Operation):
+class Resolve(Closing):
     path, label = "resolve", "Resolve"
     explanation = "Every score follows your ruling. A question that is still open closes for good."
     permissions = ("settlement.add_result",)

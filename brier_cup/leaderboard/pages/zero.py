@@ -7,10 +7,10 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.pages.page import Table, page, paged, reads, respond
 from brier_cup.leaderboard.pages.zero_rows import Board, missing
 from brier_cup.leaderboard.rows import Row
+from brier_cup.monitoring import unanswered
 from brier_cup.zero.models import Brief
 
 STANDINGS_COLUMNS = [
@@ -19,7 +19,7 @@ STANDINGS_COLUMNS = [
 ]
 QUESTION_COLUMNS = [
     *("id", "question", "closes_at", "state", "outcome", "happened", "pool", "claim", "claimant"),
-    *("gap_points", "flagged", "criteria", "supplied_times"),
+    *("gap_points", "flagged", "criteria", "supplied_times", "pool_brier", "claim_brier"),
 ]
 FORECAST_COLUMNS = [
     *("entrant", "name", "kind", "sees", "made_at", "counted", "outcome", "probability", "brier"),
@@ -45,8 +45,12 @@ def _forecast_lines(forecasts: Iterable[Row]) -> Iterator[Row]:
 def question_list(request: HttpRequest) -> HttpResponse:
     briefs = list(Brief.objects.select_related("question").order_by("-id"))
     board, listed = Board(), paged(request, briefs)
-    standings = rows.brief_standings(board.record, by_lab=False) if briefs else []
-    context = {"page": listed, "questions": list(map(board.question, listed)), "board": standings}
+    standings = board.standings() if briefs else []
+    context = {
+        "page": listed,
+        "questions": list(map(board.question, listed)),
+        "board": board.with_pool(standings),
+    }
     tables: dict[str, Table] = {
         "standings": (STANDINGS_COLUMNS, standings),
         "questions": (QUESTION_COLUMNS, _question_lines(map(board.question, briefs))),
@@ -61,8 +65,11 @@ def question(request: HttpRequest, question_id: int) -> HttpResponse:
     row = board.question(brief)
     forecasts = board.forecasts(brief, row)
     absent = missing(brief, {each["entrant"] for each in forecasts}, is_open=row["state"] == "open")
+    awaited = row["state"] == "open" and not row["favourite"]
     context = {
         "question": row,
+        # Why is the operator's business, and the admin says it.
+        "stalled": awaited and not unanswered.outlook().ready,
         "forecasts": forecasts,
         "missing": absent,
         "rulings": [

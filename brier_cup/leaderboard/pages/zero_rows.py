@@ -1,15 +1,17 @@
 """The operator's questions as plain rows, for their pages and downloads."""
 
 from functools import cached_property
+from statistics import fmean
 
 from brier_cup.core.db import database_now
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Forecast, ModelCall
 from brier_cup.forecasts.runner import closed_errands
-from brier_cup.leaderboard.rows import Row, floats
+from brier_cup.leaderboard.rows import Row, brief_standings, floats
 from brier_cup.maths import field
-from brier_cup.maths.pool import Announcement, pool, widest_gap
-from brier_cup.maths.scoring import brier
+from brier_cup.maths.pool import Announcement, Pool, pool, widest_gap
+from brier_cup.maths.record import QuestionRecord
+from brier_cup.maths.scoring import brier, shrunken_skill, skill
 from brier_cup.settlement.models import Result
 from brier_cup.zero import questions
 from brier_cup.zero.models import Brief
@@ -20,6 +22,7 @@ class Board:
 
     def __init__(self) -> None:
         self.record, self._now = questions.record(), database_now()
+        self._pools: dict[int, Pool | None] = {}
 
     def _of_kind(self, kind: str) -> set[str]:
         return {slug for slug, each in self.record.members.items() if each.kind == kind}
@@ -31,10 +34,45 @@ class Board:
         rows = results.values_list("question", "outcome", "recorded_at")
         return [Announcement(known[pk], outcome, at) for pk, outcome, at in rows if pk in known]
 
+    def _pool(self, question: QuestionRecord) -> Pool | None:
+        if question.id not in self._pools:
+            models = self._of_kind(field.MODEL)
+            self._pools[question.id] = pool(question, models, self._announcements)
+        return self._pools[question.id]
+
+    def standings(self) -> list[Row]:
+        """Without a claimant whose every question is void."""
+        ruled = {each.question.id for each in self._announcements}
+        playing = {
+            entry.entrant
+            for question in self.record.questions.values()
+            if question.ruling or question.id not in ruled
+            for entry in question.entries
+        }
+        gone = self._of_kind(field.CLAIM) - playing
+        everyone = brief_standings(self.record, by_lab=False)
+        return [row for row in everyone if row["entrant"] not in gone]
+
+    def with_pool(self, standings: list[Row]) -> list[Row]:
+        """The pool stands where its skill puts it. It is no entrant, so it takes no rank."""
+        scores = [
+            (brier(pooled.probabilities, question.ruling.outcome), len(pooled.probabilities))
+            for question in self.record.questions.values()
+            if question.ruling and (pooled := self._pool(question))
+        ]
+        if not scores:
+            return standings
+        own = shrunken_skill([skill(*each) for each in scores])
+        mean = fmean(score for score, _ in scores)
+        row = {"name": "The pool", "kind": "pool", "n": len(scores), "brier": mean, "skill": own}
+        # Rounded, so that the pool of one model stands below that model.
+        above = sum(bool(each["n"]) and round(each["skill"] - own, 9) >= 0 for each in standings)
+        return [*standings[:above], row, *standings[above:]]
+
     def question(self, brief: Brief) -> Row:
         """The brief must have been read before the record."""
         question, named = self.record.questions[brief.question_id], brief.named
-        pooled = pool(question, self._of_kind(field.MODEL), self._announcements)
+        pooled = self._pool(question)
         claimants = self._of_kind(field.CLAIM)
         claim = next((each for each in question.entries if each.entrant in claimants), None)
         gap = widest_gap(pooled.probabilities, claim.probabilities) if pooled and claim else None
