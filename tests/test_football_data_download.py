@@ -152,7 +152,10 @@ def test_a_mistake_is_refused_before_any_request(site, arguments, cause):
         (Response(PAGE), "a web page"),
         (Response(b""), "is empty"),
         (Response(NEXT_SEASON.encode(), headers={"Content-Length": "9999"}), "connection broke"),
-        (Response(NEXT_SEASON.replace("2,1,H", "2,1,A").encode()), "row 2: .*does not fit"),
+        (
+            Response(NEXT_SEASON.replace("2,1,H", "2,1,A").replace("0,0,D", "0,0,H").encode()),
+            "row 2: .*does not fit",
+        ),
         (Response(NEXT_SEASON.encode() + b"\n" * 5000), "the reply is over"),
         (Response(NEXT_SEASON.encode(), delay=3), "no complete reply"),
         (moved("/mmz4281/2526/EC.csv"), "another file, .*/EC.csv"),

@@ -68,7 +68,9 @@ def test_it_says_why_no_model_can_be_asked(ready, admin_client, client, settings
 
 def test_a_model_on_its_own_endpoint_needs_no_budget(ready, settings):
     own = model("local/two")
-    type(own).objects.filter(pk=own.pk).update(base_url="http://127.0.0.1:1/v1", served_as="two")
+    type(own).objects.filter(pk=own.pk).update(
+        base_url="http://127.0.0.1:1/v1", endpoint_model="two"
+    )
     settings.DAILY_BUDGET_USD = 0
     pose()
 
