@@ -42,6 +42,7 @@ def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:
         "match receipt api-match": (slug, bench.match.external_id),
         "model arena-model api-model": (MODEL,),
         "lab": (LAB,),
+        "team": (bench.match.home_id,),
         "arena-cohort api-cohort": (cohort,),
         "arena-market api-market": (market.external_id,),
         "arena-portfolio": (Agent.objects.filter(cohort=cohort).earliest("pk").pk,),

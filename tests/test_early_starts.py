@@ -191,7 +191,7 @@ def test_a_false_start_closes_the_question_and_settles_nothing(day, status, minu
     assert day.post("16:00") is None
     day.poll("17:00:05")
     day.poll("17:00:17", "FIRST_HALF", 1)
-    assert (day.lock(), day.counted()) == (("17:00", True), ["13:01", "16:00"])
+    assert (day.lock(), day.counted()) == (("17:00", True), ["16:00"])
 
 
 def test_a_delay_disproves_a_false_start(day):
@@ -274,4 +274,4 @@ def test_a_delayed_start_that_is_then_postponed_is_asked_again(espn, openrouter)
         assert sync.watched().exists() == ("delayed" in path.name)
     assert Lock.objects.latest("id").locks_at == date > in_hours(0) + timedelta(hours=12)
     assert list(match(said["id"])["line"]["odds"].values()) == [4.0, 3.5, 2.0]
-    assert counted(said["id"]) == [True, True]
+    assert counted(said["id"]) == [False, True]

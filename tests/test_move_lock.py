@@ -109,7 +109,7 @@ def test_the_admin_asks_for_both_permissions_and_moves_it_once(began):
         assert staff("view_fixture", *lacking).post(url, form).status_code == 403
     operator = staff("view_fixture", "add_lock", "add_result")
     assert "can only move earlier" in words(operator.post(url, {**form, "to": str(KICKOFF)}))
-    assert counted() == [True, True]
+    assert counted() == [False, True]
     assert "makes 1 forecast late" in words(operator.post(url, form, follow=True))
     assert "already locked" in words(operator.post(url, form, follow=True))
     assert (counted(), LogEntry.objects.count()) == ([True, False], 1)

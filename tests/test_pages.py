@@ -97,7 +97,7 @@ def test_a_match_page_marks_what_counts_and_what_does_not(openrouter, client):
     ):
         assert expected in words(live)
     assert "Bets 5.0% of its bankroll on Home 1 at 2.00" in words(live)
-    assert 'hx-trigger="every 5s"' in live.text
+    assert 'hx-trigger="every 5s,' in live.text
     assert "The chance that Home 1 win" in words(live)
 
     see(KICKOFF, "FULL_TIME", (1, 0), home="Home 1")

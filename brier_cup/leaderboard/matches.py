@@ -14,11 +14,12 @@ from brier_cup.audit.witness import witnessed
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Question, Status
 from brier_cup.forecasts.models import Entrant, Forecast
+from brier_cup.leaderboard.names import source_name, stage_name
 from brier_cup.leaderboard.rows import Row, floats
 from brier_cup.markets.models import Line
 from brier_cup.maths.field import REPLAY
 from brier_cup.maths.odds import devig, margin
-from brier_cup.maths.probabilities import REGULATION
+from brier_cup.maths.probabilities import OUTCOMES, REGULATION
 from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
 from brier_cup.maths.scoring import brier, score_question
 from brier_cup.monitoring.polls import old_scores
@@ -32,6 +33,10 @@ LIVE_LINE_OUTDATED_AFTER = timedelta(minutes=3)
 MATCH_COLUMNS = [
     *("id", "kickoff", "home", "away", "status", "home_score", "away_score"),
     *("result_90", "advanced", "void", "forecasts", "verification", "note"),
+]
+LINE_COLUMNS = [
+    *("line_source", "odds_home", "odds_draw", "odds_away"),
+    *("line_market", "line_home", "line_draw", "line_away"),
 ]
 
 
@@ -74,6 +79,7 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
     for question in records.values():
         outcomes = {score.forecast_id: score.outcome for score in score_question(question)}
         current = question.id not in other_sides
+        standing = {entry.id for entry in question.standing_entries().values()}
         for entry in question.entries:
             if entry.id not in stored:
                 continue
@@ -95,7 +101,8 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
                     "made_at": entry.made_at,
                     "supplied_time": supplied_at is not None,
                     "witnessed_at": seen.get(pk),
-                    "counted": in_time and current,
+                    "counted": pk in standing and current,
+                    "revised": in_time and pk not in standing,
                     "late": not in_time,
                     "priced_other_sides": None if current else question.title,
                     "brier": brier(chances, outcomes[pk]) if pk in outcomes else None,
@@ -161,6 +168,7 @@ def _live_lines(questions: list[int | None]) -> dict[int, Quote | None]:
 def _line_row(line: Quote, market: str) -> Row:
     return {
         "source": line.source,
+        "source_name": source_name(line.source),
         "odds": floats(line.odds),
         "margin": float(margin(line.odds)),
         "market": market,
@@ -180,6 +188,7 @@ def _match_row(fixture: Fixture, record: QuestionRecord | None, result: Result |
         "competition": fixture.competition.slug,
         "season": fixture.season,
         "stage": fixture.stage,
+        "stage_name": stage_name(fixture),
         "kickoff": fixture.kickoff,
         "locks_at": record.locks_at if record else None,
         "home": fixture.home.name,
@@ -210,4 +219,25 @@ def flat_match(row: Row) -> Row:
         "forecasts": len(counted),
         "replays": sum(counted.values()),
         "verification": state,
+        **(_flat_line(row["line"]) if row["line"] else {}),
+    }
+
+
+def _flat_line(line: Row) -> Row:
+    return {
+        "line_source": line["source_name"],
+        "line_market": line["market"],
+        **{f"odds_{outcome}": price for outcome, price in line["odds"].items()},
+        **{f"line_{outcome}": chance for outcome, chance in line["probabilities"].items()},
+    }
+
+
+def flat_forecasts(row: Row) -> Row:
+    """A column for each outcome and entrant. Of two markets, the match's own is shown."""
+    counted = [each for each in row["forecasts"] if each["counted"]]
+    counted.sort(key=lambda each: each["market"] == row["market"])
+    return {
+        f"p_{outcome}:{each['entrant']}": each["probabilities"].get(outcome)
+        for each in counted
+        for outcome in OUTCOMES[REGULATION]
     }

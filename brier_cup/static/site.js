@@ -38,12 +38,23 @@
     };
   }
 
+  // A refresh would take away what the reader has selected, so it waits, and says that it does.
+  const selecting = () => Boolean(String(getSelection()));
+  const paused = Object.assign(offline.cloneNode(), {
+    id: "paused",
+    textContent: "Live updates are paused while text is selected.",
+  });
+  offline.before(paused);
+  document.addEventListener("selectionchange", () => {
+    paused.hidden = !(selecting() && main.querySelector("[hx-trigger]"));
+  });
+
   let lastSeen, returnToPlace;
   main.addEventListener("htmx:beforeRequest", (event) => {
     if (document.hidden) event.preventDefault();
   });
   main.addEventListener("htmx:beforeSwap", ({ detail }) => {
-    if (detail.serverResponse === lastSeen || String(getSelection())) detail.shouldSwap = false;
+    if (detail.serverResponse === lastSeen || selecting()) detail.shouldSwap = false;
     if (!detail.shouldSwap) return;
     lastSeen = detail.serverResponse;
     returnToPlace = keepPlace();

@@ -5,6 +5,7 @@ from statistics import fmean
 
 from django.db.models import F, QuerySet
 from django.db.models.lookups import Exact
+from django.utils import timezone
 
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Fixture, Question, Status
@@ -13,7 +14,7 @@ from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths.field import BASELINE, REPLAY
-from brier_cup.maths.record import Entry
+from brier_cup.maths.record import Entry, QuestionRecord
 from brier_cup.settlement.loading import load_questions
 
 AHEAD = (Status.SCHEDULED, Status.DELAYED, Status.POSTPONED)
@@ -52,10 +53,24 @@ def cards(fixtures: Iterable[Fixture]) -> list[Row]:
         record = records.get(fixture.question_id or 0)
         standing = record.standing_entries().values() if record else ()
         pooled = [each for each in standing if each.entrant not in baselines]
-        about = {"fixture": fixture, "was_forecast": bool(record and record.entries)}
+        about = {"fixture": fixture, **chances_to_forecast(fixture, record)}
         replays = {slug for home, slug in kinds if home == fixture.competition_id} - baselines
         dealt.append({**row, **about, **_consensus(pooled, fixture.market, replays)})
     return dealt
+
+
+def chances_to_forecast(fixture: Fixture, record: QuestionRecord | None) -> Row:
+    """What parts/unforecast.html needs to say why a match has no forecast."""
+    now, asked_from = timezone.now(), fixture.kickoff - fixture.competition.window
+    overdue = fixture.status == Status.SCHEDULED and fixture.time_known and fixture.kickoff <= now
+    closed = fixture.started or fixture.status not in AHEAD or overdue
+    return {
+        "was_forecast": bool(record and record.entries),
+        "asked_from": asked_from,
+        "too_early": now < asked_from,
+        "closed": closed,
+        "never_open": bool(closed and record and record.offered_until is None),
+    }
 
 
 def _consensus(standing: Sequence[Entry], market: str, replays: set[str]) -> Row:

@@ -5,10 +5,12 @@ from functools import cached_property
 from brier_cup.fixtures_app.models import Fixture, Market, Phase
 from brier_cup.forecasts.models import InPlayForecast
 from brier_cup.leaderboard.charts import Chart, Point, Series, Tick, line_chart
+from brier_cup.leaderboard.matches import LIVE_LINE_OUTDATED_AFTER
 from brier_cup.leaderboard.rows import Row, floats
 from brier_cup.markets.models import Line
 from brier_cup.maths.odds import devig
 from brier_cup.maths.probabilities import HOME
+from brier_cup.maths.record import leading_quote
 from brier_cup.maths.standings import THE_MARKET
 
 COLUMNS = ["minute", "moment", "score", "entrant", "market", "home", "draw", "away", "rationale"]
@@ -47,6 +49,22 @@ class InPlay:
         ]
 
     @cached_property
+    def market_curve(self) -> list[Point]:
+        """Each line that was the live one in its time. Two feeds at once would make a zigzag."""
+        # A live 90-minute line that expects a draw says little about who will go through.
+        if self.fixture.market != Market.REGULATION:
+            return []
+        lines = Line.objects.filter(question__current_for=self.fixture, in_play=True)
+        curve: list[Point] = []
+        leader = None
+        for line in lines.order_by("id"):
+            quote = line.quote
+            leader = leading_quote((leader or quote, quote), LIVE_LINE_OUTDATED_AFTER)
+            if leader is quote:
+                curve.append((line.minute or 0, float(devig(quote.odds, Market.REGULATION)[HOME])))
+        return curve
+
+    @cached_property
     def chart(self) -> Chart | None:
         fixture, market = self.fixture, self.fixture.market
         points: dict[tuple[str, str], list[Point]] = {}
@@ -54,21 +72,12 @@ class InPlay:
             if row["market"] == market:
                 curve = points.setdefault((row["entrant"], row["name"]), [])
                 curve.append((row["minute"], row[HOME]))
-        lines = Line.objects.filter(question__current_for=fixture, in_play=True).order_by("id")
-        # Two feeds on one curve would make it zigzag between them.
-        one_feed = [line for line in lines if line.feed == Line.Feed.TXLINE] or lines
-        quoted: list[Point] = [
-            (line.minute or 0, float(devig(line.prices, market)[HOME]))
-            for line in one_feed
-            # A live 90-minute line that expects a draw says little about who will go through.
-            if market == Market.REGULATION
-        ]
 
         def until_now(curve: list[Point]) -> list[Point]:
             return [*curve, (max(curve[-1][0], fixture.minute), curve[-1][1])] if curve else []
 
         series = [Series(name, until_now(curve)) for (_, name), curve in sorted(points.items())]
-        series.append(Series(THE_MARKET.name, until_now(quoted), market=True))
+        series.append(Series(THE_MARKET.name, until_now(self.market_curve), market=True))
         minutes = [0, 45, 90, *([120] if fixture.phase >= Phase.EXTRA_TIME else [])]
         verb = "go through" if market == Market.ADVANCE else "win"
         return line_chart(

@@ -9,11 +9,12 @@ from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.forecasts.predict import is_asked, open_fixtures
 from brier_cup.leaderboard import ledgers, marks, matches
-from brier_cup.leaderboard.pages import in_play
+from brier_cup.leaderboard.pages import cards, in_play
 from brier_cup.leaderboard.pages.page import Table, later, page, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths import kelly
+from brier_cup.maths.field import BASELINE, BOT
 from brier_cup.maths.record import BY_OPERATOR, MARKET, QuestionRecord
 from brier_cup.maths.scoring import score_question
 from brier_cup.settlement.loading import load_questions
@@ -31,10 +32,11 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
     everything = matches.in_order(Fixture.objects.all())
     fixture = get_object_or_404(everything, competition__slug=competition, external_id=match_id)
     scope = Scope([fixture.competition], fixture.competition)
-    card = {**matches.match_rows([fixture])[0], "fixture": fixture}
     is_open = open_fixtures().filter(pk=fixture.pk).exists()
     asked = load_questions(Question.objects.filter(current_for=fixture))
     question = next(iter(asked.values()), None)
+    card = {**matches.match_rows([fixture])[0], "fixture": fixture}
+    card |= cards.chances_to_forecast(fixture, question)
     entries = _entries(card, question, _bets(fixture, question, scope.record))
     missing = _missing(
         fixture, {each["entrant"] for each in entries if not each["priced_other_sides"]}, is_open
@@ -47,7 +49,7 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
     context = {
         "match": card,
         "is_open": is_open,
-        "asked_from": fixture.kickoff - fixture.competition.window,
+        "had_models": bool(question and _had_models(question, scope.record)),
         "entries": [each for each in entries if each["status"] != "revised"],
         "revised": [each for each in entries if each["status"] == "revised"],
         "missing": missing,
@@ -71,7 +73,14 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
         "forecasts": (columns, map(marks.flat, flat + missing)),
         "in-play": (in_play.COLUMNS, play.rows),
     }
-    return respond(request, "match", scope, context, tables)
+    subject = f"{fixture.kickoff:%Y-%m-%d} {fixture}"
+    return respond(request, "match", scope, context, tables, subject)
+
+
+def _had_models(question: QuestionRecord, record: Record) -> bool:
+    """Was anyone seated who would have been asked?"""
+    asked = (each for each in record.board.members.values() if each.kind not in (BASELINE, BOT))
+    return any(question.open_during(*stint) for each in asked for stint in each.stints)
 
 
 def _lock_history(fixture: Fixture) -> list[Row]:
@@ -123,14 +132,12 @@ def _bets(
 
 
 def _entries(card: Row, question: QuestionRecord | None, bets: dict[int | None, Row]) -> list[Row]:
-    standing = {entry.id for entry in question.standing_entries().values()} if question else set()
-
     def status(forecast: Row) -> str:
         if forecast["priced_other_sides"]:
             return "other sides"
         if forecast["late"]:
             return "late"
-        if forecast["id"] not in standing:
+        if forecast["revised"]:
             return "revised"
         settled = question is not None and question.ruling is not None
         return "not scored" if settled and forecast["brier"] is None else "counted"

@@ -1,36 +1,30 @@
 """What every page shares: its scope, its errors, its paging and its downloads."""
 
-from codecs import iterencode
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
-from itertools import chain, islice
 from math import ceil
-from typing import Any, cast
+from typing import Any
 
 from django.conf import settings
 from django.core.paginator import InvalidPage, Page, Paginator
 from django.db.models import Q
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.cache import patch_cache_control
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from brier_cup.core.tables import ROWS_AT_ONCE, Row, csv_pieces
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Status
 from brier_cup.leaderboard import marks, notices
+from brier_cup.leaderboard.pages.downloads import SUPPLIED, download
+from brier_cup.leaderboard.pages.downloads import Table as Table
 from brier_cup.leaderboard.pages.errors import error_page
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 PAGE_SIZE = 48
 BUSY_REFRESH = 5
 CARRIED = "competition", "season", "since", "until"
-SUPPLIED = "supplied_times"
-
-Table = tuple[Sequence[str], Iterable[Row] | Callable[[], Iterable[Row]]]
-"""Columns and rows. Rows that are dear to fetch can be a function, called only for a download."""
 
 View = Callable[..., HttpResponse]
 
@@ -84,12 +78,16 @@ def respond(
     scope: Scope | None,
     context: Mapping[str, Any],
     tables: Mapping[str, Table] | None = None,
+    subject: str = "",
 ) -> HttpResponse:
-    """The page or, with `?csv=NAME`, one of its tables whole."""
+    """The page or, with `?csv=NAME`, one of its tables whole.
+
+    `subject` names that file where the page's path, being only an id, would not.
+    """
     if is_download(request):
-        return _download(request.GET["csv"], tables or {}, scope)
+        return download(request, tables or {}, scope, subject)
     # A page about no competition still passes the reader's on to the next.
-    carried = {name: request.GET[name] for name in CARRIED if name in request.GET}
+    carried = {name: request.GET[name] for name in CARRIED if request.GET.get(name)}
     about: dict[str, Any] = {"scope": scope, "carried": carried}
     if scope:
         about["refresh_seconds"] = _refresh_seconds(scope)
@@ -104,24 +102,3 @@ def _refresh_seconds(scope: Scope) -> int:
     near = Q(kickoff__range=(now - sync.WATCH_AFTER, now + sync.WATCH_BEFORE))
     busy = any(scope.fixtures().filter(each).exists() for each in (near, Q(status=Status.IN_PLAY)))
     return ceil(min(settings.POLL_SECONDS, BUSY_REFRESH) if busy else 5 * settings.POLL_SECONDS)
-
-
-def _download(name: str, tables: Mapping[str, Table], scope: Scope | None) -> HttpResponse:
-    if name not in tables:
-        raise BadParameter("csv", f"must name a table on this page ({', '.join(tables) or 'none'})")
-    columns, rows = tables[name]
-    rows = rows() if callable(rows) else rows
-    if scope:  # a file travels without the page's notice
-        about = {SUPPLIED: scope.record.supplied_times, **scope.period.query}
-        columns = [*columns, *(name for name in about if name not in columns)]
-        rows = ({**row, **about} for row in rows)
-    rows = iter(rows)
-    first = list(islice(rows, ROWS_AT_ONCE))
-    # Without the byte-order mark, Excel garbles accented names.
-    pieces = iterencode(csv_pieces(columns, chain(first, rows)), "utf-8-sig")
-    disposition = content_disposition_header(True, f"brier-cup-{name}.csv") or ""
-    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
-    if len(first) < ROWS_AT_ONCE:
-        return HttpResponse(b"".join(pieces), headers=headers)
-    # A long table is sent as it is made, so it starts at once and is never all in memory.
-    return cast(HttpResponse, StreamingHttpResponse(pieces, headers=headers))

@@ -12,6 +12,7 @@ from brier_cup.leaderboard.pages import (
     reading,
     receipt,
     record,
+    team,
     zero,
 )
 
@@ -20,6 +21,7 @@ urlpatterns = [
     path("matches/", match_list.match_list, name="matches"),
     path("matches/<str:competition>/<str:match_id>/", match.match, name="match"),
     path("matches/<str:competition>/<str:match_id>/receipt/", receipt.receipt, name="receipt"),
+    path("teams/<int:team_id>/", team.team, name="team"),
     path("models/<path:slug>/", entrant.model, name="model"),
     path("labs/<path:name>/", entrant.lab, name="lab"),
     path("compare/", compare.compare, name="compare"),

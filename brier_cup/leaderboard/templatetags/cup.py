@@ -1,7 +1,7 @@
 """How numbers, times, links and probabilities are written on the pages."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
 from itertools import accumulate
@@ -9,11 +9,12 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django import template
+from django.core.paginator import Page
 from django.urls import reverse
 from django.utils.html import format_html
 
 from brier_cup.core.tables import iso
-from brier_cup.leaderboard import marks
+from brier_cup.leaderboard import marks, names
 from brier_cup.maths.cautions import CAUTIONS, in_doubt
 from brier_cup.maths.field import SIGHTS
 
@@ -21,6 +22,8 @@ register = template.Library()
 
 Number = float | Decimal | None
 NOTHING = "–"
+IN_ONE_COMPETITION = "match", "receipt", "team"
+"""Pages whose path already says which."""
 
 
 @register.filter
@@ -35,6 +38,7 @@ def caution(code: str) -> str:
 
 register.filter(in_doubt)
 register.filter(marks.named)
+register.filter(names.source_name)
 
 
 @register.filter
@@ -111,8 +115,18 @@ def side(match: Mapping[str, Any], outcome: str) -> str:
 @register.simple_tag(takes_context=True)
 def link(context: template.Context, name: str, *args: object) -> str:
     """A page's address, keeping the competition, season and dates that the reader is looking at."""
-    query = context["scope"].query if context.get("scope") else context.get("carried")
+    query = context["scope"].query if context.get("scope") else {}
+    # A match's own scope is all seasons, and it passes on the one that the reader came with.
+    query |= {key: value for key, value in context.get("carried", {}).items() if key not in query}
+    if name in IN_ONE_COMPETITION:
+        query.pop("competition", None)
     return reverse(name, args=args) + (f"?{urlencode(query)}" if query else "")
+
+
+@register.filter
+def numbers(page: Page[Any]) -> Iterator[int | str]:
+    """The first, the last and its neighbours, which is as many as fit a phone."""
+    return page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
 
 
 @register.inclusion_tag("leaderboard/parts/bar.html")

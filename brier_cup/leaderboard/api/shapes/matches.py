@@ -20,6 +20,8 @@ class Line(Shape):
     """The last line before the lock, or the latest so far."""
 
     source: str
+    source_name: str
+    """The source as the site words it, such as "Average closing odds (football-data.co.uk)"."""
     odds: dict[str, float]
     margin: float
     market: Market
@@ -42,7 +44,9 @@ class MatchForecast(Shape):
     witnessed_at: datetime | None
     """A timestamp authority's time for it, if that was before the lock. Simulated in the demo."""
     counted: bool
-    """Its `made_at` beat the lock, and it priced the sides that play."""
+    """Its `made_at` beat the lock, it priced the sides that play, and it was not revised."""
+    revised: bool
+    """A later forecast by the same entrant stands in its place, as after a postponement."""
     late: bool
     priced_other_sides: str | None
     brier: float | None
@@ -80,6 +84,8 @@ class Match(Sourced):
     competition: str
     season: int | None
     stage: str
+    stage_name: str
+    """The stage, with the league's name in place of a code such as E0."""
     kickoff: datetime
     locks_at: datetime | None
     home: str

@@ -11,4 +11,9 @@ class Command(ReportCommand):
     def report(self, scope: Scope, options: dict[str, Any]) -> None:
         table = matches.match_rows(matches.in_order(scope.fixtures()))
         flat = [matches.flat_match(row) for row in table]
-        self.show([*matches.MATCH_COLUMNS, "replays"], table, options, flat=flat)
+        columns = [*matches.MATCH_COLUMNS, "replays"]
+        if options["csv"]:  # too wide for a terminal
+            stated = [matches.flat_forecasts(row) for row in table]
+            columns += [*matches.LINE_COLUMNS, *{name: None for row in stated for name in row}]
+            flat = [row | chances for row, chances in zip(flat, stated, strict=True)]
+        self.show(columns, table, options, flat=flat)
