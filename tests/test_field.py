@@ -81,5 +81,6 @@ def test_a_baseline_is_neither_the_headline_nor_part_of_the_consensus(client):
     forecast(fixture, 0.2, 0.3, 0.5)
     finish("1")
     home = words(client.get("/"))
-    assert "Acme has the smallest gap" in home
+    assert "Acme ranks 3rd, and is" in home
+    assert "That leaves out the baselines." in home
     assert "One forecast" in home

@@ -94,7 +94,8 @@ def test_head_to_head_counts_only_shared_matches(played, client):
 def test_a_bad_pair_is_refused(played, client):
     for address in ("/compare/", "/api/head-to-head"):
         assert client.get(f"{address}?a={BOLD}&b=nobody").status_code == 404
-        twice = client.get(f"{address}?a={BOLD}&b={BOLD}")
+    for address in ("/compare/?csv=head-to-head&", "/api/head-to-head?"):
+        twice = client.get(f"{address}a={BOLD}&b={BOLD}")
         assert (twice.status_code, "parameter b" in twice.text) == (400, True)
     assert client.get(f"/api/head-to-head?b={BOLD}").json()["error"]["parameter"] == "a"
     for rival, why in (("nobody", "no entrant nobody"), (BOLD, "two different")):

@@ -7,10 +7,12 @@ OPENING = f"""\
 
 Everything that one competition's standings follow from, in format version {VERSION}.
 
-    brier-cup verify_record . --tsa-cert AUTHORITY.pem
+    brier-cup verify_record .
 
-That needs no database or network. Get the certificate from the authority, never from whoever
-gave you this folder. It names the facts that no timestamp covers, and `--strict` fails on them.
+That needs Brier Cup (`pip install` its source), but no database or network. To check who signed
+the timestamps too, add `--tsa-cert AUTHORITY.pem`. Get that certificate from the `authority` in
+timestamps.jsonl, never from whoever gave you this folder. The check names the facts that no
+timestamp covers, and `--strict` fails on them.
 To read a file with pandas:
 
     lines = pandas.read_json("forecast.jsonl", lines=True, dtype=False)
@@ -55,7 +57,8 @@ The operator's figures, for a verifier to recompute.
 | `standings_by_lab`, `standings_by_model` | `rank`, `entrant` (a slug), `n` (questions scored), \
 `brier` (the mean), `skill` (the sum over n + 10) and `vs_market` |
 | `vs_market` | On `n` shared events: the mean `gap` to The Market's Brier, its standard error \
-`se`, its confidence sequence from `low` to `high`, and the `verdict` |
+`se`, its confidence sequence from `low` to `high`, and the `verdict`. That is for one \
+entrant alone: the site's pages divide its 5% by the number of entrants that have a gap |
 | `bankrolls` | Each `entrant`, how many `bets` it placed, and its `bankroll` |
 | `cash` | In the Arena: `cohort`, `agent`, `entrant` and `cash` |
 | `timestamps` | The hash of the list of that file's rows |

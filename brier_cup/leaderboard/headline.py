@@ -1,21 +1,17 @@
-"""The answer so far, in one plain sentence."""
+"""The answer so far, in plain words that agree with the table under them."""
 
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
+
+from django.contrib.humanize.templatetags.humanize import ordinal
 
 from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.core.text import counted
 from brier_cup.maths.cautions import ANONYMOUS, LEAK, in_doubt
 from brier_cup.maths.field import BASELINE, BOT, REPLAY
+from brier_cup.maths.record import MARKET
 from brier_cup.maths.standings import Member, Standing
-from brier_cup.maths.verdict import (
-    AHEAD,
-    ALPHA,
-    BEHIND,
-    FEWEST_FOR_A_VERDICT,
-    Comparison,
-    at_level,
-)
+from brier_cup.maths.verdict import AHEAD, BEHIND, FEWEST_FOR_A_VERDICT, UNDECIDED, Comparison
 
 
 @dataclass(frozen=True)
@@ -24,11 +20,51 @@ class Headline:
     because: str
 
 
+ONLY_ARCHIVES = Headline(
+    "Choose an archive",
+    "each has an answer of its own. They are never pooled, and no live match has been scored.",
+)
+
 Rival = tuple[str, Comparison]
 Cautions = Mapping[str, Sequence[str]]
 """By the slug of each standing's entrant."""
 
 NO_CAUTIONS: Cautions = {}
+
+
+@dataclass(frozen=True)
+class _Contender:
+    name: str
+    versus: Comparison
+    standing: Standing[Sized]
+
+    @property
+    def size(self) -> str:
+        size = f"{abs(self.versus.gap or 0):.3f}"
+        return f"{size if float(size) else 'less than 0.001'} of Brier"
+
+    @property
+    def shared(self) -> str:
+        return f"on the {counted(self.versus.n, 'match', 'matches')} that both priced"
+
+    @property
+    def leads(self) -> bool:
+        return not (self.standing.repeats_price or self.versus.level) and (self.versus.gap or 0) < 0
+
+    @property
+    def placed(self) -> str:
+        """Rank counts all of an entrant's matches and the gap only some, so they can differ."""
+        rank = self.standing.rank
+        place = f"{self.name} {'tops the table' if rank == 1 else f'ranks {ordinal(rank)}'}"
+        if self.standing.repeats_price:
+            return f"{place}, but only repeats the price {self.shared}."
+        if self.versus.level:
+            return f"{place}, and is level with the market {self.shared}."
+        if self.leads:
+            luck = "which could be luck"
+            return f"{place}, and is {self.size} better than the market {self.shared}, {luck}."
+        link = "but" if rank == 1 else "and"
+        return f"{place}, {link} is {self.size} behind the market {self.shared}."
 
 
 def _name(member: Member, cautions: Cautions, *, by_lab: bool) -> str:
@@ -40,26 +76,24 @@ def _name(member: Member, cautions: Cautions, *, by_lab: bool) -> str:
     return f"{name} (outside bot)" if member.kind == BOT else name
 
 
+def _contenders(
+    standings: Sequence[Standing[Sized]], cautions: Cautions, *, by_lab: bool
+) -> list[_Contender]:
+    field = [
+        _Contender(_name(each.entrant, cautions, by_lab=by_lab), each.official, each)
+        for each in standings
+        if each.official and each.official.n
+    ]
+    # Baselines are yardsticks, and are the story only where nobody else has played.
+    field = [each for each in field if each.standing.entrant.kind != BASELINE] or field
+    return [each for each in field if not in_doubt(cautions.get(each.standing.entrant.slug, ()))]
+
+
 def rivals(
     standings: Sequence[Standing[Sized]], *, by_lab: bool, cautions: Cautions = NO_CAUTIONS
 ) -> list[Rival]:
-    """Everyone who can be compared with The Market and is not in doubt, best first."""
-    field = [each for each in standings if each.vs_market and each.vs_market.n]
-    # Baselines are yardsticks, and are the story only where nobody else has played.
-    field = [each for each in field if each.entrant.kind != BASELINE] or field
-    field = [each for each in field if not in_doubt(cautions.get(each.entrant.slug, ()))]
-    # With many entrants one is bound to look good by luck, so they share the 5% between them.
-    compared = [
-        (
-            _name(each.entrant, cautions, by_lab=by_lab),
-            at_level(each.vs_market, ALPHA / len(field)),
-        )
-        for each in field
-        if each.vs_market
-    ]
-    # A newcomer's lucky first match should not be the story.
-    compared.sort(key=lambda pair: (pair[1].n < FEWEST_FOR_A_VERDICT, pair[1].gap or 0))
-    return compared
+    """Everyone who can be compared with The Market and is not in doubt, in the table's order."""
+    return [(each.name, each.versus) for each in _contenders(standings, cautions, by_lab=by_lab)]
 
 
 def headline(
@@ -70,22 +104,49 @@ def headline(
     cautions: Cautions = NO_CAUTIONS,
     period: Period = ALWAYS,
 ) -> Headline:
-    """`compared` saves working out the `rivals` again."""
-    if compared is None:
-        compared = rivals(standings, by_lab=by_lab, cautions=cautions)
-    priced = (each.entrant for each in standings if each.vs_market and each.vs_market.n)
+    """`compared` is not needed, as the standings hold each verdict."""
+    field = _contenders(standings, cautions, by_lab=by_lab)
+    priced = (each.entrant for each in standings if each.official and each.official.n)
     doubted = [each for each in priced if in_doubt(cautions.get(each.slug, ()))]
-    if doubted and not compared:
+    if field:
+        found = _answer(standings, field)
+        if left_out := _left_out(standings, field, len(doubted)):
+            found = Headline(found.answer, f"{found.because} That leaves out {left_out}.")
+    elif doubted:
         found = _in_doubt(doubted, cautions, by_lab=by_lab)
+    elif any(each.n and each.official for each in standings):
+        found = Headline("We can't say", "no scored match has a market price to compare with.")
     else:
-        found = _answer(standings, compared)
-        if doubted:
-            left_out = counted(len(doubted), "entrant that is", "entrants that are")
-            found = Headline(found.answer, f"{found.because} That leaves out {left_out} in doubt.")
+        found = Headline("Too early to say", "no model's forecast has been settled yet.")
     if not period:
         return found
     answer = found.answer.removesuffix(", so far")
     return Headline(f"{answer}, in this range", f"{found.because} The range is {period}.")
+
+
+def _left_out(
+    standings: Sequence[Standing[Sized]], field: Sequence[_Contender], doubted: int
+) -> str:
+    """The rows of the table that would otherwise seem to contradict the answer."""
+    best, verdicts = field[0].standing, {each.versus.verdict for each in field}
+    # The verdicts that a row can have without telling against the answer.
+    expected = {BEHIND} if verdicts == {BEHIND} else verdicts | {BEHIND, UNDECIDED}
+    baselines = best.entrant.kind != BASELINE and any(
+        each.rank < best.rank or each.official.verdict not in expected
+        for each in standings
+        if each.entrant.kind == BASELINE and each.official and each.official.n
+    )
+    unpriced = sum(
+        each.rank < best.rank or verdicts == {BEHIND}
+        for each in standings
+        if each.n and each.official and not each.official.n
+    )
+    parts = (
+        baselines and "the baselines",
+        doubted and f"{counted(doubted, 'entrant that is', 'entrants that are')} in doubt",
+        unpriced and f"{counted(unpriced, 'entrant')} with no priced match",
+    )
+    return " and ".join(each for each in parts if each)
 
 
 def _in_doubt(doubted: Sequence[Member], cautions: Cautions, *, by_lab: bool) -> Headline:
@@ -96,27 +157,30 @@ def _in_doubt(doubted: Sequence[Member], cautions: Cautions, *, by_lab: bool) ->
     return Headline("We can't say", "every model here may have seen results.")
 
 
-def _answer(standings: Sequence[Standing[Sized]], compared: Sequence[Rival]) -> Headline:
-    if not compared:
-        if any(each.n and each.vs_market for each in standings):
-            return Headline("We can't say", "no scored match has a market price to compare with.")
-        return Headline("Too early to say", "no model's forecast has been settled yet.")
+def _answer(standings: Sequence[Standing[Sized]], field: Sequence[_Contender]) -> Headline:
+    if ahead := [each for each in field if each.versus.verdict == AHEAD]:
+        return Headline("Yes, so far", _beaten(ahead[0], others=len(ahead) - 1))
+    best = field[0]
+    if all(each.versus.verdict == BEHIND for each in field):
+        behind = "every entrant is behind the market by more than luck can explain."
+        return Headline("No", f"{behind} {best.placed}")
 
-    if ahead := [(name, versus) for name, versus in compared if versus.verdict == AHEAD]:
-        name, versus = ahead[0]
-        others = f" (as {'has' if len(ahead) == 2 else 'have'} {counted(len(ahead) - 1, 'other')})"
-        return Headline(
-            "Yes, so far",
-            f"over {versus.n:,} matches, {name} has beaten the market by more than luck can "
-            f"explain{others if len(ahead) > 1 else ''}.",
+    because = best.placed
+    if standings[0].entrant.slug == MARKET:
+        because = f"the market leads. {because}"
+    elif best.standing.rank == 1 and best.leads:
+        because = (
+            f"{best.name} leads the market {best.shared}, by {best.size}, but that could be luck."
         )
-    if all(versus.verdict == BEHIND for _, versus in compared):
-        return Headline("No", "every entrant is behind the market by more than luck can explain.")
+    early = all(each.versus.n < FEWEST_FOR_A_VERDICT for each in field)
+    return Headline("Too early to say" if early else "Not yet", because)
 
-    name, best = compared[0]
-    shared = f"on the {counted(best.n, 'match', 'matches')} that both priced"
-    if (best.gap or 0) < 0:
-        because = f"{name} leads the market {shared}, but by no more than luck could explain."
-    else:
-        because = f"the market leads. {name} has the smallest gap to it, {shared}."
-    return Headline("Too early to say" if best.n < FEWEST_FOR_A_VERDICT else "Not yet", because)
+
+def _beaten(winner: _Contender, others: int) -> str:
+    also = f" (as {'has' if others == 1 else 'have'} {counted(others, 'other')})" if others else ""
+    rank = winner.standing.rank
+    place = f" It ranks {ordinal(rank)}, since rank is not by the gap alone." if rank > 1 else ""
+    return (
+        f"over {winner.versus.n:,} matches, {winner.name} has beaten the market{also}. Its lead of "
+        f"{winner.size} is more than luck can explain.{place}"
+    )

@@ -5,8 +5,9 @@ from functools import cache
 from typing import Any
 
 from brier_cup.maths.board import Placing
-from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN
+from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN, in_doubt
 from brier_cup.maths.field import REPLAY
+from brier_cup.maths.verdict import AHEAD
 from brier_cup.settlement.record import Record
 
 COLUMNS = ["replay", "cautions"]
@@ -52,7 +53,16 @@ def added(record: Record, rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[st
 
 
 def words(row: Mapping[str, Any]) -> list[str]:
-    return ["replay"] * row["replay"] + [CAUTIONS[each] for each in row["cautions"]]
+    said = ["replay"] * row["replay"] + [CAUTIONS[each] for each in row["cautions"]]
+    return [*said, "repeats the price"] if row.get("repeats_price") else said
+
+
+def verdict(row: Mapping[str, Any]) -> str:
+    """A standing's, in a word or two. Empty if it has no gap to The Market."""
+    if not (row["official"] and row["official"]["n"]):
+        return ""
+    found: str = row["official"]["verdict"]
+    return "in doubt" if found == AHEAD and in_doubt(row["cautions"]) else found
 
 
 def named(row: Mapping[str, Any]) -> str:

@@ -58,6 +58,12 @@ def hand_picked(record: Record) -> str:
     )
 
 
+def shared_level(record: Record) -> str:
+    if (entrants := record.board.entrants) < 2:
+        return ""
+    return f"Verdicts allow for there being {entrants:,} entrants, of whom one may just be lucky."
+
+
 def replayed(record: Record) -> str:
     if not any(each.kind == REPLAY for each in record.board.members.values()):
         return ""

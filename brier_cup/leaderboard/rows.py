@@ -10,7 +10,7 @@ from brier_cup.leaderboard.notices import earlier_prices
 from brier_cup.maths.board import Placing, reliability
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.rows import Rows
-from brier_cup.maths.verdict import Comparison, matches_needed
+from brier_cup.maths.verdict import Comparison, matches_needed, official
 from brier_cup.settlement.record import Record
 
 Row = dict[str, Any]
@@ -23,6 +23,10 @@ STANDINGS_COLUMNS = [
     *("log_score", "rps", "matches_needed", *(f"then_{name}" for name in COMPARISON_COLUMNS)),
     *("kind", "sees", "skipped"),
 ]
+OFFICIAL = ("verdict", "low", "high", "matches_needed", "alpha")
+OFFICIAL_COLUMNS = [f"official_{name}" for name in OFFICIAL]
+LAST_STANDINGS_COLUMNS = [*marks.COLUMNS, *OFFICIAL_COLUMNS, "repeats_price"]
+"""They end a download, after any columns of its own."""
 
 
 def floats(numbers: Mapping[str, Decimal]) -> dict[str, float]:
@@ -31,6 +35,15 @@ def floats(numbers: Mapping[str, Decimal]) -> dict[str, float]:
 
 def comparison(versus: Comparison) -> Row:
     return {**asdict(versus), "matches_needed": matches_needed(versus)}
+
+
+def corrected(record: Record, versus: Comparison) -> Row:
+    """As the pages show it, at the one level that every verdict on this record is given."""
+    return {**comparison(official(versus, record.board.entrants)), "level": versus.level}
+
+
+def flat_official(row: Row) -> Row:
+    return {f"official_{name}": (row["official"] or {}).get(name) for name in OFFICIAL}
 
 
 def means(scores: Rows, names: Sequence[str] = SCORES) -> Row:
@@ -58,6 +71,8 @@ def _brief(record: Record, each: Placing) -> Row:
         "brier": each.brier,
         "skill": each.skill,
         "vs_market": comparison(each.vs_market) if each.vs_market else None,
+        "official": corrected(record, each.vs_market) if each.vs_market else None,
+        "repeats_price": each.repeats_price,
         "coverage": each.n / settled if settled else None,
         "cost_usd": round(sum(paid), 6) if paid else None,
         "supplied_times": record.supplied_times,
@@ -71,6 +86,7 @@ def measures(record: Record, standing: Placing) -> Row:
     return {
         **means(standing.scores, ("log_score", "rps")),
         "vs_market_then": comparison(then) if then else None,
+        "official_then": corrected(record, then) if then else None,
         "earlier_prices": earlier_prices(record) if standing.entrant.slug == MARKET else None,
     }
 
@@ -98,6 +114,7 @@ def diagnosis(record: Record, standing: Placing) -> Row:
             "weight": blend.weight,
             "brier": blend.brier,
             "vs_market": comparison(blend.vs_market),
+            "official": corrected(record, blend.vs_market),
         },
     }
 
@@ -105,4 +122,5 @@ def diagnosis(record: Record, standing: Placing) -> Row:
 def flat_standing(row: Row) -> Row:
     versus = dict(row["vs_market"] or {})
     then = {f"then_{name}": value for name, value in (row["vs_market_then"] or {}).items()}
-    return {**marks.flat(row), "shared": versus.pop("n", None), **versus, **then}
+    shared = versus.pop("n", None)
+    return {**marks.flat(row), "shared": shared, **versus, **then, **flat_official(row)}

@@ -78,6 +78,12 @@ class Scope:
             return [self.competition]
         return [each for each in self.known if each.kind != Competition.Kind.ARCHIVE]
 
+    @property
+    def archives_left_out(self) -> list[Competition]:
+        """Those that "all competitions" would seem to cover."""
+        archives = [each for each in self.known if each.kind == Competition.Kind.ARCHIVE]
+        return [] if self.competition else archives
+
     @cached_property
     def record(self) -> Record:
         return Record(self.competitions, self.season, self.period)

@@ -8,8 +8,6 @@ from rich.cells import cell_len
 from brier_cup.core.text import printable
 from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.rows import Row
-from brier_cup.maths.cautions import in_doubt
-from brier_cup.maths.verdict import AHEAD
 
 WIDTH = 80
 HEADINGS = ["#", "entrant", "n", "brier", "skill", "gap", "verdict"]
@@ -22,15 +20,14 @@ def wrapped(text: str, indent: str = "") -> list[str]:
 
 
 def _cells(row: Row) -> list[str]:
-    versus = row["vs_market"] if row["vs_market"] and row["vs_market"]["n"] else {}
-    verdict = versus.get("verdict", "")
+    versus = row["official"] if row["official"] and row["official"]["n"] else {}
     return [
         str(row["rank"]) if row["n"] else "",
         " ".join(printable(row["entrant"]).split()),
         str(row["n"]),
         *("" if row[name] is None else f"{row[name]:z.4f}" for name in ("brier", "skill")),
         f"{versus['gap']:+z.4f}" if versus else "",
-        "in doubt" if verdict == AHEAD and in_doubt(row["cautions"]) else verdict,
+        marks.verdict(row),
     ]
 
 

@@ -1,13 +1,14 @@
-"""Two entrants, on the matches that both priced."""
+"""Two entrants or labs, on the matches that both priced."""
 
 from brier_cup.core.text import counted
 from brier_cup.leaderboard import marks, rows
 from brier_cup.leaderboard.rows import Row
-from brier_cup.maths.board import priced
+from brier_cup.maths.board import Placing, in_common, priced
 from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.rows import Rows
 from brier_cup.maths.sheet import as_the_market
+from brier_cup.maths.standings import Member
 from brier_cup.maths.verdict import UNDECIDED
 from brier_cup.settlement.record import Record
 
@@ -16,32 +17,55 @@ COLUMNS = [
     *(f"{side}_{score}" for side in "ab" for score in rows.SCORES),
 ]
 MARK_COLUMNS = [f"{side}_{mark}" for side in "ab" for mark in marks.COLUMNS]
+LAST_COLUMNS = [*MARK_COLUMNS, *rows.OFFICIAL_COLUMNS]
+LAB = "lab:"
 
 
-def _with_market(record: Record, slug: str) -> tuple[Rows, Rows]:
+def sides(record: Record) -> dict[str, list[Member]]:
+    """Whoever can be compared: each entrant by its slug, and each lab as `lab:NAME`."""
+    labs: dict[str, list[Member]] = {}
+    for member in sorted(record.board.members.values(), key=Member.seniority):
+        if member.slug != MARKET:
+            labs.setdefault(LAB + member.lab, []).append(member)
+    return labs | {slug: [member] for slug, member in record.board.members.items()}
+
+
+def _with_market(standing: Placing) -> tuple[Rows, Rows]:
     """The Market meets its rival in whichever market that priced, as it does in the standings."""
-    own = priced(record.board.scores(slug))
+    own = priced(standing.scores)
     return own, as_the_market(own)
 
 
 def row(record: Record, a: str, b: str) -> Row:
-    """Takes two different members of the record. A negative gap and `ahead` favour `a`."""
+    """Takes two different `sides`. A negative gap and `ahead` favour `a`."""
+    known = sides(record)
+    one, other = (record.board.measure(known[each]) for each in (a, b))
     if b == MARKET:
-        ours, theirs = _with_market(record, a)
+        ours, theirs = _with_market(one)
     elif a == MARKET:
-        theirs, ours = _with_market(record, b)
+        theirs, ours = _with_market(other)
     else:
-        ours, theirs = record.board.shared(a, b)
+        ours, theirs = in_common(one.scores, other.scores)
 
-    def side(slug: str, scores: Rows) -> Row:
-        member = record.board.members[slug]
-        who = {"entrant": slug, "name": member.name, "kind": member.kind, "sees": member.sees}
-        return {**who, **rows.means(scores), **marks.of(record, slug)}
+    def side(key: str, standing: Placing, scores: Rows) -> Row:
+        member = standing.entrant
+        return {
+            "entrant": key,
+            "name": member.name if key == member.slug else member.lab,
+            "kind": member.kind,
+            "sees": member.sees,
+            **rows.means(scores),
+            **marks.of_standing(record, standing),
+            "is_lab": key != member.slug,
+            "repeats_price": standing.repeats_price,
+        }
 
+    gap = record.board.head_to_head(ours, theirs)
     return {
-        "a": side(a, ours),
-        "b": side(b, theirs),
-        **rows.comparison(record.board.head_to_head(ours, theirs)),
+        "a": side(a, one, ours),
+        "b": side(b, other, theirs),
+        **rows.comparison(gap),
+        "official": rows.corrected(record, gap),
         "supplied_times": record.supplied_times,
     }
 
@@ -53,7 +77,7 @@ def _leader(row: Row) -> Row:
 
 def doubted(row: Row) -> bool:
     """Is there a winner whose record is in doubt?"""
-    return row["verdict"] != UNDECIDED and in_doubt(_leader(row)["cautions"])
+    return row["official"]["verdict"] != UNDECIDED and in_doubt(_leader(row)["cautions"])
 
 
 def sentence(row: Row) -> tuple[str, str]:
@@ -61,10 +85,10 @@ def sentence(row: Row) -> tuple[str, str]:
     if not row["n"]:
         return "", "No settled match was priced by both."
     matches = counted(row["n"], "match", "matches")
-    if not row["gap"]:
+    if row["official"]["level"]:
         return "Undecided:", f"they are level after {matches}."
     name = marks.named(_leader(row))
-    if row["verdict"] == UNDECIDED:
+    if row["official"]["verdict"] == UNDECIDED:
         return "Undecided:", f"{name} leads after {matches}, but that could still be luck."
     if doubted(row):
         return "In doubt:", f"{name} scores better over {matches}, which proves nothing."
@@ -73,5 +97,5 @@ def sentence(row: Row) -> tuple[str, str]:
 
 def flat(row: Row) -> Row:
     names = *rows.SCORES, *marks.COLUMNS
-    sides = {f"{side}_{name}": marks.flat(row[side])[name] for side in "ab" for name in names}
-    return {**row, **sides, "a": row["a"]["entrant"], "b": row["b"]["entrant"]}
+    both = {f"{side}_{name}": marks.flat(row[side])[name] for side in "ab" for name in names}
+    return row | both | rows.flat_official(row) | {side: row[side]["entrant"] for side in "ab"}

@@ -15,6 +15,7 @@ import numpy as np
 
 from brier_cup.maths import blend, calibration, kelly, luck
 from brier_cup.maths.columns import Array, Pairs, errors, total
+from brier_cup.maths.copying import repeats_the_price
 from brier_cup.maths.field import BOT
 from brier_cup.maths.probabilities import MATCH_MARKETS
 from brier_cup.maths.record import MARKET
@@ -22,7 +23,7 @@ from brier_cup.maths.rows import Rows
 from brier_cup.maths.scoring import PRIOR_MATCHES
 from brier_cup.maths.sheet import KEPT_OUTCOMES, MARKETS, SIZES, Heading, Sheet
 from brier_cup.maths.standings import Member, Standing, in_order
-from brier_cup.maths.verdict import Comparison, conclude, weigh
+from brier_cup.maths.verdict import Comparison, conclude, official, weigh
 
 Placing = Standing[Rows]
 """A standing whose scores are rows of a sheet."""
@@ -36,6 +37,18 @@ _IS_MATCH = np.array([market in MATCH_MARKETS for market in MARKETS])
 def priced(rows: Rows) -> Rows:
     """The rows that have a line to be compared with."""
     return rows.only(~np.isnan(rows["versus"][:, 0]))
+
+
+def in_common(ours: Rows, theirs: Rows) -> tuple[Rows, Rows]:
+    """Two records' rows for the questions that both priced in the same market."""
+    one, other = (rows["question"] * len(MARKETS) + rows["market"] for rows in (ours, theirs))
+    _, in_ours, in_theirs = np.intersect1d(one, other, assume_unique=True, return_indices=True)
+    return ours.only(in_ours), theirs.only(in_theirs)
+
+
+def _is_copy(rows: Rows) -> bool:
+    distances = priced(rows)["distance"]
+    return repeats_the_price([distances.max(initial=0)], len(distances), len(rows))
 
 
 @dataclass(frozen=True)
@@ -173,8 +186,16 @@ class Board:
     def measure(self, group: Sequence[Member]) -> Placing:
         """The standing of one member, or of a lab's, without its rank."""
         found = self._skill(group)
-        vs_market = None if group[-1].slug == MARKET else self.compare(found.scores)
-        return replace(found, vs_market=vs_market)
+        if group[-1].slug == MARKET:
+            return found
+        versus = self.compare(found.scores)
+        return replace(found, vs_market=versus, official=official(versus, self.entrants))
+
+    @cached_property
+    def entrants(self) -> int:
+        """How many have a gap to The Market. Labs use the same count, so the two views agree."""
+        gaps = (self.scores(slug)["versus"][:, 0] for slug in self.members if slug != MARKET)
+        return sum(not np.isnan(each).all() for each in gaps)
 
     def _skill(self, group: Sequence[Member]) -> Placing:
         """Without the comparison, which is the dearest part and does not affect the order."""
@@ -190,6 +211,7 @@ class Board:
                 skill=total(rows["skill"]) / (n + skipped + PRIOR_MATCHES) if n else None,
                 vs_market=None,
                 skipped=skipped,
+                repeats_price=group[-1].slug != MARKET and _is_copy(rows),
             )
         return self._sums.measured[key]
 
@@ -235,11 +257,7 @@ class Board:
         return Pairs(rows["said"], theirs, rows["outcome"], self.column("event", rows))
 
     def shared(self, a: str, b: str) -> tuple[Rows, Rows]:
-        """Two entrants' rows for the questions that both priced in the same market."""
-        ours, theirs = self.scores(a), self.scores(b)
-        one, other = (rows["question"] * len(MARKETS) + rows["market"] for rows in (ours, theirs))
-        _, in_ours, in_theirs = np.intersect1d(one, other, assume_unique=True, return_indices=True)
-        return ours.only(in_ours), theirs.only(in_theirs)
+        return in_common(self.scores(a), self.scores(b))
 
     def head_to_head(self, ours: Rows, theirs: Rows) -> Comparison:
         """Takes what `shared` gave."""

@@ -92,6 +92,13 @@ class Score:
         return skill(self.brier, len(self.probabilities))
 
     @property
+    def line_then(self) -> Probabilities | None:
+        """The line as it stood when the forecast was made."""
+        entry = next((each for each in self.question.entries if each.id == self.forecast_id), None)
+        line = self.question.line_at(entry.made_at) if entry else None
+        return line.probabilities(self.market) if line else None
+
+    @property
     def gap(self) -> float | None:
         """This Brier minus The Market's in the same market. Negative is better."""
         if self.line_probabilities is None:

@@ -39,6 +39,8 @@ SCORE = np.dtype(
         # Both are NaN where there was none.
         ("versus", "f8", 3),
         ("versus_then", "f8", 3),
+        # As `copying.distance`.
+        ("distance", "f8"),
         # The share of the bankroll that Kelly stakes on `pick`, or 0.
         ("share", "f8"),
         ("odds", "f8"),
@@ -216,6 +218,7 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
     _score(rows, chances, sizes)
     rows["versus"] = weigh(Pairs(chances, fair[last], outcomes, ids))
     rows["versus_then"] = weigh(Pairs(chances, fair[then], outcomes, ids))
+    rows["distance"] = np.fmin(*(np.abs(chances - fair[each]).max(1) for each in (last, then)))
     owners = np.array(slugs, dtype=object)
     bettors = np.where(owners == MARKET, np.nan, 1)[:, None]
     rows["pick"], rows["share"], rows["odds"] = kelly.shares(chances * bettors, odds[last])

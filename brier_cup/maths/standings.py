@@ -3,13 +3,15 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import filterfalse
 from statistics import fmean
 from typing import Generic, TypeVar
 
+from brier_cup.maths.copying import is_copy
 from brier_cup.maths.field import BOT, MODEL, SEES, Stint
 from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score, shrunken_skill
-from brier_cup.maths.verdict import Comparison, compare_with_market
+from brier_cup.maths.verdict import TIE, Comparison, compare_with_market, official
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +56,9 @@ class Standing(Generic[Scores]):
     skill: float | None
     vs_market: Comparison | None
     skipped: int = 0
+    official: Comparison | None = None
+    """`vs_market`, corrected for the number of entrants: the verdict that every page shows."""
+    repeats_price: bool = False
 
     @property
     def entrant(self) -> Member:
@@ -97,18 +102,27 @@ def rank(
     questions: Collection[QuestionRecord] = (),
 ) -> list[Standing[Sequence[Score]]]:
     """Best shrunken skill first. Entrants with nothing scored come last."""
+    members = list(members)
+    entrants = sum(
+        any(score.line_probabilities for score in scores.get(each.slug, ()))
+        for each in members
+        if each.slug != MARKET
+    )
 
     def measure(group: list[Member]) -> Standing[Sequence[Score]]:
         record = lab_record(group, scores)
         skipped = skips(group[-1], record, questions)
+        versus = None if group[-1].slug == MARKET else compare_with_market(record)
         return Standing(
             rank=0,
             members=group,
             scores=record,
             brier=fmean(score.brier for score in record) if record else None,
             skill=shrunken_skill([score.skill for score in record], skipped) if record else None,
-            vs_market=None if group[-1].slug == MARKET else compare_with_market(record),
+            vs_market=versus,
             skipped=skipped,
+            official=versus and official(versus, entrants),
+            repeats_price=versus is not None and is_copy(record),
         )
 
     return in_order(members, measure, by_lab=by_lab)
@@ -125,4 +139,21 @@ def in_order(
         map(measure, groups.values()),
         key=lambda row: (not row.n, -(row.skill or 0), row.entrant.slug),
     )
-    return [replace(row, rank=place) for place, row in enumerate(rows, start=1)]
+    return [replace(row, rank=place) for place, row in enumerate(_ties_lost(rows), start=1)]
+
+
+def _ties_lost(rows: list[Standing[Scores]]) -> list[Standing[Scores]]:
+    """The Market goes before whoever is level with it, and before a copy of its prices.
+
+    A copy's skill can be far higher, if it happened to play only where the line did well.
+    """
+    at = next((n for n, row in enumerate(rows) if row.entrant.slug == MARKET and row.n), None)
+    if at is None:
+        return rows
+    to_beat = (rows[at].skill or 0) + TIE
+
+    def tied(row: Standing[Scores]) -> bool:
+        return row.repeats_price or (row.skill or 0) < to_beat
+
+    above = rows[:at]
+    return [*filterfalse(tied, above), rows[at], *filter(tied, above), *rows[at + 1 :]]

@@ -17,6 +17,8 @@ TIGHTEST_AT = 500
 WIDEST_GAP = 2.0
 HORIZON = 100_000
 """The most further observations that `matches_needed` will name."""
+TIE = 1e-4
+"""A smaller difference, in mean Brier or in skill, is rounding and no lead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,10 @@ class Comparison:
     deviation: float | None = None
     """Of one observation, after the floor: the s behind `low` and `high`."""
     alpha: float = ALPHA
+
+    @property
+    def level(self) -> bool:
+        return self.gap is not None and abs(self.gap) < TIE
 
 
 def half_width(deviation: float, n: int, alpha: float = ALPHA) -> float:
@@ -65,10 +71,7 @@ def compare_with_market_then(scores: Iterable[Score], alpha: float = ALPHA) -> C
 
 def _pairs_then(scores: Iterable[Score]) -> Iterator[Pair]:
     for score in scores:
-        question = score.question
-        entry = next((each for each in question.entries if each.id == score.forecast_id), None)
-        line = question.line_at(entry.made_at) if entry else None
-        if line and (theirs := line.probabilities(score.market)):
+        if theirs := score.line_then:
             yield Pair(score.probabilities, theirs, score.outcome, score.event)
 
 
@@ -87,11 +90,11 @@ def matches_needed(comparison: Comparison) -> int | None:
     """Roughly how many more observations an undecided gap would need, if it stayed as it is.
 
     The least m ≥ 1 with n + m ≥ 30 and half_width(s, n + m) < |gap|. None if there is a verdict
-    already, fewer than two observations, or no such m up to 100,000.
+    already, a tie, fewer than two observations, or no such m up to 100,000.
     A gap of 0.02 with s = 0.15 after 100 matches needs about 400 more.
     """
     gap, deviation, n = comparison.gap, comparison.deviation, comparison.n
-    if comparison.verdict != UNDECIDED or gap is None or deviation is None:
+    if comparison.verdict != UNDECIDED or comparison.level or gap is None or deviation is None:
         return None
     totals = range(max(n + 1, FEWEST_FOR_A_VERDICT), n + HORIZON + 1)
     first = bisect_left(
@@ -150,6 +153,18 @@ def at_level(comparison: Comparison, alpha: float) -> Comparison:
     if n >= FEWEST_FOR_A_VERDICT and (high < 0 or low > 0):
         verdict = AHEAD if high < 0 else BEHIND
     return replace(comparison, low=low, high=high, verdict=verdict, alpha=alpha)
+
+
+def official(comparison: Comparison, entrants: int) -> Comparison:
+    """The verdict that readers are shown.
+
+    Among many entrants one is bound to look good by luck, so they share the 5% between them.
+    A tie decides nothing, however steadily the rounding falls on one side.
+    """
+    found = at_level(comparison, ALPHA / max(entrants, 1))
+    if found.level and found.low is not None and found.high is not None:
+        return replace(found, low=min(found.low, 0.0), high=max(found.high, 0.0), verdict=UNDECIDED)
+    return found
 
 
 def _by_event(weighed: Array, events: Array) -> Array:

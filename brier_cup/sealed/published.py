@@ -18,6 +18,7 @@ from brier_cup.sealed.rebuilding import Rebuilt
 from brier_cup.sealed.seals import Seal
 
 PLACE = Place(format.PUBLISHED)
+STANDINGS = "standings_by_lab", "standings_by_model"
 
 # These take a logarithm, whose last digit depends on the platform.
 INEXACT = (".low", ".high")
@@ -53,7 +54,23 @@ def recompute(
 
 
 def compare(folder: Path, recomputed: Row) -> None:
-    _compare("", reading.document(folder, format.PUBLISHED), recomputed)
+    said = reading.document(folder, format.PUBLISHED)
+    try:
+        _compare("", said, recomputed)
+    except Failed as failure:
+        # Earlier versions did not give a tie to The Market, and their exports are still true.
+        earlier = {name: _by_skill_alone(recomputed[name]) for name in STANDINGS}
+        try:
+            _compare("", said, recomputed | earlier)
+        except Failed:
+            raise failure from None
+
+
+def _by_skill_alone(rows: Sequence[Row]) -> list[Row]:
+    ordered = sorted(
+        rows, key=lambda row: (not row["n"], -float(row["skill"] or 0), row["entrant"])
+    )
+    return [row | {"rank": place} for place, row in enumerate(ordered, start=1)]
 
 
 def standing_row(row: Standing[Any]) -> Row:

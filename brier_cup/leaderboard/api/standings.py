@@ -35,7 +35,7 @@ class StateQuery(BoardQuery):
 
 
 class PairQuery(Ranged):
-    a = serializers.CharField(max_length=200, help_text="An `entrant`, or `market`.")
+    a = serializers.CharField(max_length=200, help_text="An `entrant`, `market` or `lab:NAME`.")
     b = serializers.CharField(max_length=200, help_text="Its rival.")
 
 
@@ -63,11 +63,11 @@ class Leaderboard(PublicView):
 class HeadToHead(PublicView):
     @operation("head_to_head", shapes.HeadToHead, PairQuery)
     def get(self, request: Request) -> Response:
-        """Two entrants, on the matches that both priced. A negative gap favours `a`."""
+        """Two entrants or labs, on the matches that both priced. A negative gap favours `a`."""
         asked = PairQuery.of(request)
         scope = Scope.dated(asked)
         for name in "ab":
-            if asked[name] not in scope.record.board.members:
+            if asked[name] not in versus.sides(scope.record):
                 raise Http404(f"The parameter {name} names no entrant in this competition.")
         if asked["a"] == asked["b"]:
             raise BadParameter("b", "must name another entrant than a")

@@ -1,37 +1,62 @@
-"""Head to head: any two entrants, on the matches that both priced."""
+"""Head to head: any two entrants or labs, on the matches that both priced."""
 
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import marks, versus
+from brier_cup.leaderboard import marks, notices, versus
 from brier_cup.leaderboard.figures import forest
-from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
+from brier_cup.leaderboard.pages.page import Table, is_download, later, page, reads, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
+from brier_cup.maths.field import BASELINE, REPLAY
+from brier_cup.maths.standings import Member
+
+
+def _choices(sides: dict[str, list[Member]], *chosen: str) -> dict[str, list[tuple[str, str]]]:
+    """The names and keys under each heading of a picker."""
+    entrants, labs = [], []
+    for key, (*_, member) in sides.items():
+        if key == member.slug:
+            entrants.append((member.name + " (replay)" * (member.kind == REPLAY), key))
+        elif member.kind != BASELINE or key in chosen:  # a baseline's lab is only itself
+            labs.append((member.lab, key))
+    groups = {"Entrants": entrants, "Labs": labs}
+    return {
+        heading: sorted(group, key=lambda each: (each[0].casefold(), each[1]))
+        for heading, group in groups.items()
+        if group
+    }
 
 
 @page
 @reads("by", "a", "b")
 def compare(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
-    members = scope.record.board.members
+    sides = versus.sides(scope.record)
     a, b = (request.GET.get(name, "") for name in "ab")
-    if any(slug and slug not in members for slug in (a, b)):
+    if any(slug and slug not in sides for slug in (a, b)):
         raise Http404
-    if a and a == b:
+    twice = bool(a) and a == b
+    if twice and is_download(request):
         raise BadParameter("b", "must name another entrant than a")
 
     context: dict[str, Any] = {
-        "members": sorted(members.values(), key=lambda each: (each.name.casefold(), each.slug)),
+        "members": scope.record.board.members,
+        "choices": _choices(sides, a, b),
+        "twice": twice,
         "pickers": [("a", "Entrant", a), ("b", "Against", b)],
     }
     tables: dict[str, Table] = {}
-    if a and b:
+    if a and b and not twice:
         row = versus.row(scope.record, a, b)
         context["row"], context["sides"] = row, [row["a"], row["b"]]
         context["stressed"], context["sentence"] = versus.sentence(row)
         context["cautions"] = marks.notes(context["sides"])
-        gap = {**row, "name": marks.named(row["a"]), "doubted": versus.doubted(row)}
+        context["shared_level"] = notices.shared_level(scope.record)
+        gap = {**row["official"], "name": marks.named(row["a"]), "doubted": versus.doubted(row)}
         context["forest"] = forest([gap] if row["n"] else [])
-        tables["head-to-head"] = later(versus.COLUMNS, versus.MARK_COLUMNS), [versus.flat(row)]
-    return respond(request, "compare", scope, context, tables)
+        tables["head-to-head"] = later(versus.COLUMNS, versus.LAST_COLUMNS), [versus.flat(row)]
+    response = respond(request, "compare", scope, context, tables)
+    if twice:
+        response.status_code = 400
+    return response

@@ -11,7 +11,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Entrant, ModelCall, RosterChange
-from brier_cup.leaderboard import bankrolls, ledgers, marks, rows
+from brier_cup.leaderboard import bankrolls, ledgers, marks, notices, rows, versus
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.figures import reliability_diagram
 from brier_cup.leaderboard.pages.page import Table, later, page, paged, reads, respond
@@ -98,6 +98,8 @@ def _entrant(
         "by_lab": by_lab,
         "row": own,
         "gaps": gaps,
+        "shared_level": notices.shared_level(record),
+        "compared_as": versus.LAB + own["lab"] if by_lab and slugs else own["entrant"],
         "cautions": marks.notes([own], "lab" if by_lab else "name"),
         "doubted": in_doubt(own["cautions"]),
         **_setup(standing.entrant, scope),
@@ -122,14 +124,17 @@ def _entrant(
         return [rows.flat_standing(measured[row["rank"] - 1]) for row in lab_mates]
 
     tables: dict[str, Table] = {
-        "gaps": (later(GAP_COLUMNS), [marks.flat(own) | each for each in gaps]),
+        "gaps": (
+            later(GAP_COLUMNS, [*marks.COLUMNS, *rows.OFFICIAL_COLUMNS]),
+            [marks.flat(own) | each | rows.flat_official(each) for each in gaps],
+        ),
         "calibration": (CALIBRATION_COLUMNS, steps),
         "record": (
             later(RECORD_COLUMNS),
             lambda: marks.added(record, _calls(board, standing, np.arange(standing.n))),
         ),
         "calls": (later(CALL_COLUMNS), marks.added(record, notable)),
-        "models": (later(rows.STANDINGS_COLUMNS), measured_mates),
+        "models": (later(rows.STANDINGS_COLUMNS, rows.LAST_STANDINGS_COLUMNS), measured_mates),
         "lineage": (LINEAGE_COLUMNS, lineage),
         "ledger": (
             later(ledgers.COLUMNS, ["replay"]),
@@ -154,12 +159,18 @@ def _gaps(row: Row) -> list[Row]:
     if not (row["vs_market"] and row["vs_market"]["n"]):
         return []
     then = "a day before the lock" if row["replay"] else "when it forecast"
+    blend = row["blend"]
     return [
-        {"measure": name, "label": label, **versus}
-        for name, label, versus in (
-            ("vs_market", "Against the last line", row["vs_market"]),
-            ("vs_market_then", f"Against the line {then}", row["vs_market_then"]),
-            ("blend", "Its blend, against the last line", row["blend"]["vs_market"]),
+        {"measure": name, "label": label, **alone, "official": official}
+        for name, label, alone, official in (
+            ("vs_market", "Against the last line", row["vs_market"], row["official"]),
+            (
+                "vs_market_then",
+                f"Against the line {then}",
+                row["vs_market_then"],
+                row["official_then"],
+            ),
+            ("blend", "Its blend, against the last line", blend["vs_market"], blend["official"]),
         )
     ]
 

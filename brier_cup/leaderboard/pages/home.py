@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 
 from brier_cup.leaderboard import marks, notices, rows
 from brier_cup.leaderboard.figures import forest
-from brier_cup.leaderboard.headline import headline, rivals
+from brier_cup.leaderboard.headline import ONLY_ARCHIVES, headline, rivals
 from brier_cup.leaderboard.pages import cards
 from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
 from brier_cup.leaderboard.scope import Scope
@@ -32,21 +32,24 @@ def home(request: HttpRequest) -> HttpResponse:
     }
     groups = {name: list(each.values_list("pk", flat=True)) for name, each in lists.items()}
     dealt = iter(cards.by_id([pk for group in groups.values() for pk in group]))
+    scored = any(row["n"] for row in standings)
+    answer = headline(placings, by_lab=by_lab, cautions=cautions, period=scope.period)
+    archives = [] if scored or scope.period or scope.season else scope.archives_left_out
     context = {
-        "headline": headline(
-            placings, by_lab=by_lab, compared=compared, cautions=cautions, period=scope.period
-        ),
+        "headline": ONLY_ARCHIVES if archives else answer,
+        "archives": archives,
+        "shared_level": notices.shared_level(record),
         "cautions": marks.notes(standings, "lab" if by_lab else "name"),
         "replayed": notices.replayed(record),
         "forest": forest(gaps),
         "standings": standings,
         "uneven": _uneven(scope),
-        "scored": any(row["n"] for row in standings),
+        "scored": scored,
         **{name: [next(dealt) for _ in group] for name, group in groups.items()},
     }
     tables: dict[str, Table] = {
         "standings": (
-            later(rows.STANDINGS_COLUMNS),
+            later(rows.STANDINGS_COLUMNS, rows.LAST_STANDINGS_COLUMNS),
             lambda: map(rows.flat_standing, rows.standings(record, by_lab=by_lab)),
         ),
         "gaps": (["name", *rows.COMPARISON_COLUMNS, "alpha"], gaps),

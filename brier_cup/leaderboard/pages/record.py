@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.cache import get_conditional_response
 from django.utils.http import http_date
 
-from brier_cup.audit import downloads, export, zips
+from brier_cup.audit import downloads, export, timestamps, zips
 from brier_cup.core import disk
 from brier_cup.core.changes import depend_on
 from brier_cup.core.tables import iso
@@ -19,6 +19,7 @@ from brier_cup.leaderboard.pages.page import page, respond
 
 STREAMED_FROM = 0  # every zip is sent from its file
 RETRY_SECONDS = 5
+CERTIFICATES = {"freetsa.org": "https://freetsa.org/files/cacert.pem"}
 
 
 @page
@@ -30,6 +31,8 @@ def record(request: HttpRequest) -> HttpResponse:
     context = {
         "chains": [{**each, "zipped": built.get(each["competition"])} for each in chains],
         "has_authority": bool(settings.TSA_URL),
+        "authority": timestamps.authority(),
+        "certificate": CERTIFICATES.get(timestamps.authority().removeprefix("www.")),
     }
     return respond(
         request, "record", None, context, {"heads": (seals.COLUMNS, map(seals.flat, chains))}

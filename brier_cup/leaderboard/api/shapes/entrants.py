@@ -5,7 +5,7 @@ from datetime import date, datetime
 from brier_cup.leaderboard.api.shapes.bets import Bankroll
 from brier_cup.leaderboard.api.shapes.common import Kind, Marked, Scoped, Sees, Shape
 from brier_cup.leaderboard.api.shapes.matches import Forecast
-from brier_cup.leaderboard.api.shapes.standings import Comparison, Standing
+from brier_cup.leaderboard.api.shapes.standings import Comparison, Official, Standing
 
 
 class CalibrationPoint(Shape):
@@ -37,6 +37,7 @@ class Blend(Shape):
     """The entrant's share in the latest match's blend."""
     brier: float | None
     vs_market: Comparison
+    official: Official
 
 
 class Stint(Shape):

@@ -23,6 +23,13 @@ class Comparison(Shape):
     """Roughly how many more an undecided gap would need. Null if none up to 100,000 would do."""
 
 
+class Official(Comparison):
+    """The verdict that the pages show: `alpha` is 0.05 over the number of entrants with a gap."""
+
+    level: bool
+    """The gap is under 0.0001 either way, which is a tie."""
+
+
 class Standing(Sourced, Marked):
     rank: int
     entrant: str
@@ -42,7 +49,14 @@ class Standing(Sourced, Marked):
     """The mean of −ln p of what happened. Lower is better."""
     rps: float | None
     """The mean ranked probability score, from 0 to 1. Lower is better."""
+    official: Official | None
+    """`vs_market`, corrected for the number of entrants. Quote this one."""
+    official_then: Official | None
+    """The same for `vs_market_then`."""
+    repeats_price: bool
+    """Every forecast is the line, give or take rounding. It never ranks above The Market."""
     vs_market: Comparison | None
+    """As if it were the only entrant."""
     vs_market_then: Comparison | None
     """Against the line as it stood when each forecast was made."""
     earlier_prices: int | None
@@ -61,6 +75,8 @@ class Side(Marked):
     brier: float | None
     log_score: float | None
     rps: float | None
+    is_lab: bool
+    repeats_price: bool
 
 
 class HeadToHead(Comparison, Scoped):
@@ -68,6 +84,7 @@ class HeadToHead(Comparison, Scoped):
 
     a: Side
     b: Side
+    official: Official
 
 
 class Board(Scoped):

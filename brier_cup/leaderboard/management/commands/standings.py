@@ -16,7 +16,10 @@ class Command(ReportCommand):
         add_period_options(parser)
         parser.add_argument("--by", choices=["lab", "model"], default="lab")
         parser.add_argument(
-            "--versus", nargs=2, metavar=("A", "B"), help="two entrants head to head instead"
+            "--versus",
+            nargs=2,
+            metavar=("A", "B"),
+            help="two entrants, or labs as lab:NAME, head to head instead",
         )
 
     def report(self, scope: Scope, options: dict[str, Any]) -> None:
@@ -39,6 +42,7 @@ class Command(ReportCommand):
             for line in terminal.standings(table):
                 self.say(line)
             self.note("The gap is to the market, and lower is better. --json and --csv have more.")
+            self.note(notices.shared_level(scope.record))
             for note in (notices.replayed(scope.record), *marks.notes(table, "entrant")):
                 self.note(note)
             return
@@ -47,25 +51,27 @@ class Command(ReportCommand):
             for row, each in zip(table, scope.record.board.standings(by_lab=by_lab), strict=True):
                 row |= rows.diagnosis(scope.record, each)
         flat = [rows.flat_standing(row) for row in table]
-        self.show([*rows.STANDINGS_COLUMNS, *marks.COLUMNS], table, options, flat=flat)
+        self.show(
+            [*rows.STANDINGS_COLUMNS, *rows.LAST_STANDINGS_COLUMNS], table, options, flat=flat
+        )
 
     def head_to_head(self, scope: Scope, options: dict[str, Any]) -> None:
         a, b = options["versus"]
         for slug in (a, b):
-            if slug not in scope.record.board.members:
+            if slug not in versus.sides(scope.record):
                 known = ", ".join(sorted(scope.record.board.members)) or "none"
                 raise Refused(f"There is no entrant {slug} here. Its entrants are: {known}.")
         if a == b:
             raise Refused("--versus needs two different entrants.")
         row = versus.row(scope.record, a, b)
         if options["json"] or options["csv"]:
-            columns = [*versus.COLUMNS, *versus.MARK_COLUMNS]
+            columns = [*versus.COLUMNS, *versus.LAST_COLUMNS]
             self.show(columns, [row], options, flat=[versus.flat(row)])
             return
         sides = " v ".join(marks.named(row[side]) for side in "ab")
         self.note(f"{sides}. {' '.join(versus.sentence(row)).strip()}")
         if row["n"]:
-            low, high = row["low"], row["high"]
-            ends = "" if low is None else f" (95% range {low:+z.4f} to {high:+z.4f})"
+            low, high = row["official"]["low"], row["official"]["high"]
+            ends = "" if low is None else f" (range {low:+z.4f} to {high:+z.4f})"
             means = f"{row['a']['brier']:.4f} for {a} and {row['b']['brier']:.4f} for {b}"
             self.note(f"Mean Brier is {means}, a gap of {row['gap']:+z.4f}{ends}.")
