@@ -26,6 +26,7 @@ from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.cut_offs import cut_offs
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 from brier_cup.forecasts.openrouter import CUT_OFF
+from brier_cup.monitoring.failing import failing
 from brier_cup.settlement.verification import awaiting_rulings
 
 RUNNABLE = {
@@ -66,6 +67,7 @@ def context(request: HttpRequest) -> dict[str, Any]:
         spent, arena = budget.spent_today(), budget.spent_this_week()
         found |= _spending(spent, arena)
         alerts += _spending_alerts(spent, arena)
+        alerts += _missing_alerts()
         alerts += _cut_off_alerts()
     if may("fixtures_app.view_competition"):
         alerts += _feed_alerts()
@@ -143,6 +145,12 @@ def _spending_alerts(spent: budget.Spend, arena: budget.ArenaSpend) -> Iterator[
     for halt in (spent.halts(Purpose.IN_PLAY), arena.halts()):
         if notice := roster.budget_notice(halt):
             yield notice, ""
+
+
+def _missing_alerts() -> Iterator[Alert]:
+    for each in failing():
+        where = reverse("admin:forecasts_entrant_change", args=[each.entrant.called.pk])
+        yield f"{each.text} {each.cure}", where
 
 
 def _cut_off_alerts() -> Iterator[Alert]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -27,11 +28,22 @@ class Stated:
     probabilities: dict[str, Decimal]
     rationale: str
     market: str
+    rescaled_from: float | None = None
 
     def fields(self) -> dict[str, Any]:
         """As a forecast stores them."""
-        chances = exact(self.probabilities)
-        return {"market": self.market, "probabilities": chances, "rationale": self.rationale}
+        return {
+            "market": self.market,
+            "probabilities": exact(self.probabilities),
+            "rationale": self.rationale,
+            "rescaled_from": self.rescaled_from,
+        }
+
+
+def sum_if_rescaled(stated: Mapping[str, Decimal], outcomes: Iterable[str]) -> float | None:
+    """What valid probabilities summed to, unless that is 1 but for floating point."""
+    total = round(float(sum(stated[outcome] for outcome in outcomes)), 6)
+    return None if total == 1 else total
 
 
 def objects_in(content: str) -> list[dict[str, Any]]:
@@ -76,5 +88,6 @@ def read_forecast(content: str, market: str, *, weights: bool = False) -> Stated
             continue
         rationale = candidate.get("rationale")
         rationale = rationale.strip() if isinstance(rationale, str) else ""
-        return Stated(probabilities, storable(rationale)[:LONGEST_RATIONALE], market)
+        total = sum_if_rescaled(numbers, OUTCOMES[market])
+        return Stated(probabilities, storable(rationale)[:LONGEST_RATIONALE], market, total)
     raise Malformed(causes[0] if causes else "the reply holds no JSON object")

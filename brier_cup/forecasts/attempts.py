@@ -52,8 +52,11 @@ def _edited(model: Entrant) -> str:
     """What is no longer as it was when the model was asked, if anything."""
     if model.setup:  # its content names the model
         return "setup" * Setup.objects.filter(entrant=model.pk, pk__gt=model.setup.pk).exists()
-    as_asked = {"slug": model.slug, "endpoint_model": model.endpoint_model}
-    return "" if Entrant.objects.filter(pk=model.pk, **as_asked).exists() else "slug"
+    as_asked = Entrant.objects.filter(
+        pk=model.pk, slug=model.slug, endpoint_model=model.endpoint_model
+    )
+    withdrawn = as_asked.values_list("withdrawn_at", flat=True)
+    return "slug" if not withdrawn else "seat" * any(withdrawn)
 
 
 @transaction.atomic(savepoint=False)

@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, timedelta
 from decimal import Decimal
+from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
 from django.db import transaction
@@ -9,6 +10,7 @@ from django.utils import timezone
 from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from brier_cup.core.db import take_turn
+from brier_cup.core.errors import Refused
 from brier_cup.core.http import Gone, ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted, storable
@@ -143,6 +145,19 @@ class Catalogue:
             return self._listed[slug]
         releases = [each for each in self._listed.values() if same_model(slug, each.slug)]
         return max(releases, key=lambda each: (each.listed_on or date.min, each.slug), default=None)
+
+    def check_lists(self, slug: str, otherwise: str) -> None:
+        """Refuse what looks like a slip of the hand. `otherwise` says how to insist."""
+        if self.lists(slug) is not False or self.serving(slug):
+            return
+        fixed = [each for each in self._listed if ":" not in each and not each.startswith("~")]
+        near = get_close_matches(slug.lower(), fixed, n=1, cutoff=0.75)
+        guess = f" Did you mean {near[0]}?" if near else ""
+        read_at = next(iter(self._listed.values())).fetched_at
+        raise Refused(
+            f"OpenRouter's catalogue of {read_at:%d %b %H:%M} UTC does not list {slug}, so "
+            f"nothing was changed.{guess} If it is right as typed, {otherwise}."
+        )
 
     def delisting(self, entrant: Entrant) -> str:
         """What to do about a model that has gone, or nothing if it can still be asked."""

@@ -62,6 +62,16 @@ class Endpoint:
             raise Refused("A model name or a key variable needs the endpoint's base URL too.")
         return None
 
+    @classmethod
+    def beside(
+        cls, other: Entrant | None, base_url: str, model: str, key_variable: str | None
+    ) -> Self | None:
+        """Like `given`, but a name or a key with no address is one at `other`'s endpoint."""
+        if other and other.base_url and not base_url and (model or key_variable is not None):
+            variable = other.key_variable if key_variable is None else key_variable
+            return cls(other.base_url, model, variable)
+        return cls.given(base_url, model, key_variable or "")
+
 
 def _check_address(address: str) -> None:
     # Never quoted, since it may hold a password.

@@ -6,13 +6,21 @@ from typing import Any
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import QuerySet
 
-from brier_cup.core.db import is_migrated, take_turn
+from brier_cup.core.db import database_now, is_migrated, take_turn
 from brier_cup.core.errors import Refused
-from brier_cup.forecasts import keys
 from brier_cup.forecasts.endpoints import Endpoint
-from brier_cup.forecasts.models import Entrant, Lab, ModelCall, RosterChange
+from brier_cup.forecasts.lineup import active as active
+from brier_cup.forecasts.lineup import any_endpoint as any_endpoint
+from brier_cup.forecasts.lineup import askable as askable
+from brier_cup.forecasts.lineup import budget_notice as budget_notice
+from brier_cup.forecasts.lineup import models as models
+from brier_cup.forecasts.lineup import obstacle as obstacle
+from brier_cup.forecasts.lineup import only_endpoints as only_endpoints
+from brier_cup.forecasts.lineup import openrouter_obstacle as openrouter_obstacle
+from brier_cup.forecasts.lineup import remark_on_keys as remark_on_keys
+from brier_cup.forecasts.lineup import why_idle as why_idle
+from brier_cup.forecasts.models import Entrant, Lab, RosterChange
 from brier_cup.maths.record import MARKET
 
 DEFAULT_ROSTER = [
@@ -31,60 +39,6 @@ DEFAULT_ROSTER = [
 LONGEST_NAME = 200
 TWIN_SLUG, TWIN_NAME = "{}+price", "{} + price"
 KEPT_FOR_OTHERS = ("baseline/", "bot/", "claim/")
-
-
-def models(*, twins: bool = False) -> QuerySet[Entrant]:
-    """Every model that has ever been on the roster. `twins` adds those and the seated setups."""
-    others = [Entrant.Kind.TWIN, Entrant.Kind.SETUP] if twins else []
-    on_roster = Entrant.objects.filter(kind__in=[Entrant.Kind.MODEL, *others])
-    return on_roster.select_related("lab", "twin_of").order_by("lab__name", "id")
-
-
-def active(*, twins: bool = False) -> list[Entrant]:
-    return list(models(twins=twins).filter(active=True))
-
-
-def obstacle(entrant: Entrant) -> str:
-    """Why this model cannot be asked, as a clause, or nothing if it can."""
-    if entrant.on_openrouter:
-        return openrouter_obstacle()
-    try:
-        keys.read(entrant.called.key_variable)
-    except Refused as refusal:
-        return str(refusal)
-    return ""
-
-
-def openrouter_obstacle() -> str:
-    return "" if settings.OPENROUTER_API_KEY else "OPENROUTER_API_KEY is not set"
-
-
-def askable(*, twins: bool = False) -> list[Entrant]:
-    """The active models that have their key, or need none. Twins and setups play only matches."""
-    return [each for each in active(twins=twins) if not obstacle(each)]
-
-
-def why_idle() -> str:
-    """Why no model at all can be asked, as a clause, or nothing if one can."""
-    obstacles = dict.fromkeys(map(obstacle, active(twins=True))) or [openrouter_obstacle()]
-    return " and ".join(obstacles) if all(obstacles) else ""
-
-
-def only_endpoints() -> bool:
-    """Some model can be asked, and none of those is on OpenRouter."""
-    return any_endpoint() and not any(each.on_openrouter for each in askable(twins=True))
-
-
-def any_endpoint() -> bool:
-    """Can some model be asked whatever the budgets say?"""
-    return any(not each.on_openrouter for each in askable(twins=True))
-
-
-def budget_notice(halt: str) -> str:
-    """A budget's message, as far as it is true of this roster."""
-    if not (halt and any_endpoint()):
-        return halt
-    return "" if only_endpoints() else f"{halt} Models on their own endpoints go on."
 
 
 def check_slug(slug: str, *, on_openrouter: bool = True) -> None:
@@ -136,7 +90,7 @@ def add(
 ) -> Entrant:
     """Seat a model. A retired slug comes back to its own record. Only the demo passes `at`."""
     take_turn("roster")
-    return _seat(_model(slug, lab_named(lab), endpoint), name, None, at)
+    return take_seat(_model(slug, lab_named(lab), endpoint), name, None, at)
 
 
 @transaction.atomic
@@ -144,14 +98,14 @@ def twin(slug: str, *, name: str = "", at: datetime | None = None) -> Entrant:
     """Seat an active model's price-shown twin."""
     take_turn("roster")
     refuse_setup(slug, 'Add "price" to the briefing in a copy, and seat that under another name')
-    return _seat(_twin(_seated(slug)), name, None, at)
+    return take_seat(_twin(seated(slug)), name, None, at)
 
 
 @transaction.atomic
 def retire(slug: str, *, at: datetime | None = None) -> Entrant:
     """A model takes its twin with it."""
     take_turn("roster")
-    entrant = _seated(slug, twins=True)
+    entrant = seated(slug, twins=True)
     for each in (entrant, *entrant.twins.filter(active=True)):
         set_active(each, False, at=at)
     return entrant
@@ -165,27 +119,37 @@ def substitute(
     name: str = "",
     endpoint: Endpoint | None = None,
     at: datetime | None = None,
+    openrouter: bool = False,
 ) -> Entrant:
-    """Hand a lab's seat to another model in one step, and its twin's too. All records are kept."""
+    """Hand a lab's seat to another model in one step, and its twin's too. All records are kept.
+
+    Without `endpoint` or `openrouter`, a new slug is called where the old one was, and a retired
+    slug where it was itself.
+    """
     if old == new:
         raise Refused(f"{old!r} cannot replace itself.")
     take_turn("roster")
     refuse_setup(old, "Retire it, and seat a file with the new model under another name")
-    old_twin = _seated(old).twins.filter(active=True).first()
+    old_twin = seated(old).twins.filter(active=True).first()
     leaving = retire(old, at=at)
-    entrant = _seat(_model(new, leaving.lab, endpoint), name, leaving, at)
+    if not (endpoint or openrouter or models().filter(slug=new).exists()):
+        endpoint = Endpoint.given(leaving.base_url, "", leaving.key_variable)
+    entrant = _model(new, leaving.lab, endpoint)
+    if openrouter and not entrant.active:
+        _point(entrant, None)
+    take_seat(entrant, name, leaving, at)
     if old_twin:
-        _seat(_twin(entrant), "", old_twin, at)
+        take_seat(_twin(entrant), "", old_twin, at)
     return entrant
 
 
 @transaction.atomic
-def move(slug: str, endpoint: Endpoint) -> Entrant:
-    """Correct where a model is called, active or retired. Its twin follows."""
+def move(slug: str, endpoint: Endpoint | None) -> Entrant:
+    """Correct where a model is called, active or retired. None is OpenRouter. Its twin follows."""
     take_turn("roster")
     entrant = named(slug)
     _point(entrant, endpoint)
-    entrant.save(update_fields=["base_url", "endpoint_model", "key_variable"])
+    entrant.save(update_fields=["base_url", "endpoint_model", "key_variable", "mended_at"])
     return entrant
 
 
@@ -201,7 +165,7 @@ def named(slug: str) -> Entrant:
     raise Refused(f"{slug!r} is not a roster model. See `brier-cup roster list`.")
 
 
-def _seated(slug: str, *, twins: bool = False) -> Entrant:
+def seated(slug: str, *, twins: bool = False) -> Entrant:
     entrant = models(twins=True).filter(slug=slug, active=True).first()
     if entrant is None:
         raise Refused(f"{slug!r} is not on the active roster. See `brier-cup roster list`.")
@@ -210,8 +174,12 @@ def _seated(slug: str, *, twins: bool = False) -> Entrant:
     return entrant
 
 
+def default_name(slug: str) -> str:
+    return slug.partition("/")[2] or slug
+
+
 def _model(slug: str, lab: Lab, endpoint: Endpoint | None) -> Entrant:
-    name = slug.partition("/")[2] or slug
+    name = default_name(slug)
     entrant = models().filter(slug=slug).first() or Entrant(slug=slug, lab=lab, name=name)
     check_slug(slug, on_openrouter=entrant.on_openrouter and not endpoint)
     if entrant.lab != lab and not entrant.active:
@@ -221,35 +189,48 @@ def _model(slug: str, lab: Lab, endpoint: Endpoint | None) -> Entrant:
     return entrant
 
 
-def _point(entrant: Entrant, endpoint: Endpoint) -> None:
-    model = endpoint.model or entrant.endpoint_model or entrant.slug
-    if entrant.pk and model != entrant.endpoint_model:
-        calls = ModelCall.objects.filter(entrant__in=[entrant, *entrant.twins.all()])
-        if calls.filter(outcome=ModelCall.Outcome.ANSWERED).exists():
-            was = f"as {entrant.endpoint_model}" if entrant.base_url else "through OpenRouter"
-            raise Refused(
-                f"{entrant.slug!r} has answered {was}, and a record is one model's. "
-                "Substitute it under a new slug."
-            )
-    entrant.base_url, entrant.endpoint_model = endpoint.base_url, model
-    entrant.key_variable = endpoint.key_variable
+def _point(entrant: Entrant, endpoint: Endpoint | None) -> None:
+    if endpoint:
+        model = endpoint.model or entrant.endpoint_model or entrant.slug
+        place = endpoint.base_url, model, endpoint.key_variable
+    else:
+        place = "", "", ""
+    if entrant.pk and place[1] != entrant.endpoint_model and entrant.has_answered:
+        was = f"as {entrant.endpoint_model}" if entrant.base_url else "through OpenRouter"
+        raise Refused(
+            f"{entrant.slug!r} has answered {was}, and a record is one model's. "
+            "Substitute it under a new slug."
+        )
+    check_slug(entrant.slug, on_openrouter=not endpoint)
+    if entrant.pk and place != (entrant.base_url, entrant.endpoint_model, entrant.key_variable):
+        entrant.mended_at = database_now()
+    entrant.base_url, entrant.endpoint_model, entrant.key_variable = place
+
+
+def twin_names(model: Entrant) -> tuple[str, str]:
+    """Its twin's slug, and the name that the twin has by default."""
+    slug = TWIN_SLUG.format(model.slug)
+    if len(slug) > LONGEST_NAME:
+        raise Refused(f"A twin's slug is at most {LONGEST_NAME} characters, with its +price.")
+    return slug, TWIN_NAME.format(model.name)[-LONGEST_NAME:]
 
 
 def _twin(model: Entrant) -> Entrant:
     """Under a lab of its own, so that it never folds into the blind lab's record."""
-    slug = TWIN_SLUG.format(model.slug)
-    if len(slug) > LONGEST_NAME:
-        raise Refused(f"A twin's slug is at most {LONGEST_NAME} characters, with its +price.")
+    slug, name = twin_names(model)
     return model.twins.first() or Entrant(
         kind=Entrant.Kind.TWIN,
         twin_of=model,
         slug=slug,
-        name=TWIN_NAME.format(model.name)[-LONGEST_NAME:],
+        name=name,
         lab=lab_named(TWIN_NAME.format(model.lab.name)),
     )
 
 
-def _seat(entrant: Entrant, name: str, replaces: Entrant | None, at: datetime | None) -> Entrant:
+def take_seat(
+    entrant: Entrant, name: str, replaces: Entrant | None, at: datetime | None
+) -> Entrant:
+    """Call it in the roster's turn."""
     slug, lab = entrant.slug, entrant.lab
     if len(name) > LONGEST_NAME:
         raise Refused(f"A model's name is at most {LONGEST_NAME} characters.")
@@ -263,7 +244,7 @@ def _seat(entrant: Entrant, name: str, replaces: Entrant | None, at: datetime | 
         raise Refused(f"{lab} is the lab of {other.slug}, another kind of entrant.")
     if holder := models(twins=True).filter(lab=lab, active=True).first():
         raise Refused(f"{lab} has one seat, held by {holder.slug}. Substitute it instead.")
-    entrant.name, entrant.active = name or entrant.name, True
+    entrant.name, entrant.active, entrant.withdrawn_at = name or entrant.name, True, None
     entrant.save()
     RosterChange.objects.create(
         entrant=entrant, action=RosterChange.Action.JOINED, replaces=replaces, supplied_at=at
@@ -277,12 +258,3 @@ def seat_defaults(**_: Any) -> None:
         with transaction.atomic():
             for lab, slug, name in DEFAULT_ROSTER:
                 add(slug, lab=lab, name=name)
-
-
-def remark_on_keys(**_: Any) -> str:
-    if idle := why_idle():
-        return f"{idle}: The Market plays, but no model is asked."
-    if missing := dict.fromkeys(filter(None, map(obstacle, active(twins=True)))):
-        asked = ", ".join(each.slug for each in askable(twins=True) if not each.twin_of)
-        return f"{' and '.join(missing)}: the only models asked are {asked}."
-    return ""

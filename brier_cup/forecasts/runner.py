@@ -16,8 +16,8 @@ from typing import Any, Literal
 import stamina
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import Count, Max, Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import Count, F, Max, Q, QuerySet
+from django.db.models.functions import Coalesce, Now
 
 from brier_cup.core.claims import Claimant
 from brier_cup.core.clerk import OUTAGE, Clerk
@@ -46,15 +46,26 @@ KEEP_REPLY_SECONDS = 120
 """How long a reply that has been paid for waits for a database that is down."""
 
 
+def _that_count(calls: QuerySet[ModelCall]) -> QuerySet[ModelCall]:
+    """A model that is mended gets its tries back. An answer counts for ever, so none is redrawn."""
+    return calls.alias(mended=Coalesce("entrant__twin_of__mended_at", "entrant__mended_at")).filter(
+        Q(mended=None) | Q(recorded_at__gt=F("mended")) | Q(outcome=ModelCall.Outcome.ANSWERED)
+    )
+
+
 def closed_errands(calls: QuerySet[ModelCall]) -> set[str]:
     """Errands that are answered, or have failed too often to be tried now."""
     error = Q(outcome=ModelCall.Outcome.ERROR)
-    history = calls.values("errand").annotate(
-        answered=Count("id", filter=Q(outcome=ModelCall.Outcome.ANSWERED)),
-        malformed=Count("id", filter=Q(outcome=ModelCall.Outcome.MALFORMED)),
-        billed=Count("id", filter=error & Q(cost__gt=0)),
-        unpriced=Count("id", filter=error & Q(cost=None)),
-        last=Max("recorded_at"),
+    history = (
+        _that_count(calls)
+        .values("errand")
+        .annotate(
+            answered=Count("id", filter=Q(outcome=ModelCall.Outcome.ANSWERED)),
+            malformed=Count("id", filter=Q(outcome=ModelCall.Outcome.MALFORMED)),
+            billed=Count("id", filter=error & Q(cost__gt=0)),
+            unpriced=Count("id", filter=error & Q(cost=None)),
+            last=Max("recorded_at"),
+        )
     )
     closed = history.filter(
         Q(answered__gt=0)
@@ -68,7 +79,9 @@ def closed_errands(calls: QuerySet[ModelCall]) -> set[str]:
 
 def resting_errands(calls: QuerySet[ModelCall]) -> set[str]:
     """Errands that keep failing, which a scheduled run leaves alone for a while."""
-    history = calls.values("errand").annotate(tries=Count("id"), last=Max("recorded_at"))
+    history = (
+        _that_count(calls).values("errand").annotate(tries=Count("id"), last=Max("recorded_at"))
+    )
     tired = history.filter(tries__gte=TRIES_BEFORE_RESTING, last__gt=database_now() - REST)
     return {row["errand"] for row in tired}
 
@@ -223,7 +236,7 @@ class _Run:
         self, errand: Errand, claim: Claim
     ) -> _Request | Literal[budget.Grant.WAIT] | None:
         entrant, history = errand.entrant, ModelCall.objects.filter(errand=errand.key)
-        tried = sorted(history.values_list("id", "outcome", "error"))
+        tried = sorted(history.values_list("id", flat=True))
         if self._is_over(errand) or (tried and closed_errands(history)) or not errand.wanted():
             return None
         if entrant.on_openrouter:
@@ -233,10 +246,11 @@ class _Run:
                 return budget.Grant.WAIT
         else:  # nobody knows its price, so it is outside the budget
             usual, estimate = endpoints.parameters(entrant.called, errand.key), Decimal(0)
-        if faults := [why for _, outcome, why in tried if outcome == ModelCall.Outcome.MALFORMED]:
-            errand = errand.corrected(faults[-1])
+        malformed = _that_count(history).filter(outcome=ModelCall.Outcome.MALFORMED).order_by("id")
+        if tried and (fault := malformed.values_list("error", flat=True).last()):
+            errand = errand.corrected(fault)
         parameters = endpoints.overlaid(usual, errand.parameters)
-        last = tried[-1][0] if tried else 0
+        last = tried[-1] if tried else 0
         return _Request(errand, claim, parameters, estimate, errand.full_prompt, last)
 
     def _attempt(self, request: _Request, calls: list[ModelCall]) -> openrouter.Fault | None:

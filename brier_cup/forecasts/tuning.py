@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.catalogue import Catalogue
@@ -61,8 +61,9 @@ def tune(slug: str, *, max_tokens: int | None, effort: str) -> Entrant:
             f"{effort!r} is not a reasoning effort of {slug}. "
             f"Give one of {', '.join(efforts(listing))}."
         )
-    entrant.max_tokens, entrant.effort = max_tokens, effort
-    entrant.save(update_fields=["max_tokens", "effort"])
+    if (max_tokens, effort) != (entrant.max_tokens, entrant.effort):
+        entrant.max_tokens, entrant.effort, entrant.mended_at = max_tokens, effort, database_now()
+        entrant.save(update_fields=["max_tokens", "effort", "mended_at"])
     return entrant
 
 

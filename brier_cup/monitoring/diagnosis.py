@@ -8,6 +8,7 @@ from brier_cup.core.diagnosis import Finding, check
 from brier_cup.core.http import LOOPBACK
 from brier_cup.core.models import JobRun
 from brier_cup.monitoring import readiness
+from brier_cup.monitoring.failing import failing
 from brier_cup.monitoring.models import Alert
 
 FIXES = {
@@ -31,6 +32,14 @@ def _readiness() -> Iterator[Finding]:
         yield Finding(f"Not ready ({name}). {each.detail}", FIXES[name])
     if not failed:
         yield Finding("The scheduler and the workers are alive, and nothing is stale or overdue.")
+
+
+@check
+def _forecasts() -> Iterator[Finding]:
+    for each in failing():
+        yield (
+            Finding(each.text, each.cure) if each.stalled else Finding(each.text, advice=each.cure)
+        )
 
 
 @check

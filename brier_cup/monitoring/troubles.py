@@ -10,6 +10,7 @@ from brier_cup.forecasts import budget, predict, roster
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.cut_offs import cut_offs
 from brier_cup.forecasts.models import Purpose
+from brier_cup.monitoring.failing import failing
 from brier_cup.monitoring.gaps import missing_forecasts
 from brier_cup.settlement.verification import awaiting_rulings
 
@@ -47,6 +48,15 @@ def _cut_offs() -> Troubles:
         yield f"replies_cut_off:{each.entrant.slug}", f"{each.text} {each.cure}"
 
 
+def _tries() -> Troubles:
+    """A model that fails again after it was mended is news."""
+    for each in failing():
+        if each.stalled:
+            mended = each.entrant.called.mended_at
+            since = f":{mended.isoformat()}" if mended else ""
+            yield f"tries_used_up:{each.entrant.slug}{since}", f"{each.text} {each.cure}"
+
+
 def _conflicts() -> Troubles:
     for question, text in awaiting_rulings():
         yield f"score_conflict:{question.pk}", text
@@ -77,5 +87,5 @@ def _locks() -> Troubles:
 
 def current() -> dict[str, str]:
     """The most urgent first."""
-    kinds = _locks, _disk, _endpoints, _budgets, _slugs, _cut_offs, _conflicts
+    kinds = _locks, _disk, _endpoints, _budgets, _slugs, _tries, _cut_offs, _conflicts
     return dict(trouble for kind in kinds for trouble in kind())

@@ -3,13 +3,22 @@ from typing import Any
 
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet, Subquery, Value
+from django.db.models import (
+    BooleanField,
+    Exists,
+    ExpressionWrapper,
+    OuterRef,
+    QuerySet,
+    Subquery,
+    Value,
+)
 from django.db.models.functions import Coalesce, NullIf
 from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 
 from brier_cup.backoffice.admin.operations import OperationsAdmin
 from brier_cup.backoffice.forms import entrants as forms
+from brier_cup.backoffice.forms import mending
 from brier_cup.backoffice.forms.setups import SeatSetup
 from brier_cup.backoffice.forms.successors import ApproveSuccessors
 from brier_cup.backoffice.waking import wake_or_warn
@@ -32,7 +41,10 @@ def _shown(entrant: Entrant | None) -> tuple[str, ...]:
 @admin.register(Entrant)
 class EntrantAdmin(OperationsAdmin):
     add_operation = forms.AddEntrant
-    operations = (forms.Substitute, forms.SeatTwin, forms.Tune, forms.Move, forms.Retire)
+    operations = (
+        *(forms.Substitute, forms.SeatTwin, forms.Tune, forms.Move, forms.Retire),
+        *(mending.Retry, mending.Correct, mending.Withdraw),
+    )
     list_operations = (ApproveSuccessors, SeatSetup)
     form = forms.EntrantForm
 
@@ -46,6 +58,7 @@ class EntrantAdmin(OperationsAdmin):
         entrants = Entrant.objects.select_related("lab", "archive", "twin_of")
         model = Coalesce(NullIf(OuterRef("endpoint_model"), Value("")), OuterRef("slug"))
         return entrants.prefetch_related("twins", "setups").annotate(
+            has_answered=ExpressionWrapper(Entrant.answering(), BooleanField()),
             listed=Exists(listed.filter(slug=model)),
             checked_at=Subquery(listed.order_by("-fetched_at").values("fetched_at")[:1]),
         )
@@ -92,6 +105,8 @@ class EntrantAdmin(OperationsAdmin):
             return "Reference agent, with no seat"
         if entrant.kind in (Entrant.Kind.BASELINE, Entrant.Kind.CLAIM):
             return f"{entrant.get_kind_display()}, with no seat"
+        if entrant.withdrawn_at:
+            return "Withdrawn"
         return "Active" if entrant.active else "Retired"
 
     @admin.display

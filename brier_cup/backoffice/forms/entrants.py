@@ -1,3 +1,4 @@
+from copy import deepcopy
 from typing import Any
 
 from django import forms
@@ -6,12 +7,14 @@ from brier_cup.backoffice.forms.operation import Done, Operation
 from brier_cup.backoffice.generics import ModelForm
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts import keys, roster, tuning
+from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.endpoints import LONGEST_ADDRESS, Endpoint, same_server
 from brier_cup.forecasts.models import Entrant
+from brier_cup.monitoring.failing import failing
 
 CHECK = ("check_roster",)
 SLUG_HELP = (
-    "As OpenRouter has it, such as x-ai/grok-4.7, which a job then checks. "
+    "As OpenRouter has it, such as x-ai/grok-4.7, which is checked against its catalogue. "
     "With a base URL, a name of your choice, such as llama3.2:3b."
 )
 
@@ -24,6 +27,11 @@ def _text(label: str, help_text: str, *, required: bool = True) -> forms.CharFie
 
 def _display_name() -> forms.CharField:
     return _text("Display name", "Optional. By default it is taken from the slug.", required=False)
+
+
+def asking_again(entrant: Entrant) -> tuple[str, ...]:
+    """The job to wake after a change, if forecasts are waiting for one."""
+    return ("predict",) if any(each.entrant.called == entrant for each in failing()) else ()
 
 
 def is_seated(subject: Entrant) -> bool:
@@ -45,8 +53,34 @@ def check_may_bring_back(user: Any, seated: Entrant, permission: str) -> None:
         )
 
 
-class AtEndpoint(Operation):
-    field_order = ("slug", "lab", "name")
+class Listed(Operation):
+    """A step that may put a slug on OpenRouter. The way to insist appears once it is refused."""
+
+    unlisted = forms.BooleanField(
+        label="Use it anyway",
+        help_text="For a model that is newer than the stored catalogue.",
+        required=False,
+    )
+
+    def __init__(self, data: Any, subject: Any) -> None:
+        super().__init__(data, subject)
+        if not (data and data.get("unlisted")):
+            del self.fields["unlisted"]
+
+    def check_listed(self, entrant: Entrant) -> None:
+        """A refusal undoes the step."""
+        if self.cleaned_data.get("unlisted") or not entrant.on_openrouter:
+            return
+        try:
+            Catalogue().check_lists(entrant.slug, "tick “Use it anyway”")
+        except Refused:
+            self.fields["unlisted"] = deepcopy(self.base_fields["unlisted"])
+            self.order_fields(self.field_order)
+            raise
+
+
+class AtEndpoint(Listed):
+    field_order = ("slug", "unlisted", "lab", "name")
 
     base_url = forms.CharField(
         label="Base URL",
@@ -62,9 +96,15 @@ class AtEndpoint(Operation):
         required=False,
     )
 
-    def endpoint(self) -> Endpoint | None:
+    def offer_openrouter(self, help_text: str) -> None:
+        self.fields["openrouter"] = forms.BooleanField(
+            label="Call it through OpenRouter instead", help_text=help_text, required=False
+        )
+
+    def endpoint(self, beside: Entrant | None = None) -> Endpoint | None:
         data = self.cleaned_data
-        endpoint = Endpoint.given(data["base_url"], data["model"], data["key_variable"])
+        variable = data["key_variable"] or None
+        endpoint = Endpoint.beside(beside, data["base_url"], data["model"], variable)
         check_key_may_go(endpoint)
         return endpoint
 
@@ -77,7 +117,10 @@ def check_key_may_go(endpoint: Endpoint | None) -> None:
     if any(same_server(endpoint.base_url, each) for each in known):
         return
     if known:
-        raise Refused(f"{variable} belongs to another server. Move it with `brier-cup roster`.")
+        raise Refused(
+            f"The key in {variable} belongs to another server. Name another variable, or none. "
+            "Only `brier-cup roster` can send a key somewhere new."
+        )
     if not variable.startswith(keys.ADMIN_PREFIX):
         raise Refused(
             f"Here a key variable must start with {keys.ADMIN_PREFIX}. "
@@ -107,6 +150,7 @@ class AddEntrant(Seating):
             data["slug"], lab=data["lab"], name=data["name"], endpoint=self.endpoint()
         )
         check_may_bring_back(self.user, entrant, "forecasts.change_entrant")
+        self.check_listed(entrant)
         return Done(entrant, f"Added {entrant.slug} for {entrant.lab}.", CHECK)
 
 
@@ -122,10 +166,26 @@ class Substitute(Seating):
     slug = _text("New slug", SLUG_HELP)
     name = _display_name()
 
+    def __init__(self, data: Any, subject: Entrant) -> None:
+        super().__init__(data, subject)
+        if subject.base_url:
+            key = f", with the key in {subject.key_variable}" if subject.key_variable else ""
+            self.fields["slug"].help_text = "A name of your choice, such as llama3.2:3b."
+            self.fields["base_url"].help_text = f"Leave it empty to stay at {subject.place}{key}."
+            self.offer_openrouter("The new slug must then be as OpenRouter has it.")
+
     def perform(self) -> Done:
-        old, data = self.subject.slug, self.cleaned_data
-        new = roster.substitute(old, data["slug"], name=data["name"], endpoint=self.endpoint())
-        return Done(new, f"Substituted {new.slug} for {old}. Both records are kept.", CHECK)
+        old, data = self.subject, self.cleaned_data
+        endpoint, leaves = self.endpoint(beside=old), data.get("openrouter", False)
+        if endpoint and leaves:
+            raise Refused("For OpenRouter, leave “Base URL”, “Model” and “Key variable” empty.")
+        new = roster.substitute(
+            old.slug, data["slug"], name=data["name"], endpoint=endpoint, openrouter=leaves
+        )
+        self.check_listed(new)
+        where = f" It is called at {new.place}." if old.base_url else ""
+        told = f"Substituted {new.slug} for {old.slug}. Both records are kept.{where}"
+        return Done(new, told, CHECK)
 
 
 class Move(AtEndpoint):
@@ -136,6 +196,14 @@ class Move(AtEndpoint):
     def __init__(self, data: Any, subject: Entrant) -> None:
         super().__init__(data, subject)
         self.fields["base_url"].help_text = "Up to /v1."
+        if variable := subject.key_variable:
+            self.explanation += (
+                f" The key in {variable} cannot follow it to another server from here. To change "
+                "the host or port, name another “Key variable” or none, or run: brier-cup roster "
+                f"endpoint {subject.slug} --base-url URL --key-env {variable}"
+            )
+        if subject.base_url and not subject.has_answered:
+            self.offer_openrouter("Under its slug. The fields above are then ignored.")
         self.initial = {
             "base_url": subject.base_url,
             "model": subject.endpoint_model,
@@ -144,14 +212,18 @@ class Move(AtEndpoint):
 
     @staticmethod
     def applies_to(subject: Entrant) -> bool:
-        return subject.kind == Entrant.Kind.MODEL and bool(subject.base_url)
+        return subject.kind == Entrant.Kind.MODEL and (
+            bool(subject.base_url) or (subject.active and not subject.has_answered)
+        )
 
     def perform(self) -> Done:
-        endpoint = self.endpoint()
-        if endpoint is None:
-            raise Refused("A base URL is needed. To go through OpenRouter, substitute the model.")
-        entrant = roster.move(self.subject.slug, endpoint)
-        return Done(entrant, f"The model {entrant.slug} is now called at {entrant.shown_address}.")
+        leaves = self.cleaned_data.get("openrouter")
+        if not (leaves or self.cleaned_data["base_url"]):
+            raise Refused("“Base URL” is needed.")
+        entrant = roster.move(self.subject.slug, None if leaves else self.endpoint())
+        self.check_listed(entrant)
+        told = f"The model {entrant.slug} is now called at {entrant.place}."
+        return Done(entrant, told, asking_again(entrant))
 
 
 class Tune(Operation):
@@ -183,8 +255,12 @@ class Tune(Operation):
         ]
 
     def perform(self) -> Done:
-        entrant = tuning.tune(self.subject.slug, **self.cleaned_data)
-        return Done(entrant, f"Tuned {entrant.slug}. {tuning.described(entrant)}")
+        data = self.cleaned_data
+        entrant = tuning.tune(
+            self.subject.slug, max_tokens=data["max_tokens"], effort=data["effort"]
+        )
+        told = f"Tuned {entrant.slug}. {tuning.described(entrant)}"
+        return Done(entrant, told, asking_again(entrant))
 
 
 class SeatTwin(Operation):
@@ -235,6 +311,8 @@ class EntrantForm(ModelForm):
         slug: str = self.cleaned_data["slug"]
         try:
             roster.check_slug(slug, on_openrouter=self.instance.on_openrouter)
+            if self.instance.on_openrouter and slug != self.instance.slug:
+                Catalogue().check_lists(slug, "use “Correct slug”")
         except Refused as refusal:
             raise forms.ValidationError(str(refusal)) from None
         if Entrant.objects.filter(slug=slug, archive=None).exclude(pk=self.instance.pk).exists():
@@ -250,4 +328,7 @@ class EntrantForm(ModelForm):
                 raise forms.ValidationError(
                     "A setup keeps its slug. Use its file under a new name."
                 )
-            raise forms.ValidationError("This slug can no longer be edited. Substitute it instead.")
+            raise forms.ValidationError(
+                "This slug can no longer be edited here. Use “Correct slug” if the model has "
+                "never answered, and otherwise “Substitute”."
+            )

@@ -77,6 +77,12 @@ class Entrant(models.Model):
     effort = models.CharField(
         max_length=20, blank=True, default="", help_text="Of reasoning. Empty is the model's own."
     )
+    mended_at = models.DateTimeField(
+        null=True, editable=False, help_text="Failures from before this use up no tries."
+    )
+    withdrawn_at = models.DateTimeField(
+        null=True, editable=False, help_text="It left without answering, and is asked nothing."
+    )
 
     class Meta:
         constraints = [
@@ -102,6 +108,21 @@ class Entrant(models.Model):
             return None
         return max(self.setups.all(), key=lambda each: each.pk, default=None)
 
+    @classmethod
+    def answering(cls) -> models.Q:
+        """Picks out those that have given a valid answer to anything, or whose twin has."""
+        rows, either = cls.objects.all(), models.Q()
+        for whose in "pk", "twin_of":
+            own = rows.filter(**{whose: models.OuterRef("pk")})
+            either |= models.Exists(own.filter(calls__outcome="answered"))
+            either |= models.Exists(own.filter(forecasts__isnull=False))
+        return either
+
+    @cached_property
+    def has_answered(self) -> bool:
+        """For many entrants, annotate it with `answering`."""
+        return Entrant.objects.filter(self.answering(), pk=self.pk).exists()
+
     @property
     def sees(self) -> str:
         return briefings.sees(self.setup.spec.briefing) if self.setup else field.SEES[self.kind]
@@ -120,6 +141,11 @@ class Entrant(models.Model):
     def shown_address(self) -> str:
         """`base_url`, less any key in its path."""
         return redaction.shown_address(self.base_url)
+
+    @property
+    def place(self) -> str:
+        """Where a model is called, in words that may be shown."""
+        return self.called.shown_address or "OpenRouter"
 
     @property
     def on_openrouter(self) -> bool:

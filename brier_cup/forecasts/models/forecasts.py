@@ -53,6 +53,12 @@ class Answer(models.Model):
     )
     probabilities = models.JSONField()
     rationale = models.TextField(blank=True)
+    rescaled_from = models.FloatField(
+        null=True,
+        blank=True,
+        editable=False,
+        help_text="What the stated probabilities summed to, if not to 1.",
+    )
 
     class Meta:
         abstract = True

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from django.db import transaction
 
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import database_now, take_turn
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Entrant, ListedModel, ModelCall, Setup
@@ -49,9 +49,12 @@ def _enter(file: SetupFile, archive: Competition | None) -> Entrant:
             holder = f"{other.slug} ({other.get_kind_display().lower()})"
             raise file.refusal("name", f"{file.name!r} is taken by {holder}. Give another name")
         entrant = Entrant(slug=file.name, name=file.name, lab=lab, kind=kind, archive=archive)
+    before = entrant.base_url, entrant.key_variable
     entrant.endpoint_model = file.spec.model
     entrant.base_url = file.endpoint.base_url if file.endpoint else ""
     entrant.key_variable = file.endpoint.key_variable if file.endpoint else ""
+    if entrant.pk and not archive and before != (entrant.base_url, entrant.key_variable):
+        entrant.mended_at = database_now()
     entrant.save()
     _record(entrant, file)
     return entrant

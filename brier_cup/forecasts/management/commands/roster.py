@@ -1,12 +1,16 @@
 from argparse import ArgumentParser
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from django.db import transaction
 
 from brier_cup.core.commands import CupCommand, add_format_options
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Report
 from brier_cup.core.text import printable
-from brier_cup.forecasts import roster, successors, tuning
+from brier_cup.forecasts import mending, roster, successors, tuning
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.endpoints import Endpoint, same_server
 from brier_cup.forecasts.models import Entrant
@@ -31,6 +35,14 @@ class Command(CupCommand):
         substitute = actions.add_parser("substitute", help="hand a seat to another model")
         substitute.add_argument("old")
         substitute.add_argument("new")
+        correct = actions.add_parser("correct", help="respell a model that has never answered")
+        correct.add_argument("slug")
+        correct.add_argument("new")
+        for action, purpose in (
+            ("withdraw", "undo the seating of a model that has never answered"),
+            ("retry", "give a model its tries back, for the forecasts that it lacks"),
+        ):
+            actions.add_parser(action, help=purpose).add_argument("slug")
         twin = actions.add_parser("twin", help="seat a model's twin, which is shown the price")
         twin.add_argument("slug")
         endpoint = actions.add_parser("endpoint", help="correct where a model is called")
@@ -46,7 +58,15 @@ class Command(CupCommand):
         offers.add_argument("slugs", nargs="*", metavar="SLUG", help="only these seats")
         offers.add_argument("--approve", action="store_true", help="substitute them")
         add_format_options(offers)
-        for each in (add, substitute, twin):
+        for each in (add, substitute, correct, endpoint):
+            each.add_argument(
+                "--unlisted", action="store_true", help="even if OpenRouter's catalogue lacks it"
+            )
+        for each in (substitute, endpoint):
+            each.add_argument(
+                "--openrouter", action="store_true", help="leave the endpoint for OpenRouter"
+            )
+        for each in (add, substitute, correct, twin):
             each.add_argument("--name", default="", help="the name that readers see")
         for each in (add, substitute, endpoint):
             each.add_argument(
@@ -57,31 +77,41 @@ class Command(CupCommand):
 
     def handle(self, *_: Any, action: str, **options: Any) -> None:
         if action == "add":
-            entrant = roster.add(
-                options["slug"], lab=options["lab"], name=options["name"], endpoint=_given(options)
-            )
+            slug, endpoint = options["slug"], _given(options)
+            with self.checking(slug, options, elsewhere=bool(endpoint)):
+                entrant = roster.add(
+                    slug, lab=options["lab"], name=options["name"], endpoint=endpoint
+                )
             self.tell(entrant, f"now holds {entrant.lab}'s seat.")
         elif action == "retire":
             entrant = roster.retire(options["slug"])
             with_twin = ", and so is its twin" if entrant.twins.exists() else ""
             self.say(f"{entrant.slug} is retired{with_twin}. Its record stays.")
         elif action == "substitute":
-            entrant = roster.substitute(
-                options["old"], options["new"], name=options["name"], endpoint=_given(options)
-            )
-            self.tell(entrant, f"replaces {options['old']} for {entrant.lab}.")
-            for twin in entrant.twins.filter(active=True):
-                self.say(f"{twin.slug} replaces its twin.")
+            self.substitute(options)
+        elif action == "correct":
+            slug, new = options["slug"], options["new"]
+            with self.checking(new, options, elsewhere=_is_on_endpoint(slug)):
+                entrant = mending.correct(slug, new, name=options["name"])
+            self.tell(entrant, f"is the slug of what was {slug}.")
+        elif action == "withdraw":
+            self.say(mending.told_withdrawn(options["slug"], mending.withdraw(options["slug"])))
+        elif action == "retry":
+            entrant = mending.retry(options["slug"])
+            self.tell(entrant, "has its tries back. The next `predict` asks for what it lacks.")
         elif action == "twin":
             entrant = roster.twin(options["slug"], name=options["name"])
             self.tell(entrant, "is seated, and will be shown the price.")
         elif action == "endpoint":
-            entrant = roster.move(options["slug"], _corrected(options))
-            self.tell(entrant, f"is called as {entrant.endpoint_model} at {entrant.shown_address}.")
+            endpoint = _given(options) if options["openrouter"] else _corrected(options)
+            with self.checking(options["slug"], options, elsewhere=bool(endpoint)):
+                entrant = roster.move(options["slug"], endpoint)
+            self.tell(entrant, f"is called as {entrant.model_name} at {entrant.place}.")
         elif action == "seat":
             entrant = seating.seat(files.read(options["file"]))
-            where = entrant.shown_address or "OpenRouter"
-            self.tell(entrant, f"is seated, and is called as {entrant.model_name} at {where}.")
+            self.tell(
+                entrant, f"is seated, and is called as {entrant.model_name} at {entrant.place}."
+            )
             if entrant.on_openrouter and Catalogue().lists(entrant.model_name) is False:
                 self.say(f"OpenRouter's catalogue, as last read, lacks {entrant.model_name}.")
         elif action == "tune":
@@ -111,6 +141,33 @@ class Command(CupCommand):
 
     def catalogue(self) -> Catalogue:
         return Catalogue.current(Report(progress=lambda line: self.stderr.write(printable(line))))
+
+    @contextmanager
+    def checking(self, slug: str, options: dict[str, Any], *, elsewhere: bool) -> Iterator[None]:
+        """Undo a change that puts a slug on OpenRouter which its catalogue lacks."""
+        catalogue = Catalogue()
+        if not (elsewhere or options["unlisted"] or catalogue.lists(slug)):
+            catalogue = self.catalogue()  # it may be newer than the stored copy
+        with transaction.atomic():
+            yield
+            if not options["unlisted"] and roster.named(slug).on_openrouter:
+                catalogue.check_lists(slug, "add --unlisted")
+
+    def substitute(self, options: dict[str, Any]) -> None:
+        old, new, leaves = options["old"], options["new"], options["openrouter"]
+        endpoint = _given(
+            options, beside=None if leaves else roster.models().filter(slug=old).first()
+        )
+        stays = _is_on_endpoint(old) and not leaves
+        with self.checking(new, options, elsewhere=bool(endpoint) or stays):
+            entrant = roster.substitute(
+                old, new, name=options["name"], endpoint=endpoint, openrouter=leaves
+            )
+        self.tell(entrant, f"replaces {old} for {entrant.lab}.")
+        if stays:
+            self.say(f"It is called as {entrant.model_name} at {entrant.place}.")
+        for twin in entrant.twins.filter(active=True):
+            self.say(f"{twin.slug} replaces its twin.")
 
     def tune(self, options: dict[str, Any]) -> None:
         entrant = tuning.tunable(options["slug"])
@@ -158,8 +215,15 @@ class Command(CupCommand):
             self.say(f"It cannot be asked while {obstacle}.")
 
 
-def _given(options: dict[str, Any]) -> Endpoint | None:
-    return Endpoint.given(*(options[name] or "" for name in ("base_url", "model", "key_env")))
+def _is_on_endpoint(slug: str) -> bool:
+    return roster.models().filter(slug=slug).exclude(base_url="").exists()
+
+
+def _given(options: dict[str, Any], beside: Entrant | None = None) -> Endpoint | None:
+    base_url, model, variable = (options[name] for name in ("base_url", "model", "key_env"))
+    if options.get("openrouter") and (base_url or model or variable):
+        raise Refused("--openrouter goes with none of --base-url, --model and --key-env.")
+    return Endpoint.beside(beside, base_url or "", model or "", variable)
 
 
 def _corrected(options: dict[str, Any]) -> Endpoint:

@@ -1,0 +1,78 @@
+"""Models that were asked for a forecast, failed, and could still make it before the lock."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Exists, F, OuterRef
+from django.db.models.functions import Coalesce
+
+from brier_cup.core.text import counted
+from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Purpose
+from brier_cup.forecasts.predict import open_fixtures
+from brier_cup.forecasts.runner import closed_errands, resting_errands
+from brier_cup.zero.questions import still_open
+
+LONGEST_ERROR = 200
+
+
+@dataclass(frozen=True)
+class Failing:
+    entrant: Entrant
+    missing: int
+    error: str
+    """Its latest."""
+    stalled: bool
+    """It is out of tries for some of them, or has failed so often that it rests."""
+
+    @property
+    def text(self) -> str:
+        return (
+            f"{self.entrant.slug} has no forecast for {counted(self.missing, 'open question')}. "
+            f"Its last call failed: {self.error[:LONGEST_ERROR].rstrip('.')}."
+        )
+
+    @property
+    def cure(self) -> str:
+        if not self.stalled:
+            return "It will be asked again."
+        return (
+            "It has used up its tries. A change to its endpoint, key or tuning gives them back, "
+            f"and so does: brier-cup roster retry {self.entrant.called.slug}"
+        )
+
+
+def _failures(questions: list[int]) -> list[tuple[int, int, int, str, str]]:
+    """The failed calls for forecasts that are still lacking, oldest first."""
+    made = Forecast.everything.filter(
+        question=OuterRef("question"), entrant=OuterRef("entrant"), asking=OuterRef("asking")
+    )
+    calls = (
+        ModelCall.objects.filter(
+            question__in=questions, purpose=Purpose.FORECAST, entrant__active=True
+        )
+        .annotate(asking=Coalesce(F("question__current_for__postponements"), 0))
+        .filter(~Exists(made))
+        .exclude(outcome=ModelCall.Outcome.ANSWERED)
+    )
+    rows = calls.values_list("id", "entrant", "question", "errand", "error", "asking")
+    # A match's errand ends in its postponements, and those from before the last are void.
+    return sorted(row[:5] for row in rows if row[3].split(":")[3:4] in ([], [str(row[5])]))
+
+
+def failing() -> list[Failing]:
+    questions = [
+        *open_fixtures().values_list("question", flat=True),
+        *still_open().values_list("question", flat=True),
+    ]
+    by_entrant = defaultdict(list)
+    for _, entrant, *rest in _failures(questions):
+        by_entrant[entrant].append(rest)
+    found = []
+    for entrant in (
+        Entrant.objects.filter(pk__in=by_entrant).select_related("twin_of").order_by("slug")
+    ):
+        asked, errands, errors = zip(*by_entrant[entrant.pk], strict=True)
+        calls = ModelCall.objects.filter(errand__in=set(errands))
+        stalled = bool(closed_errands(calls) | resting_errands(calls))
+        found.append(Failing(entrant, len(set(asked)), errors[-1], stalled))
+    return found
