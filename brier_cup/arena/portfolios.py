@@ -16,16 +16,19 @@ def load(agents: QuerySet[Agent]) -> dict[int, Portfolio]:
     }
     # Trades are read first, so that each one's position is among those read next.
     trades = Trade.objects.filter(position__agent__in=agents).order_by("id")
-    made = list(trades.values_list("position__agent", "position", "shares", "cash", "confidence"))
+    columns = "position__agent", "position", "kind", "shares", "cash", "fee", "confidence"
+    made = list(trades.values_list(*columns))
 
     holdings = {}
     about = "market__price", "market__stale", "market__resolution__payout"
     positions = Position.objects.filter(agent__in=agents)
     for pk, market, side, *worth in positions.values_list("pk", "market", "side", *about):
         holdings[pk] = Holding(pk, market, side).valued(Worth(*worth))
-    for agent, position, shares, cash, confidence in made:
+    for agent, position, kind, shares, cash, fee, confidence in made:
         if agent in portfolios:
-            portfolios[agent].trade(holdings[position], shares, cash)
+            held = holdings[position]
+            portfolios[agent].trade(held, shares, cash)
+            held.turnover = held.turnover.after(kind, shares, cash, fee)
             if confidence is not None:
-                holdings[position].confidences.append(confidence)
+                held.confidences.append(confidence)
     return portfolios

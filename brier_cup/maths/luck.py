@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
 from brier_cup.maths.columns import Array, total
 from brier_cup.maths.kelly import STARTING_BANKROLL, Bet
+from brier_cup.maths.portfolio import Holding
 from brier_cup.maths.scoring import Score
 
 RUNS = 2000
@@ -16,11 +18,12 @@ MOST_REPLAYED = 200
 MARKS = 0.05, 0.5, 0.95
 # The same wins, summed in another order, must count as a tie.
 TIE = 1e-9
+LEAST_PRICE = 1e-6
 
 
 @dataclass(frozen=True, slots=True)
 class Luck:
-    """Final bankrolls: `low` to `high` is the central 90%."""
+    """Final bankrolls, or a trader's P/L: `low` to `high` is the central 90%."""
 
     bets: int
     low: float
@@ -54,10 +57,62 @@ def range_of(chance: Array, share: Array, odds: Array, won: Array, actual: float
     """`bankroll_range`, from each bet's chance, share of the bankroll, odds and result."""
     losses = np.log1p(-share)
     swing = np.log1p(share * (odds - 1)) - losses
-    spread = _replayed if len(chance) <= MOST_REPLAYED else _in_the_limit
-    marks, percentile = spread(chance, swing, total(swing[won]))
+    marks, percentile = _spread(chance, swing, total(swing[won]))
     low, median, high = (float(STARTING_BANKROLL) * np.exp(marks + total(losses))).tolist()
     return Luck(len(chance), low, median, high, actual, percentile)
+
+
+class Exposure(NamedTuple):
+    """A position as a bet on its market's outcome 0."""
+
+    market: int
+    chance: float
+    swing: float
+    """Dollars between outcome 0 gaining ground and losing it. Negative for the other side."""
+    fees: float
+    pnl: float
+
+
+def exposure(holding: Holding) -> Exposure:
+    """Shares bought at p end at p + k(1 − p) with chance p, and otherwise at p − kp.
+
+    That is a fair bet for any k. It is 1 for a market held until it resolved, and is otherwise
+    the share of the way to 1 or 0 that the price really went, until the sale or until now.
+    So 100 shares bought at 0.20 and now at 0.60 could as well be at 0.10, and swing by $50.
+    """
+    made, pnl = holding.turnover, float(holding.realised + holding.unrealised)
+    fees = float(made.buying_fees + made.selling_fees)
+    price = float((made.paid - made.buying_fees) / made.bought)
+    price, moved = min(max(price, LEAST_PRICE), 1 - LEAST_PRICE), pnl + fees
+    swing = moved / (1 - price) if moved > 0 else -moved / price
+    if holding.side:
+        return Exposure(holding.market, 1 - price, -swing, fees, pnl)
+    return Exposure(holding.market, price, swing, fees, pnl)
+
+
+def trading_range(exposures: Iterable[Exposure]) -> Luck | None:
+    """The P/L of the same positions with the prices paid as the truth, or None without any.
+
+    Positions in one market share one draw, at their mean price, since a model that backs it in
+    five cohorts has made one bet. Markets are independent, and fees are paid in every run.
+    $400 won on 1,000 shares at 0.60 has a range of −600 to 400 and a percentile near 0.7.
+    """
+    market, chances, swings, fees, pnls = np.array(list(exposures)).reshape(-1, 5).T
+    if not len(market):
+        return None
+    _, index = np.unique(market, return_inverse=True)
+    swing, size = np.bincount(index, swings), np.bincount(index, abs(swings))
+    at_risk = abs(swing) > TIE
+    chance = np.bincount(index, abs(swings) * chances)[at_risk] / size[at_risk]
+    actual, all_lost = total(pnls), -total(fees) - total(chance * swing[at_risk])
+    marks, percentile = _spread(chance, swing[at_risk], actual - all_lost)
+    low, median, high = (marks + all_lost).tolist()
+    return Luck(len(size), low, median, high, actual, percentile)
+
+
+def _spread(chance: Array, swing: Array, gained: float) -> tuple[Array, float]:
+    """The `MARKS` of the sum of the swings that are won, and the percentile of `gained`."""
+    return (_replayed if len(chance) <= MOST_REPLAYED else _in_the_limit)(chance, swing, gained)
 
 
 def _replayed(chance: Array, swing: Array, gained: float) -> tuple[Array, float]:

@@ -22,6 +22,29 @@ class Worth(NamedTuple):
     payout: Decimal | None
 
 
+class Turnover(NamedTuple):
+    """What a position's trades add up to. Dollars are as they reached cash, so after fees."""
+
+    trades: int = 0
+    bought: Decimal = ZERO
+    """Shares."""
+    paid: Decimal = ZERO
+    buying_fees: Decimal = ZERO
+    sold_for: Decimal = ZERO
+    selling_fees: Decimal = ZERO
+    paid_out: Decimal | None = None
+
+    def after(self, kind: str, shares: Decimal, cash: Decimal, fee: Decimal) -> "Turnover":
+        trades, bought, paid, buying_fees, sold_for, selling_fees, paid_out = self
+        if kind == "buy":
+            bought, paid, buying_fees = bought + shares, paid - cash, buying_fees + fee
+        elif kind == "sell":
+            sold_for, selling_fees = sold_for + cash, selling_fees + fee
+        else:
+            paid_out = cash
+        return Turnover(trades + 1, bought, paid, buying_fees, sold_for, selling_fees, paid_out)
+
+
 @dataclass(slots=True)
 class Holding:
     """One position, with its cost averaged over its buys and fees included."""
@@ -40,6 +63,7 @@ class Holding:
     stale: bool = False
     payout: Decimal | None = None
     """For a share of this side, once the market has resolved."""
+    turnover: Turnover = Turnover()
 
     def trade(self, shares: Decimal, cash: Decimal) -> None:
         if shares > 0:
@@ -64,6 +88,7 @@ class Holding:
             price=None if price is None else for_side(price, self.side),
             stale=payout is None and (stale or price is None),
             payout=None if payout is None else for_side(payout, self.side),
+            turnover=self.turnover,
         )
 
     @property

@@ -13,6 +13,22 @@ from brier_cup.leaderboard.arena import cohorts, decisions, history, markets
 from brier_cup.markets.models import PolyMarket
 
 
+def time_range() -> serializers.ChoiceField:
+    return choice(list(history.RANGES), "`all` by default. `1m` is 30 days.")
+
+
+def row_id(about: str) -> serializers.IntegerField:
+    return serializers.IntegerField(required=False, min_value=1, max_value=10**9, help_text=about)
+
+
+class CohortQuery(Parameters):
+    statements = serializers.BooleanField(default=False, help_text="Give each agent's statement.")
+
+
+class HistoryQuery(Parameters):
+    range = time_range()
+
+
 class MarketQuery(Paged):
     search = text("Words that the question must all contain, or Polymarket's id.")
     state = choice(PolyMarket.State.values)
@@ -21,16 +37,19 @@ class MarketQuery(Paged):
 
 
 class AgentQuery(Parameters):
-    cohort = serializers.IntegerField(required=False, min_value=1, max_value=10**9)
+    cohort = row_id("A cohort's number.")
     entrant = text("A model's slug, or a reference agent's.")
 
 
 class DecisionQuery(AgentQuery):
     limit = serializers.IntegerField(default=20, min_value=1, max_value=LARGEST_PAGE)
+    decision = row_id("Only the decision with this `id`.")
+    position = row_id("Only decisions that bought or sold this position.")
+    market = text("Only decisions that traded in the market with this Polymarket id.")
 
 
 class PerformanceQuery(AgentQuery):
-    range = choice(list(history.RANGES), "`all` by default. `1m` is 30 days.")
+    range = time_range()
     times = serializers.IntegerField(
         default=60,
         min_value=2,
@@ -42,15 +61,16 @@ class PerformanceQuery(AgentQuery):
 class CohortList(PublicView):
     @operation("list_cohorts", shapes.CohortPage, Paged, errors=[400])
     def get(self, request: Request) -> Response:
-        """Cohorts, newest first."""
+        """The Arena's cohorts, newest first."""
         return paged(request, Paged.of(request), cohorts.cohorts(), list)
 
 
 class CohortDetail(PublicView):
-    @operation("cohort", shapes.Cohort, in_path("id", "A row's `cohort`.", int), errors=[404])
+    @operation("cohort", shapes.Cohort, in_path("id", "A row's `cohort`.", int), CohortQuery)
     def get(self, request: Request, id: str) -> Response:
-        """One cohort, with its agents and their open positions."""
-        return Response(cohorts.cohort(int(id)))
+        """One Arena cohort: its agents, their open positions and their statements."""
+        asked = CohortQuery.of(request)
+        return Response(cohorts.cohort(int(id), with_statements=asked["statements"]))
 
 
 class MarketList(PublicView):
@@ -64,23 +84,23 @@ class MarketList(PublicView):
 
 
 class MarketDetail(PublicView):
-    @operation("market", shapes.FullMarket, in_path("id", "Polymarket's id."), errors=[404])
+    @operation("market", shapes.FullMarket, in_path("id", "Polymarket's id."), HistoryQuery)
     def get(self, request: Request, id: str) -> Response:
-        """One market: its rules in each wording, its prices, and who holds what."""
-        return Response(markets.market(id))
+        """One Arena market: its rules, prices, stated probabilities and positions."""
+        return Response(markets.market(id, HistoryQuery.of(request).get("range", "all")))
 
 
 class RecentDecisions(PublicView):
     @operation("recent_decisions", shapes.Decisions, DecisionQuery)
     def get(self, request: Request) -> Response:
-        """The newest decisions, and the weeks in which a model failed to make one."""
+        """The Arena's newest decisions, and the weeks in which a model failed to make one."""
         return Response({"decisions": decisions.recent(**DecisionQuery.of(request))})
 
 
 class Performance(PublicView):
     @operation("performance", shapes.Performance, PerformanceQuery)
     def get(self, request: Request) -> Response:
-        """Each entrant's P/L over time."""
+        """Each Arena entrant's P/L over time."""
         asked = PerformanceQuery.of(request)
         span, most = asked.pop("range", "all"), asked.pop("times")
         return Response(history.performance(span, most=most, **asked))

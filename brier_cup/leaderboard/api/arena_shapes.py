@@ -14,6 +14,8 @@ class Who(Shape):
     lab: str
     reference: bool
     """A reference agent follows a fixed rule, to show what luck alone earns."""
+    retired: bool
+    """It has lost its lab's seat, and goes on deciding only in the cohorts it joined."""
 
 
 class Position(Who):
@@ -33,6 +35,18 @@ class Position(Who):
     realised: float
     unrealised: float
     stale: bool
+    agent: int
+    status: Literal["open", "sold", "won", "lost", "split"]
+    """The last three were paid out, at $1, nothing or $0.50 a share."""
+    bought: float
+    """Shares, over all its buys."""
+    bought_at: float
+    """The mean, before fees."""
+    paid: float
+    """For all its buys, fees included."""
+    sold_for: float
+    """After fees."""
+    paid_out: float | None
 
 
 class Figures(Who):
@@ -54,6 +68,10 @@ class Figures(Who):
     """Real money, spent on decisions."""
     stale: bool
     """An open position has no fresh price."""
+    decided: int
+    """Cohorts in which it has made a decision. The others count in no mean."""
+    failures: int
+    """Weeks in which it was asked and made no decision, summed over cohorts."""
 
 
 class Ranked(Shape):
@@ -61,9 +79,57 @@ class Ranked(Shape):
     """Null for a reference agent, and for a model that has been in no cohort."""
 
 
+class TradingLuck(Shape):
+    """The same bets' P/L if the prices paid were right: nine times in ten, `low` to `high`."""
+
+    low: float
+    median: float
+    high: float
+    percentile: float
+    """The share of replays, from 0 to 1, that ended below the real P/L."""
+
+
 class ArenaStanding(Figures, Ranked):
     cohorts: int
     mean_return: float | None
+    luck: TradingLuck | None
+    """Null before the first bet."""
+
+
+class StatementLine(Shape):
+    kind: Literal["start", "buy", "sell", "payout", "rounding"]
+    at: datetime | None
+    decision: int | None
+    position: int | None
+    market: str | None
+    question: str | None
+    side: str | None
+    shares: float | None
+    price: float | None
+    """Of a share, before the fee."""
+    fee: float | None
+    amount: float
+    """The change in cash, fee included. A statement's amounts add up to its `cash`."""
+    balance: float
+
+
+class Statement(Shape):
+    start: float
+    bought: float
+    """Negative, as it leaves cash."""
+    sold: float
+    paid_out: float
+    rounding: float
+    """Money is kept to five places, and each line is given to the cent."""
+    cash: float
+    """The sum of the five above."""
+    held: float
+    """The open positions' values."""
+    held_rounding: float
+    value: float
+    """The sum of the three above."""
+    lines: list[StatementLine]
+    """Oldest first."""
 
 
 class Agent(Figures):
@@ -78,7 +144,8 @@ class Agent(Figures):
 
 
 class RankedAgent(Agent, Ranked):
-    pass
+    statement: Statement | None = None
+    """Only with `statements=true`."""
 
 
 class ArenaBoard(Shape):
@@ -111,7 +178,7 @@ class Cohort(Sourced):
     status: Literal["deciding", "holding", "complete"]
     rules: dict[str, Any]
     mean_return: float | None
-    """Of its models."""
+    """Of its models that have made a decision."""
     open: int
     """Positions."""
     stale: bool
@@ -165,12 +232,26 @@ class Midpoint(Shape):
     price: float
 
 
+class StatedProbability(Who):
+    week: date
+    at: datetime
+    probability: float
+    """Of the first outcome, stated without seeing the price."""
+    price: float | None
+    """The first outcome's last midpoint before that week's lock."""
+    brier: float | None
+    """Null until the market has resolved and its scheduled end has passed."""
+    call: int | None
+
+
 class FullMarket(ListedMarket):
     rules: str
     wordings: list[Wording]
     history: list[Midpoint]
-    """Oldest first, and thinned."""
+    """Oldest first, and thinned. A range opens with the change that set its first price."""
     positions: list[Position]
+    stated: list[StatedProbability]
+    """Oldest first, whatever the range."""
 
 
 class Fill(Shape):
@@ -209,6 +290,7 @@ class Decision(Who):
     error: str
     call: int | None
     cost_usd: float | None
+    agent: int
 
 
 class Decisions(Shape):

@@ -6,6 +6,7 @@ returns and rates are fractions. Times are datetimes, and a week is the date of 
 
 - `standings`: the leaderboard, one model's record, and the stated probabilities
 - `cohorts`: cohorts with their agents and open positions
+- `statements`: every movement of a portfolio's cash
 - `markets`: the searchable list, and one market
 - `decisions`: the feed
 - `history`: value over time

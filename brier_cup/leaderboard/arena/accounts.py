@@ -1,5 +1,6 @@
 """Agents with their portfolios and costs, and the figures that any group of them adds up to."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -25,6 +26,8 @@ class Account:
     cost: Decimal | None
     played: bool
     """It has made a decision. A model that only ever failed did not choose to hold cash."""
+    failures: int = 0
+    """Weeks in which it was asked and made no decision."""
 
     @property
     def portfolio(self) -> Portfolio:
@@ -75,12 +78,13 @@ def find_entrant(slug: str) -> Entrant:
 
 
 def who(entrant: Entrant) -> Row:
-    """`entrant`, `name`, `lab`, and `reference`: whether it is a reference agent, not a model."""
+    """`entrant`, `name`, `lab`, `reference` (a reference agent, not a model) and `retired`."""
     return {
         "entrant": entrant.slug,
         "name": entrant.name,
         "lab": entrant.lab.name,
         "reference": entrant.kind == Entrant.Kind.REFERENCE,
+        "retired": entrant.kind == Entrant.Kind.MODEL and not entrant.active,
     }
 
 
@@ -101,13 +105,23 @@ def load(chosen: QuerySet[Agent]) -> list[Account]:
     held, costs = books.current()
     decided = Exists(Decision.objects.filter(agent=OuterRef("pk")))
     played = set(chosen.filter(decided).values_list("pk", flat=True))
-    return [Account(each, held[each.pk], costs.get(each.pk), each.pk in played) for each in listed]
+    failed = Counter(agent for agent, _ in books.failures())
+    return [
+        Account(each, held[each.pk], costs.get(each.pk), each.pk in played, failed[each.pk])
+        for each in listed
+    ]
+
+
+def mean_return(accounts: Iterable[Account]) -> float | None:
+    """Of those that have made a decision."""
+    return mean(each.gain for each in accounts if each.played)
 
 
 def totals(accounts: Sequence[Account]) -> Row:
     """What some agents add up to.
 
-    `pnl` is `realised` plus `unrealised`, and `mean_return` the mean of P/L over starting cash.
+    `pnl` is `realised` plus `unrealised`, and `mean_return` the mean of P/L over starting cash,
+    for the `decided` agents that have made a decision. `failures` counts weeks without one.
     `win_rate` is `wins` over `closed`: positions that were sold or paid out, and won if they made
     money. `stake_brier` is over `scored_bets` of the `bets`. `cost_usd` is for decisions, failures
     included. `stale` says that an open position has no fresh price.
@@ -117,7 +131,7 @@ def totals(accounts: Sequence[Account]) -> Row:
     briers = [score for each in tallies for score in each.briers]
     costs = [each.cost for each in accounts if each.cost is not None]
     return {
-        "mean_return": mean(each.gain for each in accounts),
+        "mean_return": mean_return(accounts),
         "pnl": money(sum((each.pnl for each in tallies), ZERO)),
         "realised": money(sum((each.realised for each in tallies), ZERO)),
         "unrealised": money(sum((each.unrealised for each in tallies), ZERO)),
@@ -130,6 +144,8 @@ def totals(accounts: Sequence[Account]) -> Row:
         "scored_bets": len(briers),
         "cost_usd": number(sum(costs, ZERO)) if costs else None,
         "stale": any(each.stale for each in tallies),
+        "decided": sum(each.played for each in accounts),
+        "failures": sum(each.failures for each in accounts),
     }
 
 
@@ -173,11 +189,23 @@ def markets_held(chosen: QuerySet[Agent]) -> dict[int, Row]:
     }
 
 
+def _status(holding: Holding) -> str:
+    if holding.shares:
+        return "open"
+    if holding.turnover.paid_out is None:
+        return "sold"
+    return "won" if holding.payout == 1 else "lost" if holding.payout == 0 else "split"
+
+
 def position_row(account: Account, holding: Holding, market: Row) -> Row:
     """`id`, `cohort`, `who`, `market`, `question`, `side` (a label), `open`, `shares`, `cost`,
     `price` (of a share of this side: its payout, once known), `value`, `realised`, `unrealised`
     and `stale`. A closed position has no shares, cost or value left.
+
+    Its life so far is in `agent`, `status` (open, sold, won, lost or split), `bought` (shares),
+    `paid`, `bought_at` (the mean, before fees), `sold_for` and `paid_out` (None before a payout).
     """
+    made = holding.turnover
     return {
         "id": holding.id,
         "cohort": account.agent.cohort_id,
@@ -193,6 +221,13 @@ def position_row(account: Account, holding: Holding, market: Row) -> Row:
         "realised": money(holding.realised),
         "unrealised": money(holding.unrealised),
         "stale": holding.stale and bool(holding.shares),
+        "agent": account.agent.pk,
+        "status": _status(holding),
+        "bought": number(made.bought),
+        "bought_at": number((made.paid - made.buying_fees) / made.bought),
+        "paid": money(made.paid),
+        "sold_for": money(made.sold_for),
+        "paid_out": None if made.paid_out is None else money(made.paid_out),
     }
 
 
@@ -208,7 +243,7 @@ def agent_row(account: Account, excess: Decimal | None, markets: dict[int, Row])
         **who(account.agent.entrant),
         "cash": money(book.cash),
         "value": money(book.value),
-        "return": figures.pop("mean_return"),
+        "return": figures.pop("mean_return") or 0.0,
         "excess_return": None if excess is None else mean([excess]),
         **figures,
         "positions": [position_row(account, each, markets[each.market]) for each in book.open],

@@ -7,19 +7,21 @@ when a price moves. Nothing is stored, and nothing that moves money reads it.
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
 from functools import cached_property
 from typing import NamedTuple
 
-from django.db.models import QuerySet, Sum
+from django.db.models import Max, QuerySet, Sum
 
 from brier_cup.arena import portfolios
-from brier_cup.arena.models import Agent, Trade
+from brier_cup.arena.models import Agent, Decision, Trade
 from brier_cup.core.arrivals import Arrivals, Rewound
 from brier_cup.core.changes import depend_on
 from brier_cup.core.db import id_list
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.markets.models import PolyMarket
+from brier_cup.maths.luck import Exposure, exposure
 from brier_cup.maths.portfolio import ZERO, Portfolio, Worth
 
 
@@ -57,6 +59,10 @@ class Book:
             briers=[score for each in holdings for score in each.stake_briers()],
         )
 
+    @cached_property
+    def exposures(self) -> list[Exposure]:
+        return [exposure(each) for each in self.portfolio.holdings.values()]
+
 
 def errand_ids(errand: str) -> tuple[int, int]:
     """The agent and round: the reverse of `Decision.errand`."""
@@ -69,6 +75,17 @@ def decision_calls() -> QuerySet[ModelCall]:
     return ModelCall.objects.filter(
         question=None, purpose=Purpose.DECISION, errand__regex=r"^decision:[0-9]+:[0-9]+$"
     )
+
+
+def failures() -> dict[tuple[int, int], tuple[int, datetime]]:
+    """By agent and round, where calls brought no decision: the last call, and its time."""
+    # Calls are read first: one that answered meanwhile then has its decision, not a failure.
+    calls = decision_calls().exclude(pk__in=Decision.objects.exclude(call=None).values("call"))
+    last = calls.values_list("errand").annotate(Max("id"), Max("recorded_at"))
+    tried = {errand_ids(errand): (call, at) for errand, call, at in last}
+    made = Decision.objects.filter(agent__in=id_list({agent for agent, _ in tried}))
+    decided = set(made.values_list("agent", "round"))
+    return {turn: call for turn, call in tried.items() if turn not in decided}
 
 
 def _costs() -> dict[int, Decimal]:

@@ -4,19 +4,22 @@ from django.db.models import QuerySet
 
 from brier_cup.arena.cohorts import deciding
 from brier_cup.arena.models import Agent, Cohort
-from brier_cup.leaderboard.arena import accounts
+from brier_cup.leaderboard.arena import accounts, statements
 from brier_cup.leaderboard.rows import Row
 
 
-def _rows(chosen: QuerySet[Cohort], agents: QuerySet[Agent]) -> list[Row]:
+def _rows(chosen: QuerySet[Cohort], agents: QuerySet[Agent], *, full: bool = False) -> list[Row]:
     listed = list(chosen.select_related("completion").order_by("-week"))
     everyone = accounts.load(agents)
     excess, markets = accounts.excess_returns(everyone), accounts.markets_held(agents)
     active = {each.pk for each in deciding()}
+    drawn_up = statements.of(everyone) if full else {}
     table = []
     for each in listed:
         own = [account for account in everyone if account.agent.cohort_id == each.pk]
-        members = (accounts.agent_row(one, excess.get(one.agent.pk), markets) for one in own)
+        members = [accounts.agent_row(one, excess.get(one.agent.pk), markets) for one in own]
+        if full:
+            members = [{**row, "statement": drawn_up[row["agent"]]} for row in members]
         running = "deciding" if each.pk in active else "holding"
         table.append(
             {
@@ -24,7 +27,7 @@ def _rows(chosen: QuerySet[Cohort], agents: QuerySet[Agent]) -> list[Row]:
                 "week": each.week,
                 "status": "complete" if hasattr(each, "completion") else running,
                 "rules": each.rules,
-                "mean_return": accounts.mean(one.gain for one in own if not one.reference),
+                "mean_return": accounts.mean_return(one for one in own if not one.reference),
                 "open": sum(len(one.portfolio.open) for one in own),
                 "stale": any(one.portfolio.stale for one in own),
                 "supplied_times": each.supplied_at is not None,
@@ -36,12 +39,12 @@ def _rows(chosen: QuerySet[Cohort], agents: QuerySet[Agent]) -> list[Row]:
 
 def cohorts() -> list[Row]:
     """Newest first: `cohort`, `week`, `status` (deciding, holding or complete), `rules`,
-    `mean_return` (of its models), `open` (a count of positions), `stale`, `supplied_times`, and
-    `agents`: each an `accounts.agent_row` with its `rank`, best first.
+    `mean_return` (of its models that have decided), `open` (a count of positions), `stale`,
+    `supplied_times`, and `agents`: each an `accounts.agent_row` with its `rank`, best first.
     """
     return _rows(Cohort.objects.all(), accounts.agents())
 
 
-def cohort(pk: int) -> Row:
-    """One row of `cohorts`."""
-    return _rows(Cohort.objects.filter(pk=pk), accounts.agents(cohort=pk))[0]
+def cohort(pk: int, *, with_statements: bool = False) -> Row:
+    """One row of `cohorts`, in which each agent can also have its `statement`."""
+    return _rows(Cohort.objects.filter(pk=pk), accounts.agents(cohort=pk), full=with_statements)[0]

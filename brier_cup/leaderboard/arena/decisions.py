@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Max
+from django.db.models import Q
 from django.db.models.functions import Coalesce
+from django.http import Http404
 
-from brier_cup.arena.models import Agent, Decision, Round, Trade
+from brier_cup.arena.models import Agent, Decision, Position, Round, Trade
 from brier_cup.core.tables import in_batches
 from brier_cup.forecasts.models import ModelCall
-from brier_cup.leaderboard.arena import accounts, books
+from brier_cup.leaderboard.arena import accounts, books, markets
 from brier_cup.leaderboard.rows import Row
 
 
@@ -22,38 +23,53 @@ class _Turn(NamedTuple):
     call: int | None
 
 
+def _narrowed(decision: int | None, position: int | None, market: str | None) -> Q:
+    found = Q()
+    if decision is not None:
+        if not Decision.objects.filter(pk=decision).exists():
+            raise Http404("There is no such decision.")
+        found &= Q(pk=decision)
+    if position is not None:
+        if not Position.objects.filter(pk=position).exists():
+            raise Http404("There is no such position.")
+        found &= Q(pk__in=Trade.objects.filter(position=position).values("decision"))
+    if market is not None:
+        traded = Trade.objects.filter(position__market=markets.find(market))
+        found &= Q(pk__in=traded.values("decision"))
+    return found
+
+
 class Feed:
     """Decisions and failures, newest first. Slice it for rows, or hand it to a paginator.
 
-    A row has `id` (None for a failure), `cohort`, `week`, `at`, `accounts.who`, `status` (done,
-    pending or failed), `action` (BET, SELL, HOLD, or None for a failure), `reasoning`, `orders`
+    A row has `id` (None for a failure), `agent`, `cohort`, `week`, `at`, `accounts.who`, `status`
+    (done, pending, failed), `action` (BET, SELL, HOLD; None if failed), `reasoning`, `orders`
     (dicts of text, as the model gave them), `refusals` (`order`, `reason`), `error`, `call` (the
     last attempt's id; None for a reference agent), `cost_usd` (that call's) and `fills`: `kind`
     (buy or sell), `position`, `market`, `question`, `side`, `shares`, `amount` (paid or received,
     after the fee), `price` (the mean, before the fee), `fee` and `partial`.
     """
 
-    def __init__(self, *, cohort: int | None = None, entrant: str | None = None) -> None:
-        self._chosen = accounts.agents(cohort=cohort, entrant=entrant)
-        # Calls are read first: one that answered meanwhile then has its decision, not a failure.
-        answers = Decision.objects.exclude(call=None).values("call")
-        calls = books.decision_calls().exclude(pk__in=answers)
-        tried = {
-            books.errand_ids(errand): (call, at)
-            for errand, call, at in calls.values_list("errand").annotate(
-                Max("id"), Max("recorded_at")
-            )
-        }
-        self._made = Decision.objects.filter(agent__in=self._chosen)
-        decided = self._made.filter(agent__in={agent for agent, _ in tried})
-        failed = tried.keys() - set(decided.values_list("agent", "round"))
-        agents = set(self._chosen.values_list("pk", flat=True))
+    def __init__(
+        self,
+        *,
+        cohort: int | None = None,
+        entrant: str | None = None,
+        decision: int | None = None,
+        position: int | None = None,
+        market: str | None = None,
+    ) -> None:
+        """`position` and `market` keep the decisions that traded in them."""
+        chosen = accounts.agents(cohort=cohort, entrant=entrant)
+        narrowed = _narrowed(decision, position, market)
+        self._made = Decision.objects.filter(narrowed, agent__in=chosen)
+        agents = set(chosen.values_list("pk", flat=True))
         weeks = dict(Round.objects.values_list("pk", "week"))
-        self._failed: list[_Turn] = []
-        for agent, round_id in failed:
-            if agent in agents and round_id in weeks:
-                call, at = tried[agent, round_id]
-                self._failed.append(_Turn(weeks[round_id], at, agent, None, call))
+        self._failed = [
+            _Turn(weeks[round_id], at, agent, None, call)
+            for (agent, round_id), (call, at) in ({} if narrowed else books.failures()).items()
+            if agent in agents and round_id in weeks
+        ]
 
     def _newest(self, count: int | None) -> list[_Turn]:
         made = self._made.annotate(at=Coalesce("supplied_at", "recorded_at")).order_by(
@@ -75,9 +91,11 @@ class Feed:
         return in_batches(self._newest(None), _rows)
 
 
-def recent(limit: int = 20, *, cohort: int | None = None, entrant: str | None = None) -> list[Row]:
+def recent(
+    limit: int = 20, *, cohort: int | None = None, entrant: str | None = None, **about: Any
+) -> list[Row]:
     """The newest rows of a `Feed`."""
-    return Feed(cohort=cohort, entrant=entrant)[:limit]
+    return Feed(cohort=cohort, entrant=entrant, **about)[:limit]
 
 
 def _fill(trade: Trade) -> Row:
@@ -128,6 +146,7 @@ def _rows(turns: Sequence[_Turn]) -> list[Row]:
                 "error": call.error if call and not decision else "",
                 "call": turn.call,
                 "cost_usd": accounts.number(call.cost) if call else None,
+                "agent": turn.agent,
             }
         )
     return table

@@ -38,6 +38,12 @@ RANGES = {
 MOST_TIMES = 200
 
 
+def start_of(span: str) -> datetime | None:
+    """When one of `RANGES` begins, or None for all time."""
+    accounts.check_choice("range", span, RANGES)
+    return timezone.now() - length if (length := RANGES[span]) else None
+
+
 def performance(
     span: str = "all",
     *,
@@ -51,7 +57,7 @@ def performance(
     times: `at`, `pnl`, `value` (None unless one cohort is chosen) and `stale`. `pnl` is summed over
     its cohorts, and a finished one keeps its last figure, so neither end of a cohort is a jump.
     """
-    accounts.check_choice("range", span, RANGES)
+    start = start_of(span)
     chosen = accounts.agents(cohort=cohort, entrant=entrant)
     everyone = cohort is None and entrant is None
     stored = Valuation.objects.all() if everyone else Valuation.objects.filter(agent__in=chosen)
@@ -60,8 +66,7 @@ def performance(
     else:
         times = list(stored.order_by("at").values_list("at", flat=True).distinct())
     found: Row = {"range": span, "valued_at": times[-1] if times else None, "series": []}
-    if length := RANGES[span]:
-        start = timezone.now() - length
+    if start:
         times = [at for at in times if at >= start]
     if not times:
         return found

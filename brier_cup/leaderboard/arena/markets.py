@@ -1,5 +1,6 @@
 """Polymarket's markets, and who holds what in them."""
 
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
@@ -8,12 +9,18 @@ from math import ceil
 from django.db.models import F, QuerySet, Sum
 from django.http import Http404
 
-from brier_cup.arena.models import Agent, Position, Round
+from brier_cup.arena.models import Agent, Position, Round, SurveyQuestion
 from brier_cup.core.db import id_list
+from brier_cup.fixtures_app.models import Question
+from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.leaderboard.arena import accounts
+from brier_cup.leaderboard.arena.history import start_of
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter
 from brier_cup.markets.models import PolyMarket
+from brier_cup.maths.probabilities import BINARY, FIRST
+from brier_cup.maths.scoring import score_question
+from brier_cup.settlement.loading import load_questions
 
 SORTS = {
     "volume": F("volume").desc(),
@@ -87,29 +94,67 @@ def rows(found: Iterable[PolyMarket]) -> list[Row]:
     return [_row(each, holders[each.pk]) for each in found]
 
 
-def prices(external_id: str) -> list[Row]:
-    """The changes in the first outcome's midpoint that are kept, oldest first: `at`, `price`."""
-    stored = _find(external_id).prices.order_by("at").values_list("at", "mid")
+def prices(external_id: str, span: str = "all") -> list[Row]:
+    """The changes in the first outcome's midpoint that are kept, oldest first: `at`, `price`.
+
+    A range opens with the change that set its first price, which can be older.
+    """
+    start, found = start_of(span), find(external_id)
+    stored = list(found.prices.order_by("at").values_list("at", "mid"))
+    if start:
+        first = max(bisect_right(stored, start, key=lambda each: each[0]) - 1, 0)
+        stored = stored[first:] if found.priced_at and found.priced_at >= start else []
     return [{"at": at, "price": float(mid)} for at, mid in stored]
 
 
-def _find(external_id: str) -> PolyMarket:
+def _stated(found: PolyMarket) -> list[Row]:
+    surveyed = SurveyQuestion.objects.filter(terms__market=found)
+    weeks = dict(surveyed.values_list("question", "survey__week"))
+    # The records hold no forecast that is still hidden.
+    records = load_questions(Question.objects.filter(pk__in=id_list(weeks)))
+    made = Forecast.objects.filter(question__in=id_list(weeks))
+    calls = dict(made.values_list("pk", "call"))
+    entrants = Entrant.objects.filter(pk__in=made.values("entrant")).select_related("lab")
+    who = {each.slug: accounts.who(each) for each in entrants}
+    table = []
+    for question in records.values():
+        line = question.locked_line()
+        quoted = line and line.probabilities(BINARY)
+        briers = {score.forecast_id: score.brier for score in score_question(question)}
+        table += [
+            {
+                **who[entry.entrant],
+                "week": weeks[question.id],
+                "at": entry.made_at,
+                "probability": float(entry.probabilities[FIRST]),
+                "price": round(float(quoted[FIRST]), 6) if quoted else None,
+                "brier": briers.get(entry.id),
+                "call": calls[entry.id],
+            }
+            for entry in question.standing_entries().values()
+        ]
+    return sorted(table, key=lambda row: (row["week"], row["entrant"]))
+
+
+def find(external_id: str) -> PolyMarket:
     known = PolyMarket.objects.select_related("resolution", "terms")
     if "\x00" in external_id or not (found := known.filter(external_id=external_id).first()):
         raise Http404("There is no such market.")
     return found
 
 
-def market(external_id: str) -> Row:
+def market(external_id: str, span: str = "all") -> Row:
     """One of `rows`, and:
 
     - `rules`: as they read now
     - `wordings`, newest first: `question`, `rules`, `outcomes`, `ends_at`, `read_at`, `current`,
       and `shown`, the weeks in which the models saw that wording
-    - `history`: `prices`, thinned to about `MOST_PRICES`
+    - `history`: `prices` in that range, thinned to about `MOST_PRICES`
+    - `stated`, oldest first, in any range: `accounts.who`, `week`, `at`, `probability` (of the
+      first outcome), `price` (the last before that week's lock), `brier` and `call`
     - `positions`: every `accounts.position_row` in it, open ones first
     """
-    found = _find(external_id)
+    found = find(external_id)
     about = {"external_id": external_id, "question": found.question, "outcomes": found.outcomes}
     owners = Agent.objects.filter(pk__in=found.positions.values("agent"))
     positions = [
@@ -122,7 +167,7 @@ def market(external_id: str) -> Row:
         (week, {each["terms"] for each in shown})
         for week, shown in Round.objects.order_by("week").values_list("week", "markets")
     ]
-    history = prices(external_id)
+    history = prices(external_id, span)
     return {
         **_row(found, sum(row["open"] for row in positions)),
         "rules": found.terms.rules if found.terms else "",
@@ -140,4 +185,5 @@ def market(external_id: str) -> Row:
         ],
         "history": history[: -1 : ceil(len(history) / MOST_PRICES) or 1] + history[-1:],
         "positions": sorted(positions, key=lambda row: (not row["open"], -row["value"], row["id"])),
+        "stated": _stated(found),
     }

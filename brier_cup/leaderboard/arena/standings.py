@@ -11,7 +11,15 @@ from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import accounts
 from brier_cup.leaderboard.arena.accounts import Account
 from brier_cup.leaderboard.rows import Row
+from brier_cup.maths.luck import trading_range
 from brier_cup.settlement.record import Record
+
+
+def _luck(own: Sequence[Account]) -> Row | None:
+    if not (found := trading_range(bet for each in own for bet in each.book.exposures)):
+        return None
+    ends = {name: round(getattr(found, name), 2) + 0.0 for name in ("low", "median", "high")}
+    return {**ends, "percentile": found.percentile}
 
 
 def _row(entrant: Entrant, own: Sequence[Account], excess: Mapping[int, Decimal]) -> Row:
@@ -21,6 +29,7 @@ def _row(entrant: Entrant, own: Sequence[Account], excess: Mapping[int, Decimal]
         "cohorts": len(own),
         "excess_return": accounts.mean(compared),
         **accounts.totals(own),
+        "luck": _luck(own),
     }
 
 
@@ -36,7 +45,8 @@ def leaderboard() -> list[Row]:
 
     Each has `rank`, `accounts.who`, `cohorts` (a count), `accounts.totals` and `excess_return`,
     which sets the order: the mean, over its cohorts, of its return less the mean return of that
-    cohort's models. So a latecomer gains nothing from having missed a bad week.
+    cohort's models. So a latecomer gains nothing from having missed a bad week. `luck` is the
+    P/L that its bets would have given by luck, or None without a bet.
     """
     everyone = accounts.load(accounts.agents())
     return _table(everyone, accounts.excess_returns(everyone))

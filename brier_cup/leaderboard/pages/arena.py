@@ -12,9 +12,18 @@ from django.utils import timezone
 from brier_cup.arena.models import Agent
 from brier_cup.forecasts import roster
 from brier_cup.leaderboard import rows
-from brier_cup.leaderboard.arena import cohorts, decisions, history, standings
+from brier_cup.leaderboard.arena import accounts, cohorts, decisions, history, standings, statements
 from brier_cup.leaderboard.charts import Chart, Series, bar_chart, line_chart, time_ticks
-from brier_cup.leaderboard.pages.page import Table, is_download, page, paged, reads, respond
+from brier_cup.leaderboard.pages.page import (
+    SUPPLIED,
+    Table,
+    is_download,
+    later,
+    page,
+    paged,
+    reads,
+    respond,
+)
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter
 from brier_cup.leaderboard.templatetags.cup import fixed, gain, order
@@ -23,6 +32,8 @@ FIGURES = [
     *("pnl", "realised", "unrealised", "bets", "open", "closed", "wins", "win_rate"),
     *("stake_brier", "scored_bets", "cost_usd", "stale"),
 ]
+MARKS = ["retired", "decided", "failures"]
+LUCK = ["luck_low", "luck_median", "luck_high", "luck_percentile"]
 LEADERBOARD_COLUMNS = [
     *("rank", "entrant", "lab", "reference", "cohorts", "excess_return", "mean_return", *FIGURES)
 ]
@@ -34,6 +45,11 @@ COHORT_COLUMNS = ["cohort", "week", "status", "models", "leader", "mean_return",
 POSITION_COLUMNS = [
     *("id", "cohort", "entrant", "market", "question", "side", "open", "shares", "cost", "price"),
     *("value", "realised", "unrealised", "stale"),
+]
+TURNOVER = ["agent", "status", "bought", "bought_at", "paid", "sold_for", "paid_out"]
+STATEMENT_COLUMNS = [
+    *("agent", "cohort", "entrant", "at", "kind", "decision", "position", "market", "question"),
+    *("side", "shares", "price", "fee", "amount", "balance"),
 ]
 DECISION_COLUMNS = [
     *("id", "at", "week", "cohort", "entrant", "status", "action", "reasoning", "orders"),
@@ -61,13 +77,35 @@ def show(
 ) -> HttpResponse:
     def marked(columns: Sequence[str], listed: Any) -> Table:
         # A file travels without the demo's banner.
-        return [*columns, "supplied_times"], lambda: (
-            {**row, "supplied_times": settings.DEMO_MODE}
+        return columns if SUPPLIED in columns else [*columns, SUPPLIED], lambda: (
+            {**row, SUPPLIED: settings.DEMO_MODE}
             for row in (listed() if callable(listed) else listed)
         )
 
     downloads = {name: marked(*table) for name, table in tables.items()}
     return respond(request, f"arena/{template}", None, context, downloads)
+
+
+def row_number(request: HttpRequest, name: str) -> int | None:
+    text = request.GET.get(name)
+    if text and not (text.isascii() and text.isdecimal() and len(text) < 19):
+        raise BadParameter(name, f"must be a {name}'s number")
+    return int(text) if text else None
+
+
+def positions_table(positions: Iterable[Row]) -> Table:
+    return later(POSITION_COLUMNS, TURNOVER), positions
+
+
+def _agents_table(agents: Iterable[Row]) -> Table:
+    return later(AGENT_COLUMNS, ["agent", *MARKS]), agents
+
+
+def _leaderboard_table(table: Iterable[Row]) -> Table:
+    return later(LEADERBOARD_COLUMNS, [*MARKS, *LUCK]), (
+        row | {f"luck_{name}": value for name, value in (row["luck"] or {}).items()}
+        for row in table
+    )
 
 
 def _value_chart(series: Sequence[Row], measure: str) -> Chart | None:
@@ -104,7 +142,11 @@ def _activity(
     def points() -> Iterator[Row]:
         return ({**each, **point} for each in values()["series"] for point in each["points"])
 
-    tables = {"value": (VALUE_COLUMNS, points), **_feed_tables(feed)}
+    def lines() -> Iterator[Row]:
+        return statements.lines(accounts.agents(cohort=cohort, entrant=entrant))
+
+    tables = {"value": (VALUE_COLUMNS, points), "statement": (STATEMENT_COLUMNS, lines)}
+    tables |= feed_tables(feed)
     if is_download(request):  # a download draws nothing
         return {}, tables
     found = values(most=TIMES_DRAWN)
@@ -123,7 +165,7 @@ def _activity(
     return context, tables
 
 
-def _feed_tables(feed: Iterable[Row]) -> dict[str, Table]:
+def feed_tables(feed: Iterable[Row]) -> dict[str, Table]:
     def flat() -> Iterator[Row]:
         for row in feed:
             refused = (f"{order(each['order'])} ({each['reason']})" for each in row["refusals"])
@@ -163,20 +205,32 @@ def _summary(table: Sequence[Row]) -> Row:
     }
 
 
+def _beyond_luck(table: Sequence[Row]) -> Row:
+    measured = [row for row in table if row["luck"] and not row["reference"]]
+    return {
+        "models": len(measured),
+        "above": sum(row["pnl"] > row["luck"]["high"] for row in measured),
+        "below": sum(row["pnl"] < row["luck"]["low"] for row in measured),
+    }
+
+
 @page
 @reads("range")
 def home(request: HttpRequest) -> HttpResponse:
     activity, tables = _activity(request)
     table, stated = standings.leaderboard(), standings.stated()
+    retired = {row["entrant"] for row in table if row["retired"]}
+    marked = [{**row, "retired": row["entrant"] in retired} for row in stated]
     context = {
         **activity,
         **_bars(table),
         **_summary(table),
         "leaderboard": table,
-        "stated": stated if any(row["n"] for row in stated) else [],
+        "luck": _beyond_luck(table),
+        "stated": marked if any(row["n"] for row in stated) else [],
         "keyless": roster.why_idle(),
     }
-    tables["leaderboard"] = LEADERBOARD_COLUMNS, table
+    tables["leaderboard"] = _leaderboard_table(table)
     tables["stated"] = rows.STANDINGS_COLUMNS, map(rows.flat_standing, stated)
     return show(request, "home", context, tables)
 
@@ -185,7 +239,7 @@ def home(request: HttpRequest) -> HttpResponse:
 def model_list(request: HttpRequest) -> HttpResponse:
     table = standings.leaderboard()
     context = {**_summary(table), "leaderboard": table}
-    return show(request, "models", context, {"leaderboard": (LEADERBOARD_COLUMNS, table)})
+    return show(request, "models", context, {"leaderboard": _leaderboard_table(table)})
 
 
 @page
@@ -199,8 +253,8 @@ def model(request: HttpRequest, slug: str) -> HttpResponse:
         "stale": row["stale"],
         "page": paged(request, row["positions"]),
     }
-    tables["agents"] = AGENT_COLUMNS, row["agents"]
-    tables["positions"] = POSITION_COLUMNS, row["positions"]
+    tables["agents"] = _agents_table(row["agents"])
+    tables["positions"] = positions_table(row["positions"])
     return show(request, "model", context, tables)
 
 
@@ -229,17 +283,17 @@ def cohort(request: HttpRequest, pk: int) -> HttpResponse:
         "cohort": row,
         "page": paged(request, positions),
     }
-    tables["agents"] = AGENT_COLUMNS, row["agents"]
-    tables["positions"] = POSITION_COLUMNS, positions
+    tables["agents"] = _agents_table(row["agents"])
+    tables["positions"] = positions_table(positions)
     return show(request, "cohort", context, tables)
 
 
 @page
-@reads("cohort", "entrant", "page")
+@reads("cohort", "entrant", "decision", "position", "market", "page")
 def decision_list(request: HttpRequest) -> HttpResponse:
-    number, entrant = request.GET.get("cohort"), request.GET.get("entrant") or None
-    if number and not (number.isascii() and number.isdecimal() and len(number) < 19):
-        raise BadParameter("cohort", "must be a cohort's number")
-    feed = decisions.Feed(cohort=int(number) if number else None, entrant=entrant)
-    context = {"page": paged(request, feed), "number": number, "entrant": entrant}
-    return show(request, "decisions", context, _feed_tables(feed))
+    asked: Row = {name: request.GET.get(name) or None for name in ("entrant", "market")}
+    asked |= {name: row_number(request, name) for name in ("cohort", "position", "decision")}
+    feed = decisions.Feed(**asked)
+    chosen = {name: value for name, value in asked.items() if value}
+    context = {"page": paged(request, feed), "chosen": chosen}
+    return show(request, "decisions", context, feed_tables(feed))
