@@ -63,7 +63,7 @@ class Holding:
     stale: bool = False
     payout: Decimal | None = None
     """For a share of this side, once the market has resolved."""
-    turnover: Turnover = Turnover()
+    turnover: Turnover = field(default_factory=Turnover)
 
     def trade(self, shares: Decimal, cash: Decimal) -> None:
         if shares > 0:
