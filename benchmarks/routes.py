@@ -39,9 +39,9 @@ def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:
     forecast = Forecast.objects.filter(question=bench.match.question, entrant__slug=MODEL).get()
     market = PolyMarket.objects.alias(held=Count("positions")).order_by("-held", "pk")[0]
     examples: dict[str, tuple[object, ...]] = {
-        "match receipt api-match": (slug, bench.match.external_id),
-        "model arena-model api-model": (MODEL,),
-        "lab": (LAB,),
+        "match receipt match-picture api-match": (slug, bench.match.external_id),
+        "model model-picture arena-model api-model": (MODEL,),
+        "lab lab-picture": (LAB,),
         "team": (bench.match.home_id,),
         "arena-cohort api-cohort": (cohort,),
         "arena-market api-market": (market.external_id,),

@@ -137,7 +137,7 @@ def test_a_kept_answer_is_always_what_a_new_one_would_be(client):
         change()
         anew = Client()
         for path in paths:
-            assert client.get(path).text == anew.get(path).text, path
+            assert client.get(path).content == anew.get(path).content, path
 
 
 @pytest.mark.parametrize("path", ["/", "/api/leaderboard", "/api/matches?page_size=1"])

@@ -7,6 +7,7 @@ urlpatterns = [
     path("admin/", admin.site.urls),
     path("api/", include("brier_cup.leaderboard.api.urls")),
     path("", include("brier_cup.leaderboard.pages.urls")),
+    path("", include("brier_cup.leaderboard.sharing.urls")),
 ]
 
 handler400 = errors.bad_request

@@ -1,0 +1,1 @@
+"""What travels away from the site: link previews, the feed and the embedded leaderboard."""
