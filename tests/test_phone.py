@@ -14,7 +14,6 @@ BOLD = "tbody td > b"
 
 
 def test_each_tables_main_figure_is_in_sight_beside_a_very_long_name(openrouter, visit):
-
     scene = arena_scene.build()
     play()
     for named in (Entrant, Lab, Team):

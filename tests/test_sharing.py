@@ -8,6 +8,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
 from PIL import Image, ImageFont
 from playwright.sync_api import expect
 
@@ -20,6 +23,7 @@ from tests import test_archive as archive
 from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
 from tests.fakes import FakeEndpoint
 from tests.helpers import run, words
+from tests.test_bots import Player, item
 from tests.test_cautions import import_season
 
 pytestmark = pytest.mark.django_db
@@ -153,6 +157,48 @@ def test_all_give_the_home_pages_answer_and_cautions(client, tmp_path, query):
     feed = ElementTree.fromstring(client.get(f"/feed.atom{query}").content)
     for said in (tags(client, f"/{query}")["og:description"], feed.findtext(f"{ATOM}subtitle")):
         assert said.endswith(f"Likely leak (1 entrant). {answer}")
+
+
+def test_all_competitions_points_to_the_archives_when_there_is_nothing_else(client, tmp_path):
+    import_season(tmp_path, 3, Dull="0.1,0.3,0.6")
+    answer = tags(client, "/?competition=all")["og:description"]
+    assert answer.startswith("Choose an archive: ")
+    for address in ("/embed/", "/feed.atom"):
+        assert answer in words(client.get(f"{address}?competition=all"))
+
+
+def test_a_hidden_forecast_changes_nothing_that_is_shared(client):
+    ada, earlier = Player(), see(KICKOFF, id="0", home="Cole")
+    ada.results(item(earlier))
+    settle("0", home="Cole")
+    match = see(KICKOFF)
+
+    def shared():
+        said = [tags(client, page) for page in ("/", MATCH, "/models/bot/ada/")]
+        addresses = ["/feed.atom", "/embed/", *(each["og:image"] for each in said)]
+        answers = [client.get(address) for address in addresses]
+        assert {each.status_code for each in answers} == {200}
+        return said, [each.content for each in answers]
+
+    before = shared()
+    ada.results(item(match, [0.87, 0.05, 0.08]))
+    assert shared() == before
+    settle()
+    assert "87% on a win for Ayle" in entries(client)[0]["summary"]
+
+
+def test_the_feed_takes_no_more_queries_for_more_results(client):
+    def queries():
+        client.get("/feed.atom")  # the first reader sums the new scores
+        with CaptureQueriesContext(connection) as made:
+            Client().get("/feed.atom?by=model")
+        return len(made)
+
+    settle()
+    few = queries()
+    for id in "2345":
+        settle(id, home=f"Club {id}")
+    assert 0 < queries() <= few
 
 
 def test_the_demo_says_so_wherever_it_is_shared(client, settings):
