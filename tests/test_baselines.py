@@ -101,8 +101,9 @@ def test_a_locked_forecast_is_never_revised(seated):
 
 
 def test_they_follow_rulings_and_the_score_after_90_minutes(seated):
-    past((1, 1), league="true.1")
-    results.correct(past((5, 0)), score_90=(1, 1), final_score=(4, 1), reason="Misread.")
+    past((1, 1), league="true.1", stage="playoffs")
+    misread = past((5, 0), stage="playoffs")
+    results.correct(misread, score_90=(1, 1), final_score=(4, 1), reason="Misread.")
     results.void(past((5, 0), "void", 50), reason="Abandoned.")
     for league in (LEAGUE, "true.1"):
         see(KICKOFF, league=league)

@@ -122,12 +122,12 @@ def test_importing_piece_by_piece_ends_as_importing_at_once(load):
 
 def test_rulings_replace_what_the_file_said(load):
     matches = season(2020)
-    load("true", rescored(matches[:1], "", "") + rescored(matches[1:2], 5, 0) + matches[2:])
+    load("true", rescored(matches[:1], "", "") + rescored(matches[1:2], 5, 5) + matches[2:])
     load("ruled", matches)
     archive = Competition.objects.get(slug="ruled")
     first, second = archive.fixtures.order_by("kickoff")[:2]
     results.void(first, reason="Abandoned.")
-    results.correct(second, score_90=(5, 0), final_score=(5, 4), reason="Misread.")
+    results.correct(second, score_90=(5, 5), final_score=(9, 5), advanced="home", reason="Misread.")
 
     assert walk_forward(archive)
     assert standing("ruled") == standing("true")

@@ -10,9 +10,10 @@ from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
-from brier_cup.fixtures_app.models import Competition, Fixture, Market, Question, Status
+from brier_cup.fixtures_app.models import Fixture, Question, Status
 from brier_cup.fixtures_app.questions import pose
-from brier_cup.maths.probabilities import AWAY, DRAW, HOME, outcome_of
+from brier_cup.maths.probabilities import outcome_of
+from brier_cup.settlement import possible
 from brier_cup.settlement.models import Result
 
 MOST_GOALS = 200
@@ -58,20 +59,11 @@ def correct(
 ) -> Result:
     """The operator's ruling on a match. No feed or import overrides it."""
     final_score = final_score or score_90
-    if not all(
-        0 <= at_90 <= last <= MOST_GOALS for at_90, last in zip(score_90, final_score, strict=True)
-    ):
-        raise Refused(f"Goals run from 0 to {MOST_GOALS}, and cannot fall after 90 minutes.")
-    if advanced not in ("", HOME, AWAY):
-        raise Refused("The side that advanced is home or away.")
-    if fixture.market == Market.ADVANCE and not advanced:
-        raise Refused(f"{fixture} decides a tie, so say which side advanced.")
-    # An archive does not know which of its matches decided a tie, or over how many legs.
-    if advanced and fixture.competition.kind != Competition.Kind.ARCHIVE:
-        if fixture.market != Market.ADVANCE:
-            raise Refused(f"{fixture} does not decide a tie, so no side advances.")
-        if fixture.leg != 2 and outcome_of(*final_score) not in (advanced, DRAW):
-            raise Refused(f"The {advanced} side lost this match, so it cannot have advanced.")
+    if not all(0 <= goals <= MOST_GOALS for goals in (*score_90, *final_score)):
+        raise Refused(f"Goals run from 0 to {MOST_GOALS}.")
+    if final_score[0] < score_90[0] or final_score[1] < score_90[1]:
+        raise Refused("The score after extra time counts every goal, so it cannot fall.")
+    possible.check(fixture, score_90, final_score, advanced)
     return _rule(fixture, Reading(outcome_of(*score_90), advanced, *score_90, *final_score), reason)
 
 
@@ -93,7 +85,11 @@ def _rule(fixture: Fixture, reading: Reading, reason: str) -> Result:
     question = pose(fixture)
     if question is None:
         raise Refused(f"{fixture} still has a placeholder side.")
-    return append_result(question, reading, source=Result.Source.OPERATOR, reason=reason.strip())
+    source, reason = Result.Source.OPERATOR, reason.strip()
+    last = standing_result(question)
+    if last and (Reading.of_result(last), last.source, last.reason) == (reading, source, reason):
+        return last  # the same ruling, given twice
+    return append_result(question, reading, source=source, reason=reason)
 
 
 def unsettled() -> QuerySet[Fixture]:

@@ -5,9 +5,9 @@ from django import forms
 from django.utils import timezone
 
 from brier_cup.backoffice.forms.operation import Done, Operation
-from brier_cup.fixtures_app.models import Competition, Fixture, Market
+from brier_cup.fixtures_app.models import Fixture, Market
 from brier_cup.maths.probabilities import AWAY, HOME
-from brier_cup.settlement import results
+from brier_cup.settlement import possible, results
 
 
 class ScoreField(forms.CharField):
@@ -43,14 +43,15 @@ class Correct(Ruling):
     final_score = ScoreField(
         label="Score after extra time",
         required=False,
-        help_text="If played. Leave out a shoot-out.",
+        help_text="If played: all goals from kickoff, without a shoot-out.",
     )
 
     def __init__(self, data: Any, subject: Fixture) -> None:
         super().__init__(data, subject)
-        decides = subject.market == Market.ADVANCE
-        # An archive does not know which of its matches decided a tie.
-        if decides or subject.competition.kind == Competition.Kind.ARCHIVE:
+        if not possible.may_have_extra_time(subject):
+            self.fields["final_score"].help_text = "Leave it empty: this match has no extra time."
+        if possible.may_decide_a_tie(subject):
+            decides = subject.market == Market.ADVANCE
             sides = [("", "Neither"), (HOME, subject.home.name), (AWAY, subject.away.name)]
             self.fields["advanced"] = forms.ChoiceField(
                 label="Who went through", choices=sides, required=decides
@@ -59,7 +60,8 @@ class Correct(Ruling):
 
     def perform(self) -> Done:
         result = results.correct(self.subject, **self.cleaned_data)
-        return Done(self.subject, f"Ruled on {self.subject}: {result}.")
+        caution = possible.caution(self.subject, result)
+        return Done(self.subject, f"Ruled on {self.subject}: {result}. {caution}".strip())
 
 
 class Void(Ruling):

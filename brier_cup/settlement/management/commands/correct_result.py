@@ -4,7 +4,7 @@ from typing import Any
 
 from brier_cup.core.commands import CupCommand
 from brier_cup.fixtures_app import competitions
-from brier_cup.settlement import results
+from brier_cup.settlement import possible, results
 
 
 def score(text: str) -> tuple[int, int]:
@@ -22,7 +22,7 @@ class Command(CupCommand):
         ruling = parser.add_mutually_exclusive_group(required=True)
         ruling.add_argument("--score", type=score, help="after 90 minutes, home first, as 2-1")
         ruling.add_argument("--void", action="store_true", help="the match counts for nobody")
-        parser.add_argument("--final-score", type=score, help="after extra time")
+        parser.add_argument("--final-score", type=score, help="after extra time, if it was played")
         parser.add_argument("--advanced", choices=["home", "away"], default="")
         parser.add_argument("--reason", required=True)
 
@@ -38,4 +38,4 @@ class Command(CupCommand):
                 advanced=options["advanced"],
                 reason=reason,
             )
-        self.say(f"{fixture}: {result}.")
+        self.say(f"{fixture}: {result}. {possible.caution(fixture, result)}".strip())
