@@ -164,8 +164,34 @@ def test_a_mistyped_league_is_not_left_followed(espn):
     assert not Competition.objects.exists()
 
 
+def test_a_league_mistyped_while_espn_is_down_goes_when_it_is_back(espn, settings):
+    working, settings.ESPN_BASE_URL = settings.ESPN_BASE_URL, "http://127.0.0.1:0"
+    with pytest.raises(CommandError, match="ESPN failed"):
+        run("follow", "tset.1")
+    assert Competition.objects.get().following
+    settings.ESPN_BASE_URL = working
+    with pytest.raises(CommandError, match="no league 'tset"):
+        run("sync_fixtures")
+    assert not Competition.objects.exists()
+
+
+def test_a_400_for_a_league_that_exists_is_no_sign_of_a_typo(espn):
+    Competition.objects.create(slug="served.1", name="Served", kind="live", synced_at=in_hours(-1))
+    with pytest.raises(CommandError, match="HTTP 400"):
+        run("follow", "new.1")
+    Competition.objects.filter(slug="served.1").delete()
+    with pytest.raises(CommandError, match="HTTP 400"):
+        run("follow", "eng.1")
+    assert Competition.objects.filter(following=True).count() == 2
+
+
+def test_a_slug_is_the_same_in_any_letter_case(espn):
+    run("follow", LEAGUE.upper()), run("follow", LEAGUE), run("follow", LEAGUE.title(), "--stop")
+    assert list(Competition.objects.values_list("slug", "following")) == [(LEAGUE, False)]
+
+
 @pytest.mark.parametrize(
-    "args", [["../x"], ["all"], [LEAGUE, "--window", "-1"], [LEAGUE, "--window", "nan"]]
+    "args", [["ALL"], ["../x"], ["all"], [LEAGUE, "--window", "-1"], [LEAGUE, "--window", "nan"]]
 )
 def test_follow_refuses_nonsense_before_asking_espn(espn, args):
     with pytest.raises(CommandError, match="cannot be saved"):

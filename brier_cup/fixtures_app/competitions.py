@@ -1,16 +1,21 @@
 """Which competitions exist, and which are followed."""
 
 import math
+from contextlib import suppress
+from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
+from django.db.models import ProtectedError
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from brier_cup.core.db import database_now, is_migrated
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import ServiceError
+from brier_cup.core.models import JobRun
 from brier_cup.fixtures_app import locking
 from brier_cup.fixtures_app.espn import client
 from brier_cup.fixtures_app.models import Competition, Fixture
@@ -20,14 +25,21 @@ DEFAULT_LEAGUES = {
     "uefa.champions": "UEFA Champions League",
     "esp.1": "Spanish La Liga",
 }
+DROPPED = "it is not followed"
+TOLD_FOR = timedelta(hours=1)
+
+
+def _named(slug: str) -> Competition | None:
+    """In any letter case. Older databases can hold both spellings, so an exact one comes first."""
+    alike = Competition.objects.filter(slug__iexact=slug).order_by("pk")
+    return alike.filter(slug=slug).first() or alike.first()
 
 
 def find(slug: str) -> Competition:
-    try:
-        return Competition.objects.get(slug=slug)
-    except Competition.DoesNotExist:
-        known = ", ".join(Competition.objects.order_by("slug").values_list("slug", flat=True))
-        raise Refused(f"There is no competition {slug!r}. Known: {known or 'none'}.") from None
+    if competition := _named(slug):
+        return competition
+    known = ", ".join(Competition.objects.order_by("slug").values_list("slug", flat=True))
+    raise Refused(f"There is no competition {slug!r}. Known: {known or 'none'}.")
 
 
 def find_match(slug: str, match: str) -> Fixture:
@@ -41,7 +53,8 @@ def save_checked(competition: Competition) -> Competition:
     try:
         competition.full_clean()
     except ValidationError as error:
-        causes = (f"{field}: {' '.join(texts)}" for field, texts in error.message_dict.items())
+        labels = {f.name: f"{capfirst(f.verbose_name)}: " for f in Competition._meta.fields}
+        causes = (labels.get(name, "") + " ".join(why) for name, why in error.message_dict.items())
         raise Refused(f"{competition.slug!r} cannot be saved. {' '.join(causes)}") from None
     competition.save()
     return competition
@@ -50,8 +63,7 @@ def save_checked(competition: Competition) -> Competition:
 def follow(slug: str, *, window_hours: float | None = None) -> Competition:
     """Follow an ESPN league. The next sync gives it ESPN's name for it."""
     kind = Competition.Kind.DEMO if settings.DEMO_MODE else Competition.Kind.LIVE
-    competition = Competition.objects.filter(slug=slug).first()
-    competition = competition or Competition(slug=slug, name=slug, kind=kind)
+    competition = _named(slug) or Competition(slug=slug.lower(), name=slug.lower(), kind=kind)
     if competition.kind != kind:
         raise Refused(f"{slug!r} is of kind {competition.kind}, and can never become {kind}.")
     competition.following = True
@@ -64,15 +76,40 @@ def follow(slug: str, *, window_hours: float | None = None) -> Competition:
 
 def drop_if_unknown(competition: Competition) -> None:
     """Undo following a mistyped league. One that is only unreachable for now stays followed."""
+    slug = competition.slug
+    if competition.synced_at or slug in DEFAULT_LEAGUES or competition.fixtures.exists():
+        return
+    # ESPN also answers 400 to a kind of request that it has retired, but then for every league.
+    served = Competition.objects.exclude(synced_at=None).order_by("synced_at").last()
+    if _espn_has(slug) is not False or (served and not _espn_has(served.slug)):
+        return
+    row = Competition.objects.filter(pk=competition.pk)
+    row.update(following=False)
+    with suppress(ProtectedError):  # it has been sealed
+        row.delete()
+    raise Refused(
+        f"ESPN has no league {slug!r}, so {DROPPED}. Its slugs look like eng.1 and fifa.world."
+    )
+
+
+def _espn_has(slug: str) -> bool | None:
+    """None when ESPN does not say."""
     try:
-        client.scoreboard(competition.slug, timezone.now().strftime("%Y%m"))
+        client.scoreboard(slug, timezone.now().strftime("%Y%m"))
     except client.UnknownLeague:
-        competition.delete()
-        raise Refused(
-            f"ESPN has no league {competition.slug!r}. Its slugs look like eng.1 and fifa.world."
-        ) from None
+        return False
     except ServiceError:
-        pass
+        return None
+    return True
+
+
+def lately_dropped() -> list[str]:
+    """Why, for each. A worker finds the mistake after whoever made it has had their answer."""
+    runs = JobRun.objects.filter(
+        job="sync_fixtures", problems__contains=DROPPED, finished_at__gt=timezone.now() - TOLD_FOR
+    )
+    gone = runs.exclude(subject__in=Competition.objects.filter(following=True).values("slug"))
+    return sorted(set(gone.values_list("problems", flat=True)))
 
 
 @transaction.atomic

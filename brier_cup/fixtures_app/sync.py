@@ -14,9 +14,11 @@ from pydantic import ValidationError
 
 from brier_cup.core.claims import Claimant
 from brier_cup.core.db import database_now
+from brier_cup.core.errors import Refused
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted, storable
+from brier_cup.fixtures_app import competitions
 from brier_cup.fixtures_app.espn import client
 from brier_cup.fixtures_app.espn.wire import Event, League
 from brier_cup.fixtures_app.ingest import store_event
@@ -97,11 +99,19 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
             return Report(problems=[f"{competition.slug}: another sync is still running."])
         with logged("sync_fixtures", competition.slug, progress) as report:
             seen: set[str] = set()
+            unknown = False
             for dates in sorted(periods):
                 try:
                     _read(competition, dates, seen, report)
                 except ServiceError as error:
                     report.fail(f"{competition.slug}: ESPN failed for {dates}: {error}.")
+                    unknown |= isinstance(error, client.UnknownLeague)
+            try:
+                if unknown:
+                    competitions.drop_if_unknown(competition)
+            except Refused as refusal:
+                report.problems = [str(refusal)]
+                return report
             read = counted(len(seen), "match", "matches")
             report.summary = f"{competition.slug}: read {read}."
 

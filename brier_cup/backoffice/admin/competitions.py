@@ -1,11 +1,12 @@
 from typing import Any
 
-from django.contrib import admin
-from django.http import HttpRequest
+from django.contrib import admin, messages
+from django.http import HttpRequest, HttpResponse
 
 from brier_cup.backoffice.admin.operations import OperationsAdmin
 from brier_cup.backoffice.forms.competitions import FollowAgain, FollowLeague, StopFollowing
 from brier_cup.backoffice.wording import feed_state
+from brier_cup.fixtures_app import competitions
 from brier_cup.fixtures_app.models import Competition
 
 
@@ -20,6 +21,12 @@ class CompetitionAdmin(OperationsAdmin):
     ordering = ("-following", "name")
     fields = ("name", "window_hours", "slug", "kind", "following", "feed")
     readonly_fields = ("slug", "kind", "following", "feed")
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        page = super().changelist_view(request, extra_context)
+        for why in competitions.lately_dropped() if page.status_code == 200 else ():
+            messages.warning(request, why)
+        return page
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         # Following a slug that is already known changes its row.

@@ -7,21 +7,27 @@ from brier_cup.fixtures_app.models import Competition
 
 def _follow(slug: str, window_hours: float | None = None) -> Done:
     competition = competitions.follow(slug, window_hours=window_hours)
-    return Done(competition, f"Following {slug}.", ("sync_fixtures", competition.pk))
+    unchecked = "" if competition.synced_at else " Reload in a moment to see whether ESPN has it."
+    message = f"Following {competition.slug}.{unchecked}"
+    return Done(competition, message, ("sync_fixtures", competition.pk))
 
 
 class FollowLeague(Operation):
     label = "Follow"
     explanation = (
         "Its matches are synced, and every model is asked about each one, which costs money. "
-        "If ESPN has no such league, its feed will say so after the first sync."
+        "If ESPN has no such league, the first sync removes it and says so."
     )
 
     slug = forms.CharField(
-        max_length=64, help_text="ESPN's name for the league, such as eng.1 or fifa.world."
+        max_length=64,
+        validators=Competition._meta.get_field("slug").validators[:1],
+        help_text="ESPN's name for the league, such as eng.1 or fifa.world.",
     )
     window_hours = forms.FloatField(
-        required=False, help_text="Models are asked when a match is this close. 24 by default."
+        required=False,
+        validators=Competition._meta.get_field("window_hours").validators,
+        help_text="Models are asked when a match is this close. 24 by default.",
     )
 
     def perform(self) -> Done:

@@ -4,7 +4,6 @@ from typing import Any
 
 from brier_cup.core.commands import CupCommand
 from brier_cup.fixtures_app import competitions, sync
-from brier_cup.fixtures_app.models import Competition
 
 
 def month(text: str) -> str:
@@ -31,9 +30,5 @@ class Command(CupCommand):
             competitions.unfollow(league)
             self.say(f"No longer following {league}. Its record stays.")
             return
-        is_new = not Competition.objects.filter(slug=league).exists()
         competition = competitions.follow(league, window_hours=options["window"])
-        report = sync.sweep(competition, options["months"], self.say)
-        if is_new and report.problems and not competition.fixtures.exists():
-            competitions.drop_if_unknown(competition)
-        self.finish([report])
+        self.finish([sync.sweep(competition, options["months"], self.say)])
