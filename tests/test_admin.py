@@ -22,6 +22,7 @@ from brier_cup.audit.models import Timestamp
 from brier_cup.audit.sealing import seal_new
 from brier_cup.backoffice import dashboard, health
 from brier_cup.bots import registry
+from brier_cup.config import tasks
 from brier_cup.config.tasks import SCHEDULE
 from brier_cup.core import jobs
 from brier_cup.core.db import database_now
@@ -325,6 +326,28 @@ def test_a_bad_follow_is_a_form_error(admin_client, slug, window):
     assert not Competition.objects.filter(following=True)
 
 
+def test_the_first_sync_removes_a_mistyped_league_and_says_so(admin_client, woken, espn, client):
+    admin_client.post(url(Competition, "add"), {"slug": "EGN.1"})
+    assert espn.requests == []
+    tasks.sync_fixtures(woken[0][1])
+    assert "egn.1" not in client.get("/api/competitions").text
+    for page in (url(Competition, "changelist"), "/admin/"):
+        assert "ESPN has no league 'egn.1'" in text(admin_client.get(page))
+    assert "egn.1" not in text(staff().get(url(Competition, "changelist")))
+
+
+def test_matches_open_on_what_is_near_now(admin_client):
+    def listed(**query):
+        return list(admin_client.get(url(Fixture, "changelist"), query).context["cl"].result_list)
+
+    furthest, far = (cup.see(in_hours(hours), id=str(hours)) for hours in (900, 200))
+    assert listed() == [far]
+    soon, past = cup.see(in_hours(2), id="2"), finished()
+    assert listed() == listed(competition__id__exact=past.competition_id) == [soon, past]
+    assert listed(when="ahead") == [soon, far, furthest]
+    assert listed(when="all") == listed(q="ayle") == [furthest, far, soon, past]
+
+
 def test_only_an_empty_competition_can_be_deleted(admin_client):
     used, mistyped = cup.see(in_hours(2)).competition, competitions.follow("egn.1")
     Competition.objects.update(following=False)
@@ -602,6 +625,7 @@ def test_an_unknown_id_is_a_404(admin_client):
     ("model", "name", "value"),
     [
         (Fixture, "result", "nonsense"),
+        (Fixture, "when", "nonsense"),
         (Fixture, "competition__id__exact", "x"),
         (Fixture, "kickoff__gte", "soon"),
         (Fixture, "stage__regex", "("),

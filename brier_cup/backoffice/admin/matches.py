@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import admin
@@ -14,6 +16,41 @@ from brier_cup.backoffice.forms.operation import Done
 from brier_cup.backoffice.forms.results import Correct, Void
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.settlement.models import Result
+
+SOON, NEXT_SHOWN = timedelta(days=2), 10
+
+
+class WhenFilter(admin.SimpleListFilter):
+    """Unless something is being looked for, the list starts at the next few matches."""
+
+    title = parameter_name = "when"
+
+    def __init__(self, request: HttpRequest, *args: Any) -> None:
+        super().__init__(request, *args)
+        asked = {name for name, value in request.GET.items() if value}
+        browsing = asked <= {"p", "o", "competition__id__exact"}
+        self.chosen = self.value() or ("now" if browsing else "all")
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("now", "Now and earlier"), ("ahead", "To come"), ("all", "All")]
+
+    def choices(self, changelist: Any) -> Iterator[Any]:
+        for value, label in self.lookup_choices:
+            link = changelist.get_query_string({"when": value})
+            yield {"selected": value == self.chosen, "query_string": link, "display": label}
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        now = timezone.now()
+        if self.chosen == "all":
+            return queryset
+        if self.chosen == "ahead":
+            return queryset.filter(kickoff__gt=now)
+        if self.chosen != "now":
+            raise IncorrectLookupParameters
+        kickoffs = queryset.order_by("kickoff").values_list("kickoff", flat=True)
+        soon = kickoffs.filter(kickoff__range=(now, now + SOON))[:NEXT_SHOWN]
+        # The very first is there for a season that has yet to begin.
+        return queryset.filter(kickoff__lte=max([now, *soon, *kickoffs[:1]]))
 
 
 class ResultFilter(admin.SimpleListFilter):
@@ -50,9 +87,8 @@ class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
     operations = (Correct, Void, MoveLock)
 
     list_display = ("__str__", "competition", "kickoff", "status", "result")
-    list_filter = (ResultFilter, "competition", "status", "kickoff")
+    list_filter = (ResultFilter, "competition", WhenFilter, "status", "kickoff")
     search_fields = ("home__name", "away__name", "external_id", "stage")
-    ordering = ("-kickoff",)
     fields = (
         *("competition", "external_id", "stage", "kickoff", "market", "status"),
         *("score_in_source", "result", "question"),
@@ -60,6 +96,9 @@ class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Fixture]:
         return rulings.matches().select_related("competition", "home", "away")
+
+    def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
+        return ("kickoff",) if request.GET.get("when") == "ahead" else ("-kickoff",)
 
     def subject_context(self, request: HttpRequest, subject: Any) -> dict[str, Any]:
         history = Result.objects.filter(question__fixture=subject).select_related("question")
