@@ -5,6 +5,7 @@ from pathlib import Path
 
 from django.contrib.auth.models import Permission, User
 
+from brier_cup.backoffice.models import SentForm
 from brier_cup.bots import registry
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Lab, ModelCall
@@ -36,6 +37,7 @@ def build(folder=Path()):
     call_with(AWKWARD)
     User.objects.create_user("ann").user_permissions.add(Permission.objects.get(codename="add_lab"))
     _, token = registry.add("owl")
+    SentForm.objects.create(key="sent", salt="salt", location="/admin/")
     last_id = Lab.objects.create(name="Gone").pk
     Lab.objects.filter(pk=last_id).delete()
     for slug in CHAINS:

@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError
 from django.db import connection
 
+from brier_cup.backoffice.models import SentForm
 from brier_cup.bots import registry
 from brier_cup.core import copiers, triggers
 from brier_cup.forecasts.models import Lab, ModelCall
@@ -51,6 +52,7 @@ def test_the_record_arrives_intact_and_goes_on(install, sole_db, tmp_path):
     )
     assert User.objects.get().has_perm("forecasts.add_lab")
     assert registry.holder_of(token)
+    assert SentForm.objects.get().location == "/admin/"
     assert Lab.objects.create(name="New").pk == last_id + 1
 
     run("correct_result", LEAGUE, "1", "--void", "--reason", "Afterwards")
