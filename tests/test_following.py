@@ -18,7 +18,9 @@ from brier_cup.leaderboard.pages.in_play import InPlay
 from brier_cup.markets.lines import record_line
 from brier_cup.settlement.archive.football_data import fetching, quotes
 from tests.cup import KICKOFF, LEAGUE, MATCH, match, model, play, see
+from tests.fakes import completion
 from tests.helpers import in_hours, run, words
+from tests.test_bots import Player, item
 from tests.test_pages import sheet
 
 PHONE = {"width": 360, "height": 700}
@@ -35,7 +37,7 @@ FORECASTS = """kickoff,home,away,entrant,p_home,p_draw,p_away
 2024-08-24T14:00Z,Cowes,Atlético Ayle,Owl,0.6,0.2,0.2
 2024-08-24T16:30Z,Brill,Deal,Owl,0.1,0.1,0.8
 2024-08-17T14:00Z,Atlético Ayle,Brill,Wren,0.4,0.3,0.3
-2024-08-24T16:30Z,Brill,Deal,Wren,0.8,0.1,0.1
+2024-08-24T16:30Z,Brill,Deal,Wren,0.8,0.1,0.09
 """
 
 
@@ -112,6 +114,13 @@ def test_codes_are_shown_as_names(league, client):
             assert expected in shown
         assert not re.search("AvgC|E0", shown)
     assert "No forecast was imported" in shown
+    assert "Average closing odds" in words(client.get("/bankroll/"))
+
+
+def test_an_imported_forecast_says_that_it_was_rescaled(league, client):
+    fixture = Fixture.objects.get(home__name="Brill")
+    shown = words(client.get(f"/matches/epl/{fixture.external_id}/"))
+    assert re.findall(r"Rescaled from a sum of ([\d.]+)", shown) == ["0.99"]
 
 
 def test_every_division_and_set_of_columns_has_a_name():
@@ -134,6 +143,23 @@ def test_after_a_postponement_only_the_standing_forecast_counts(openrouter):
     see(KICKOFF, "POSTPONED"), see(in_hours(20)), predict()
     states = [(each["counted"], each["revised"], each["late"]) for each in match()["forecasts"]]
     assert states == [(False, True, False), (True, False, False)]
+
+
+def test_a_rescaled_forecast_says_so_whoever_made_it(openrouter, client):
+    said = '{"home": 0.5, "draw": 0.3, "away": 0.21}'
+    openrouter.usual = lambda body: completion(said, model=body["model"])
+    model()
+    fixture = see(KICKOFF, home="Home 1")
+    Player("short").results(item(fixture, {"home": 0.33, "draw": 0.33, "away": 0.33}))
+    Player("exact").results(item(fixture, {"home": 0.1 + 0.2, "draw": 0.3, "away": 0.4}))
+    play(score=None)
+
+    sums = re.findall(r"Rescaled from a sum of ([\d.]+)", words(client.get(MATCH)))
+    assert sorted(sums) == ["0.99", "1.01", "1.01"]  # the model's in-play forecast too
+    assert [each["rescaled_from"] for each in match()["forecasts"]] == [1.01, None, 0.99]
+    table = sheet(client, f"{MATCH}?csv=forecasts")
+    stated = {row["entrant"]: row["rescaled_from"] for row in table if row["rescaled_from"]}
+    assert stated == {"acme/one": "1.01", "bot/short": "0.99"}
 
 
 def test_a_match_without_forecasts_says_why(openrouter, client):

@@ -131,6 +131,15 @@ def test_outcomes_are_matched_by_label_in_any_case_and_order():
     assert read.stated.probabilities == {"first": Decimal("0.8"), "second": Decimal("0.2")}
 
 
+def test_a_rescaled_answer_says_so(openrouter, client):
+    openrouter.usual = saying(json.dumps(WHOLE | {"probabilities": {"Yes": 0.4, "No": 0.59}}))
+    cup.model()
+    brief = pose()
+    run("predict")
+    assert "Rescaled from a sum of 0.99" in words(client.get(address(brief)))
+    assert table(client, address(brief), "forecasts")[0]["rescaled_from"] == "0.99"
+
+
 # The pool
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from brier_cup.core.errors import Refused
 from brier_cup.core.text import storable
-from brier_cup.forecasts.answers import LONGEST_RATIONALE, Stated
+from brier_cup.forecasts.answers import LONGEST_RATIONALE, Stated, sum_if_rescaled
 from brier_cup.maths.probabilities import EVERY_OUTCOME, OUTCOMES, normalise
 
 LONGEST_CAUSE = 300
@@ -40,7 +40,8 @@ def stated(item: dict[str, Any], market: str) -> Stated:
     if item.get("market") not in (None, market):
         raise _malformed(f"this question's market is {market}")
     try:
-        probabilities = normalise(_numbers(item, OUTCOMES[market]), OUTCOMES[market])
+        numbers = _numbers(item, OUTCOMES[market])
+        probabilities = normalise(numbers, OUTCOMES[market])
     except ValueError as error:
         raise _malformed(str(error)) from None
     rationale = "" if item.get("rationale") is None else item["rationale"]
@@ -48,7 +49,8 @@ def stated(item: dict[str, Any], market: str) -> Stated:
         raise _malformed("`rationale` must be text")
     if len(rationale) > LONGEST_RATIONALE:
         raise _malformed(f"`rationale` is over the limit of {LONGEST_RATIONALE:,} characters")
-    return Stated(probabilities, storable(rationale.strip()), market)
+    total = sum_if_rescaled(numbers, OUTCOMES[market])
+    return Stated(probabilities, storable(rationale.strip()), market, total)
 
 
 def _numbers(item: dict[str, Any], outcomes: tuple[str, ...]) -> dict[str, Decimal]:

@@ -62,7 +62,14 @@ def nearest(fixtures: QuerySet[Fixture], count: int) -> QuerySet[Fixture]:
 
 def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionRecord]) -> list[Row]:
     """Those that `records` hold, so none that is hidden or was stored since. By entrant."""
-    columns = "pk", "entrant", "rationale", "call", Cast("supplied_at", TextField())
+    columns = (
+        "pk",
+        "entrant",
+        "rationale",
+        "rescaled_from",
+        "call",
+        Cast("supplied_at", TextField()),
+    )
     stored = {row[0]: row for row in forecasts.values_list(*columns)}
     entrants = {
         each.pk: (each.slug, each.name, each.kind, each.sees)
@@ -83,7 +90,7 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
         for entry in question.entries:
             if entry.id not in stored:
                 continue
-            pk, entrant, rationale, call, supplied_at = stored[entry.id]
+            pk, entrant, rationale, rescaled_from, call, supplied_at = stored[entry.id]
             slug, name, kind, sees = entrants[entrant]
             chances = floats(entry.probabilities)
             in_time = pk in outcomes or question.in_time(entry)
@@ -97,6 +104,7 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
                     "sees": sees,
                     "market": entry.market,
                     "probabilities": chances,
+                    "rescaled_from": rescaled_from,
                     "rationale": rationale,
                     "made_at": entry.made_at,
                     "supplied_time": supplied_at is not None,

@@ -8,7 +8,13 @@ from decimal import Decimal
 from typing import Any
 
 from brier_cup.core.text import storable
-from brier_cup.forecasts.answers import LONGEST_RATIONALE, Malformed, Stated, objects_in
+from brier_cup.forecasts.answers import (
+    LONGEST_RATIONALE,
+    Malformed,
+    Stated,
+    objects_in,
+    sum_if_rescaled,
+)
 from brier_cup.maths.probabilities import market_of, normalise
 from brier_cup.zero.models import Brief
 
@@ -62,7 +68,8 @@ def _considered(answer: dict[str, Any], named: Mapping[str, str]) -> Considered:
     }
     by_label = normalise(numbers, list(named.values()))
     chances = {place: by_label[label] for place, label in named.items()}
-    stated = Stated(chances, _text(answer.get("rationale")), market_of(list(named)))
+    total = sum_if_rescaled(numbers, list(by_label))
+    stated = Stated(chances, _text(answer.get("rationale")), market_of(list(named)), total)
     return Considered(restatement, assumptions[:MOST_ASSUMPTIONS], stated)
 
 

@@ -35,6 +35,7 @@ class InPlay:
                 "draw": None,
                 **floats(each.chances),
                 "rationale": each.rationale,
+                "rescaled_from": each.rescaled_from,
                 "call": each.call_id,
             }
             for each in forecasts.select_related("moment", "entrant").order_by("moment", "entrant")

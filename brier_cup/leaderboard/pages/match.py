@@ -68,7 +68,7 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
             "brier": market and market.brier,
         }
         flat.insert(0, {**line, **line["probabilities"], **about, "odds": None})
-    columns = later(FORECAST_COLUMNS, [*marks.COLUMNS, "replayed_at"])
+    columns = later(FORECAST_COLUMNS, [*marks.COLUMNS, "replayed_at", "rescaled_from"])
     tables: dict[str, Table] = {
         "forecasts": (columns, map(marks.flat, flat + missing)),
         "in-play": (in_play.COLUMNS, play.rows),

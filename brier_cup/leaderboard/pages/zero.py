@@ -24,7 +24,7 @@ QUESTION_COLUMNS = [
 FORECAST_COLUMNS = [
     *("entrant", "name", "kind", "sees", "made_at", "counted", "outcome", "probability", "brier"),
     *("weight", "track_n", "track_error", "restatement", "assumptions", "rationale"),
-    "supplied_times",
+    *("supplied_times", "rescaled_from"),
 ]
 
 

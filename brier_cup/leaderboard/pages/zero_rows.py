@@ -138,6 +138,7 @@ class Board:
                     "restatement": restated and restated.text,
                     "assumptions": restated.assumptions if restated else [],
                     "rationale": each.rationale,
+                    "rescaled_from": each.rescaled_from,
                     "call": each.call_id,
                     "supplied_times": self.record.supplied_times,
                 }

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from brier_cup.core.text import storable
 from brier_cup.fixtures_app.names import Alias, name_key
+from brier_cup.forecasts.answers import sum_if_rescaled
 from brier_cup.maths.field import BASELINE_LABS, BASELINE_PREFIX
 from brier_cup.maths.odds import check_odds
 from brier_cup.maths.probabilities import ADVANCE, DRAW, OUTCOMES, REGULATION, normalise
@@ -65,6 +66,7 @@ class ForecastRow:
     time_known: bool
     """Whether `made_at` has a time of day."""
     rationale: str = ""
+    rescaled_from: float | None = None
 
 
 def read_aliases(path: Path) -> Iterator[Alias]:
@@ -143,11 +145,11 @@ def _forecast(row: Row, times: Times) -> ForecastRow:
     market = cells.optional_text(row, "market").lower() or REGULATION
     if market not in OUTCOMES:
         raise cells.bad_cell(row, "market", f"is neither {REGULATION} nor {ADVANCE}")
-    probabilities = _probabilities(row, market)
+    chances, total = _probabilities(row, market)
     undated = cells.is_blank(row, "created_at")
     made_at, time_known = (None, False) if undated else times.day_or_moment(row, "created_at")
     rationale = "" if cells.is_blank(row, "rationale") else storable(row["rationale"])
-    return ForecastRow(match, entrant, lab, market, probabilities, made_at, time_known, rationale)
+    return ForecastRow(match, entrant, lab, market, chances, made_at, time_known, rationale, total)
 
 
 def _listing(row: Row, times: Times) -> Listing:
@@ -155,7 +157,7 @@ def _listing(row: Row, times: Times) -> Listing:
     return Listing(row.place, kickoff, time_known, cells.text(row, "home"), cells.text(row, "away"))
 
 
-def _probabilities(row: Row, market: str) -> dict[str, Decimal]:
+def _probabilities(row: Row, market: str) -> tuple[dict[str, Decimal], float | None]:
     stated = {
         outcome: cells.number(row, f"p_{outcome}", percent=True)
         for outcome in OUTCOMES[REGULATION]
@@ -164,6 +166,6 @@ def _probabilities(row: Row, market: str) -> dict[str, Decimal]:
     if market == ADVANCE and stated.get(DRAW):
         raise cells.bad_cell(row, "p_draw", f"must be empty: an {ADVANCE} forecast has no draw")
     try:
-        return normalise(stated, OUTCOMES[market])
+        return normalise(stated, OUTCOMES[market]), sum_if_rescaled(stated, OUTCOMES[market])
     except ValueError as error:
         raise row.place.refusal(f"{error}.") from None

@@ -184,6 +184,7 @@ def store_forecasts(
                         market=row.market,
                         probabilities=exact(row.probabilities),
                         rationale=row.rationale[:LONGEST_RATIONALE],
+                        rescaled_from=row.rescaled_from,
                         supplied_at=made_at,
                     )
 

@@ -38,6 +38,8 @@ class MatchForecast(Shape):
     sees: Sees
     market: Market
     probabilities: dict[str, float]
+    rescaled_from: float | None
+    """What the probabilities summed to as stated, if that was not 1."""
     rationale: str
     made_at: datetime
     supplied_time: bool
