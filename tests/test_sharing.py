@@ -14,6 +14,7 @@ from django.test.utils import CaptureQueriesContext
 from PIL import Image, ImageFont
 from playwright.sync_api import expect
 
+from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.fixtures_app.models import Team
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import drawing, news, verdicts
@@ -21,7 +22,6 @@ from brier_cup.leaderboard.sharing.previews import Figure, Preview
 from brier_cup.settlement.models import Result
 from tests import test_archive as archive
 from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
-from tests.fakes import FakeEndpoint
 from tests.helpers import run, words
 from tests.test_bots import Player, item
 from tests.test_cautions import import_season
@@ -65,7 +65,7 @@ def test_the_feed_tells_results_and_upsets_newest_first(client):
 
     upset, result = entries(client)
     assert (upset["title"], upset["category"]) == ("Upset: Cole 0–2 Brill", "upset")
-    assert "The market gave a win for Brill 9%." in upset["summary"]
+    assert "The market had 9% on a win for Brill." in upset["summary"]
     assert (result["title"], result["category"]) == ("Ayle 1–0 Brill", "result")
     assert "The best forecast was by one: 50% on a win for Ayle." in result["summary"]
     assert result["link"] == f"http://testserver{MATCH}"
@@ -286,10 +286,8 @@ def test_the_snippet_shows_the_leaderboard_on_another_site(visit):
     page = visit("/")
     page.get_by_role("link", name="Share").click()
     snippet = page.locator(".snippet").inner_text()
-    with FakeEndpoint() as elsewhere:
-        page.route(
-            f"{elsewhere.url}/", lambda route: route.fulfill(body=snippet, content_type="text/html")
-        )
+    theirs = Response(snippet.encode(), headers={"Content-Type": "text/html"})
+    with LoopbackServer(lambda _: theirs) as elsewhere:
         page.goto(f"{elsewhere.url}/")
         with page.expect_popup() as opened:
             page.frame_locator("iframe").get_by_role("link", name="Acme").click()

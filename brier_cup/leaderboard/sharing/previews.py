@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from django.conf import settings
+from django.contrib.humanize.templatetags.humanize import ordinal
 
 from brier_cup.core.text import counted
 from brier_cup.leaderboard import marks
@@ -98,7 +99,7 @@ def of_entrant(scope: Scope, row: Row, *, by_lab: bool) -> Preview:
     if not row["n"]:
         text = "Nothing has been scored here yet."
         return Preview(scope.title, title, text, (), cautions(scope, [row]))
-    text = f"Ranked {row['rank']} after {counted(row['n'], 'match', 'matches')}."
+    text = f"Ranked {ordinal(row['rank'])} after {counted(row['n'], 'match', 'matches')}."
     figures = [
         Figure("Brier", fixed(row["brier"], 3), "lower wins"),
         Figure("Skill", fixed(row["skill"], 3), "sets rank"),

@@ -37,7 +37,7 @@ def _happened(match: Row, market: str) -> str | None:
 
 def _event(match: Row, market: str, outcome: str) -> str:
     if market != REGULATION:
-        return f"{match[outcome]} going through"
+        return f"{match[outcome]} winning the tie"
     return "a draw" if outcome == "draw" else f"a win for {match[outcome]}"
 
 
@@ -64,7 +64,7 @@ def story(match: Row, record: Record) -> str:
     finish = unescape(render_to_string("leaderboard/parts/finish.html", {"match": match}))
     said = [f"Played on {_day(match)}.", *finish.split()]
     if priced := _priced(match):
-        said.append(f"The market gave {priced[0]} {percent(priced[1])}.")
+        said.append(f"The market had {percent(priced[1])} on {priced[0]}.")
     scored = [each for each in match["forecasts"] if each["brier"] is not None]
     # A two-way forecast scores lower by nature, so the two kinds are not compared.
     alike = [each for each in scored if each["market"] == match["market"]] or scored
