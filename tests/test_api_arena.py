@@ -5,11 +5,12 @@ from decimal import Decimal
 import pytest
 
 from brier_cup.arena import survey
-from brier_cup.forecasts.models import ModelCall
+from brier_cup.forecasts.models import Forecast, ModelCall
 from tests import arena_scene
 from tests.arena_scene import LATE, ONE, RANDOM, TWO
 from tests.cup import model
 from tests.test_api import archive, column, refusal, state_probabilities
+from tests.test_pages import sheet
 
 pytestmark = pytest.mark.django_db
 
@@ -98,6 +99,28 @@ def test_a_market_has_its_wordings_prices_and_holders(scene, client):
     assert [each["price"] for each in found["history"]] == [0.4, 0.5, 0.6]
     assert [each["entrant"] for each in found["positions"]] == [LATE, ONE]
     assert client.get("/api/markets/105").json()["price"] is None
+    for span, prices in {"1d": [0.5, 0.6], "1m": [0.4, 0.5, 0.6]}.items():
+        found = client.get(f"/api/markets/101?range={span}").json()
+        assert [each["price"] for each in found["history"]] == prices
+
+
+def test_a_market_has_the_stated_probabilities_beside_its_price(scene, client):
+    state_probabilities(scene.rounds[0], ONE)
+    (row,) = client.get("/api/markets/102").json()["stated"]
+    assert (row["entrant"], row["probability"], row["price"]) == (ONE, 0.8, 0.5)
+    assert row["brier"] == pytest.approx(0.08)
+    (line,) = sheet(client, "/arena/markets/102/?csv=probabilities")
+    assert (line["entrant"], line["probability"], line["price"]) == (ONE, "0.8", "0.5")
+
+
+def test_a_stated_probability_on_an_open_market_has_no_score(scene, client):
+    question = survey.pose(scene.rounds[1]).questions.get(terms__market__external_id="101").question
+    chances = {"first": "0.8", "second": "0.2"}
+    Forecast.objects.create(
+        question=question, entrant=model(ONE), market="binary", probabilities=chances
+    )
+    (row,) = client.get("/api/markets/101").json()["stated"]
+    assert (row["probability"], row["brier"]) == (0.8, None)
 
 
 def test_recent_decisions_include_failures_and_lead_to_their_calls(scene, client):
@@ -134,6 +157,7 @@ def test_an_unknown_id_is_a_404(scene, client):
 def test_a_bad_parameter_is_named(scene, client):
     for path in [
         *("cohorts?page=2", "markets?page_size=201", "markets?state=x", "markets?held=maybe"),
+        *("markets/101?range=2y", "cohorts/1?statements=x", "decisions/recent?position=0"),
         *("markets?sort=x", "markets?search=%00", f"markets?search={'a' * 201}"),
         *(f"decisions/recent?limit={bad}" for bad in (0, -1, 201, "x", "nan")),
         *(f"performance-data?{bad}" for bad in ("range=2y", f"cohort={'9' * 30}", "entrant=%00")),

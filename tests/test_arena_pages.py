@@ -10,7 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from brier_cup.arena import ledger, portfolios, prompts, survey
 from brier_cup.arena.models import Agent, Completion, Valuation
 from brier_cup.forecasts import roster
-from brier_cup.forecasts.models import Forecast, ModelCall
+from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from brier_cup.leaderboard import charts
 from brier_cup.leaderboard.arena import books, cohorts, decisions, history, markets, standings
 from brier_cup.markets.models import PolyMarket, Price, Resolution
@@ -43,7 +43,7 @@ def test_the_leaderboard_compares_each_model_with_its_own_cohorts(scene):
     assert [pick(row, "rank", "entrant", "excess_return", "mean_return") for row in table] == [
         (1, ONE, 0.0525, 0.0825),
         (2, LATE, 0.02, 0.03),
-        (None, RANDOM, -0.055, -0.0025),  # it made no decision in the second
+        (None, RANDOM, -0.055, -0.005),  # it made no decision in the second
         (3, TWO, -0.0625, -0.0325),
     ]
     figures = "pnl", "realised", "unrealised", "win_rate", "stake_brier", "cost_usd", "stale"
@@ -53,6 +53,38 @@ def test_the_leaderboard_compares_each_model_with_its_own_cohorts(scene):
         (-50, 0, -50, None, None, None, True),
         (-650, -650, 0, 0, 0.04, 0.2, False),
     ]
+
+
+def test_a_model_that_never_decided_is_marked_and_counts_in_no_mean(scene, client):
+    dud = Agent.objects.create(cohort=scene.first, entrant=roster.add("dud/model", lab="Dud"))
+    address = f"/arena/cohorts/{scene.first.pk}/"
+    assert "No decision yet" in words(client.get(address))
+    arena_scene.call(dud, scene.rounds[0], error="timed out")
+    Entrant.objects.filter(slug=TWO).update(active=False)
+    assert cohorts.cohort(scene.first.pk)["mean_return"] == 0.05
+    board = {row["entrant"]: row for row in sheet(client, "/arena/?csv=leaderboard")}
+    marks = "mean_return", "decided", "failures", "retired"
+    assert pick(board["dud/model"], *marks) == ("", "0", "1", "False")
+    assert pick(board[TWO], *marks) == ("-0.0325", "2", "1", "True")
+    for each in "/arena/", address:
+        shown = words(client.get(each))
+        assert "Dud Failed: never decided" in shown
+        assert "Retired 1 failed decision" in shown
+
+
+def test_the_board_measures_luck(scene, client):
+    board = client.get("/api/leaderboard").json()["arena"]["leaderboard"]
+    luck = {row["entrant"]: pick(row["luck"], "low", "high") for row in board}
+    assert pick(luck, LATE, TWO) == ((-300, 300), (-650, 537.5))
+    assert sheet(client, "/arena/?csv=leaderboard")[1]["luck_high"] == "300.0"
+    shown = words(client.get("/arena/"))
+    assert "−$300 to +$300" in shown
+    assert "every model's P/L is within what luck alone gives" in shown
+
+    bet = arena_scene.decide(scene.agents[1][LATE], scene.rounds[0], "BET")
+    for n in range(10):
+        arena_scene.buy(bet, arena_scene.market(f"30{n}", "0.9"), 0, 1000, 300, 0.1)
+    assert "1 made more than luck usually gives" in words(client.get("/arena/"))
 
 
 def test_a_model_has_its_cohorts_and_positions_and_a_new_one_has_none(scene, client):
@@ -226,7 +258,8 @@ def test_stated_probabilities_count_questions_and_events_apart(scene, client, se
     row = next(row for row in standings.stated() if row["entrant"] == ONE)
     assert (row["n"], row["brier"]) == (2, pytest.approx(0.08))
     assert "0.080 −0.420 on 1 event" in words(client.get("/arena/"))
-    assert sheet(client, "/arena/?csv=stated")[0]["supplied_times"] == "True"
+    first = sheet(client, "/arena/?csv=stated")[0]
+    assert pick(first, "supplied_times", "official_verdict") == ("True", row["official"]["verdict"])
 
 
 def test_an_empty_arena_says_what_happens_next(db, client):
@@ -252,7 +285,7 @@ def test_every_link_works_and_outside_text_stays_text(scene, client):
             )
     assert downloads == {
         *("leaderboard", "value", "decisions", "fills", "agents", "positions", "cohorts"),
-        *("markets", "prices", "calls"),
+        *("markets", "prices", "calls", "statement"),
     }
     shown = words(pages["/arena/"])
     assert f"2 of 3 models are in profit: One {MARKUP} leads" in shown
@@ -290,6 +323,12 @@ def test_the_methodology_shows_both_prompts(db, client):
         ("decisions/?entrant=%00", 404, "Nothing here"),
         ("models/no/one/", 404, "Nothing here"),
         ("markets/999/", 404, "Nothing here"),
+        ("portfolios/0/", 404, "Nothing here"),
+        (f"portfolios/{10**30}/", 404, "Nothing here"),
+        ("portfolios/1/?position=x", 400, "parameter position"),
+        ("decisions/?decision=7", 404, "Nothing here"),
+        ("decisions/?position=7", 404, "Nothing here"),
+        ("decisions/?market=%00", 404, "Nothing here"),
         ("cohorts/0/", 404, "Nothing here"),
         (f"cohorts/{10**30}/", 404, "Nothing here"),
     ],
@@ -307,6 +346,7 @@ def test_query_counts_do_not_grow_with_the_data(scene, client):
         for address in (
             *("", "models/", f"models/{ONE}/", "cohorts/", f"cohorts/{scene.first.pk}/"),
             *("markets/", "markets/?csv=markets", "markets/101/", "decisions/", "calls/"),
+            *(f"portfolios/{scene.agents[0][ONE].pk}/", "?csv=statement"),
         ):
             with CaptureQueriesContext(connection) as queries:
                 assert client.get(f"/arena/{address}").status_code == 200

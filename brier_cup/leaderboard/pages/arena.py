@@ -231,7 +231,8 @@ def home(request: HttpRequest) -> HttpResponse:
         "keyless": roster.why_idle(),
     }
     tables["leaderboard"] = _leaderboard_table(table)
-    tables["stated"] = rows.STANDINGS_COLUMNS, map(rows.flat_standing, stated)
+    columns = later(rows.STANDINGS_COLUMNS, rows.LAST_STANDINGS_COLUMNS)
+    tables["stated"] = columns, map(rows.flat_standing, stated)
     return show(request, "home", context, tables)
 
 
