@@ -8,7 +8,7 @@ from django.contrib.humanize.templatetags.humanize import ordinal
 from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.core.text import counted
 from brier_cup.maths.cautions import ANONYMOUS, LEAK, in_doubt
-from brier_cup.maths.field import BASELINE, BOT, REPLAY
+from brier_cup.maths.field import BASELINE, BOT, REPLAY, SETUP
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.standings import Member, Standing
 from brier_cup.maths.verdict import AHEAD, BEHIND, FEWEST_FOR_A_VERDICT, UNDECIDED, Comparison
@@ -60,18 +60,19 @@ class _Contender:
             return f"{place}, but only repeats the price {self.shared}."
         if self.versus.level:
             return f"{place}, and is level with the market {self.shared}."
-        if self.leads:
-            luck = "which could be luck"
-            return f"{place}, and is {self.size} better than the market {self.shared}, {luck}."
-        link = "but" if rank == 1 else "and"
-        return f"{place}, {link} is {self.size} behind the market {self.shared}."
+        link = "and" if (rank == 1) == self.leads else "but"
+        side = "better" if self.leads else "worse"
+        luck = ", which could be luck" * (self.versus.verdict == UNDECIDED)
+        return f"{place}, {link} is {self.size} {side} than the market {self.shared}{luck}."
 
 
 def _name(member: Member, cautions: Cautions, *, by_lab: bool) -> str:
-    """A twin's name already says that it saw the price."""
+    """As the table has it. A twin's name already says that it saw the price."""
     if member.kind == REPLAY:
         weaker = ", anonymous" if ANONYMOUS in cautions.get(member.slug, ()) else ""
         return f"{member.name} (replay{weaker})"
+    if member.kind == SETUP:
+        return f"{member.name} (setup)"
     name = member.lab if by_lab else member.name
     return f"{name} (outside bot)" if member.kind == BOT else name
 
@@ -167,7 +168,7 @@ def _answer(standings: Sequence[Standing[Sized]], field: Sequence[_Contender]) -
 
     because = best.placed
     if standings[0].entrant.slug == MARKET:
-        because = f"the market leads. {because}"
+        because = f"the market {'tops the table' if best.leads else 'leads'}. {because}"
     elif best.standing.rank == 1 and best.leads:
         because = (
             f"{best.name} leads the market {best.shared}, by {best.size}, but that could be luck."
