@@ -97,6 +97,12 @@ class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Fixture]:
         return rulings.matches().select_related("competition", "home", "away")
 
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        found = super().get_changelist_instance(request)
+        if not found.query:  # hides "N total", a link to the opening view, which is not all
+            found.full_result_count = found.result_count
+        return found
+
     def get_ordering(self, request: HttpRequest) -> tuple[str, ...]:
         return ("kickoff",) if request.GET.get("when") == "ahead" else ("-kickoff",)
 
