@@ -76,7 +76,7 @@ def test_a_file_that_peeks_gets_the_leak_warning_everywhere(db, client, tmp_path
     assert (peek["cautions"], peek["vs_market"]["verdict"]) == (["likely_leak"], "ahead")
     assert "likely leak" in board["warnings"][0]
     first = sheet(client, "/?csv=standings")[0]
-    assert list(first)[-4:] == ["skipped", "supplied_times", "replay", "cautions"]
+    assert "skipped,supplied_times,replay,cautions,official_verdict" in ",".join(first)
     assert first["cautions"] == "likely_leak"
     narrow = by_entrant("standings", "cup", "--since", "2025-02-05")["Peek"]
     assert (narrow["n"], narrow["cautions"]) == (5, ["likely_leak"])
@@ -84,10 +84,9 @@ def test_a_file_that_peeks_gets_the_leak_warning_everywhere(db, client, tmp_path
 
 def test_the_answer_comes_from_those_who_are_not_in_doubt(db, client, tmp_path):
     import_season(tmp_path, 40, Peek="0.9,0.05,0.05", Dull="0.1,0.3,0.6")
-    assert (
-        "No: every entrant is behind the market by more than luck can explain. That leaves "
-        "out 1 entrant that is in doubt." in words(client.get("/"))
-    )
+    shown = words(client.get("/"))
+    assert "No: every entrant is behind the market by more than luck can explain. Dull " in shown
+    assert "That leaves out 1 entrant that is in doubt." in shown
     assert [row["name"] for row in sheet(client, "/?csv=gaps")] == ["Dull"]
 
 

@@ -2,6 +2,7 @@ import csv
 import gzip
 import re
 import time
+from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
 from html import unescape
@@ -306,9 +307,10 @@ def test_the_answer_so_far(n, field, expected):
 
 def test_a_newcomers_lucky_match_is_not_the_answer():
     field = [each for each in standings(1, "0.9", "0.99") if each.entrant.slug == "M1"]
-    found = headline([*field, *standings(40, "0.33")], by_lab=False)
-    assert found.because.endswith(
-        "M0 has the smallest gap to it, on the 40 matches that both priced."
+    field += [replace(each, rank=each.rank + 1) for each in standings(40, "0.33")]
+    assert headline(field, by_lab=False).because == (
+        "M0 ranks 3rd, but only repeats the price on the 40 matches that both priced. "
+        "That leaves out 1 entrant with under 30 priced matches."
     )
 
 

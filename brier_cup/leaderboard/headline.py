@@ -125,11 +125,16 @@ def headline(
     return Headline(f"{answer}, in this range", f"{found.because} The range is {period}.")
 
 
+def _best(field: Sequence[_Contender]) -> _Contender:
+    """A newcomer's lucky first match should not be the story."""
+    return next((each for each in field if each.versus.n >= FEWEST_FOR_A_VERDICT), field[0])
+
+
 def _left_out(
     standings: Sequence[Standing[Sized]], field: Sequence[_Contender], doubted: int
 ) -> str:
     """The rows of the table that would otherwise seem to contradict the answer."""
-    best, verdicts = field[0].standing, {each.versus.verdict for each in field}
+    best, verdicts = _best(field).standing, {each.versus.verdict for each in field}
     # The verdicts that a row can have without telling against the answer.
     expected = {BEHIND} if verdicts == {BEHIND} else verdicts | {BEHIND, UNDECIDED}
     baselines = best.entrant.kind != BASELINE and any(
@@ -142,9 +147,11 @@ def _left_out(
         for each in standings
         if each.n and each.official and not each.official.n
     )
+    new = 0 if AHEAD in verdicts else sum(each.standing.rank < best.rank for each in field)
     parts = (
         baselines and "the baselines",
         doubted and f"{counted(doubted, 'entrant that is', 'entrants that are')} in doubt",
+        new and f"{counted(new, 'entrant')} with under {FEWEST_FOR_A_VERDICT} priced matches",
         unpriced and f"{counted(unpriced, 'entrant')} with no priced match",
     )
     return " and ".join(each for each in parts if each)
@@ -161,7 +168,7 @@ def _in_doubt(doubted: Sequence[Member], cautions: Cautions, *, by_lab: bool) ->
 def _answer(standings: Sequence[Standing[Sized]], field: Sequence[_Contender]) -> Headline:
     if ahead := [each for each in field if each.versus.verdict == AHEAD]:
         return Headline("Yes, so far", _beaten(ahead[0], others=len(ahead) - 1))
-    best = field[0]
+    best = _best(field)
     if all(each.versus.verdict == BEHIND for each in field):
         behind = "every entrant is behind the market by more than luck can explain."
         return Headline("No", f"{behind} {best.placed}")
@@ -173,7 +180,7 @@ def _answer(standings: Sequence[Standing[Sized]], field: Sequence[_Contender]) -
         because = (
             f"{best.name} leads the market {best.shared}, by {best.size}, but that could be luck."
         )
-    early = all(each.versus.n < FEWEST_FOR_A_VERDICT for each in field)
+    early = best.versus.n < FEWEST_FOR_A_VERDICT
     return Headline("Too early to say" if early else "Not yet", because)
 
 
