@@ -42,7 +42,6 @@ def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:
         "match receipt match-picture api-match": (slug, bench.match.external_id),
         "model model-picture arena-model api-model": (MODEL,),
         "lab lab-picture": (LAB,),
-        "team": (bench.match.home_id,),
         "arena-cohort api-cohort": (cohort,),
         "arena-market api-market": (market.external_id,),
         "arena-portfolio": (Agent.objects.filter(cohort=cohort).earliest("pk").pk,),
