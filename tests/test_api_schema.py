@@ -142,7 +142,7 @@ def test_every_route_has_a_short_summary_under_a_described_heading(client):
     assert {route: said for route, (said, *_) in listed.items() if not 5 < len(said) < 100} == {}
     assert {tag for _, *tags in listed.values() for tag in tags} == set(headings)
     assert headings[:4] == ["Cup", "Arena", "Bots", "Staff"]
-    assert listed["get /api/cohorts"] == ("Cohorts, newest first", "Arena")
+    assert listed["get /api/cohorts"] == ("The Arena's cohorts, newest first", "Arena")
     assert listed["get /api/matches"] == ("Matches of every competition, or of one", "Cup")
     assert listed["post /api/forecasts"] == ("Store a batch", "Bots")
     assert listed["post /api/cron/backup"] == ("Queue backup", "Scheduler")

@@ -22,6 +22,8 @@ from tests.arena_scene import LATE, MARKUP, ONE, RANDOM, TWO
 from tests.helpers import rows, run, words
 from tests.test_pages import crawl, sheet
 
+OUTSIDE = r'<script>|(src|href)="(https?:)?//(?!testserver/)| style='
+
 
 @pytest.fixture
 def scene(db):
@@ -280,9 +282,7 @@ def test_every_link_works_and_outside_text_stays_text(scene, client):
             table = csv.reader(response.content.decode("utf-8-sig").splitlines())
             assert not any(cell.startswith("=") for row in table for cell in row), address
         elif "csv=" not in address:
-            assert not re.search(r'<script>|(src|href)="(https?:)?//| style=', response.text), (
-                address
-            )
+            assert not re.search(OUTSIDE, response.text), address
     assert downloads == {
         *("leaderboard", "value", "decisions", "fills", "agents", "positions", "cohorts"),
         *("markets", "prices", "calls", "statement"),
