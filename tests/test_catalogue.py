@@ -151,13 +151,15 @@ def test_replies_that_keep_being_cut_off_are_a_warning_until_the_model_is_tuned(
     cut = completion("", model="acme/one", finish="length")
     openrouter.usual = lambda body: cut if body["model"] == "acme/one" else sensible(body)
     see(in_hours(2)), predict.predict()
-    assert troubles.current() == {}
+    lacking = {"tries_used_up:acme/one", "tries_used_up:acme/one+price"}
+    assert troubles.current().keys() == lacking
     see(in_hours(2), id="2"), predict.predict()
     [found] = diagnosis._replies()
     assert "4 of the last 4 replies from acme/one were cut off" in found.text
     assert "roster tune acme/one --max-tokens N --effort LEVEL" in found.advice
-    assert troubles.current() == {"replies_cut_off:acme/one": f"{found.text} {found.advice}"}
-    Entrant.objects.filter(slug="acme/one").update(effort="low")
+    assert troubles.current().keys() == {*lacking, "replies_cut_off:acme/one"}
+    assert troubles.current()["replies_cut_off:acme/one"] == f"{found.text} {found.advice}"
+    run("roster", "tune", "acme/one", "--effort", "low")
     assert troubles.current() == {}
 
 

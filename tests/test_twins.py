@@ -131,7 +131,10 @@ def test_the_admin_offers_each_kind_only_its_own_steps(admin_client, monkeypatch
     admin_client.post(page(blind, "twin"), {"name": "Peeker"})
     twin = blind.twins.get()
     assert (twin.name, offered(twin)) == ("Peeker", ["Retire"])
-    assert offered(blind) == ["Substitute", "Tune", "Retire"]
+    assert offered(blind) == [
+        *("Substitute", "Tune", "Change endpoint", "Retire"),
+        *("Ask again", "Correct slug", "Withdraw"),
+    ]
     admin_client.post(page(twin, "retire"), {"confirm": ""})
     assert seated() == {"acme/one"}
     for kind in ("bot", "baseline", "claim"):
