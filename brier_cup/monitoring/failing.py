@@ -65,8 +65,8 @@ def failing() -> list[Failing]:
         *still_open().values_list("question", flat=True),
     ]
     by_entrant = defaultdict(list)
-    for _, entrant, *rest in _failures(questions):
-        by_entrant[entrant].append(rest)
+    for _, entrant_id, *rest in _failures(questions):
+        by_entrant[entrant_id].append(rest)
     found = []
     for entrant in (
         Entrant.objects.filter(pk__in=by_entrant).select_related("twin_of").order_by("slug")

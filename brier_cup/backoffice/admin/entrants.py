@@ -56,8 +56,10 @@ class EntrantAdmin(OperationsAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Entrant]:
         listed = ListedModel.objects
         entrants = Entrant.objects.select_related("lab", "archive", "twin_of")
+        entrants = entrants.prefetch_related("twins", "setups")
         model = Coalesce(NullIf(OuterRef("endpoint_model"), Value("")), OuterRef("slug"))
-        return entrants.prefetch_related("twins", "setups").annotate(
+        # `has_answered` fills the cached property, which would cost a query for each row.
+        return entrants.annotate(  # type: ignore[no-redef]
             has_answered=ExpressionWrapper(Entrant.answering(), BooleanField()),
             listed=Exists(listed.filter(slug=model)),
             checked_at=Subquery(listed.order_by("-fetched_at").values("fetched_at")[:1]),

@@ -114,8 +114,8 @@ class Entrant(models.Model):
         rows, either = cls.objects.all(), models.Q()
         for whose in "pk", "twin_of":
             own = rows.filter(**{whose: models.OuterRef("pk")})
-            either |= models.Exists(own.filter(calls__outcome="answered"))
-            either |= models.Exists(own.filter(forecasts__isnull=False))
+            either |= models.Q(models.Exists(own.filter(calls__outcome="answered")))
+            either |= models.Q(models.Exists(own.filter(forecasts__isnull=False)))
         return either
 
     @cached_property
