@@ -181,7 +181,7 @@ def test_a_replay_is_cautioned_by_what_it_was_asked_and_not_by_a_flag(replay, cl
     replay("masked", f'{cutoff}\nanonymous = true\nbriefing = ["form"]', "--include-seen")
     assert by_entrant("standings", "cup")["masked"]["cautions"] == ["anonymous"]
     shown = words(client.get("/"))
-    assert "masked (replay, anonymous) leads" in shown
+    assert "masked (replay, anonymous) ranks 2nd, but is 0.327 of Brier better" in shown
     assert "That is weaker than a cutoff" in shown
 
 
