@@ -22,7 +22,7 @@ from tests.arena_scene import LATE, MARKUP, ONE, RANDOM, TWO
 from tests.helpers import rows, run, words
 from tests.test_pages import crawl, sheet
 
-OUTSIDE = r'<script>|(src|href)="(https?:)?//(?!testserver/)| style='
+OUTSIDE = r'<script>|(src|href)="(https?:)?//(?!testserver/)|<[^<>]* style='
 
 
 @pytest.fixture
