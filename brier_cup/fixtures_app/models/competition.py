@@ -34,6 +34,12 @@ class Competition(models.Model):
             "a competition keeps its slug and its kind for ever",
         ),
         Guard(
+            "family",
+            "UPDATE",
+            "NEW.family <> OLD.family",
+            "a competition keeps its family for ever",
+        ),
+        Guard(
             "delete",
             "DELETE",
             "EXISTS (SELECT 1 FROM fixtures_app_question WHERE competition_id = OLD.id)",
@@ -55,6 +61,9 @@ class Competition(models.Model):
     )
     name = models.CharField(max_length=200)
     kind = models.CharField(max_length=10, choices=Kind)
+    family = models.CharField(
+        max_length=32, db_default="soccer", default="soccer", help_text="What it asks about."
+    )
     following = models.BooleanField(default=False)
     window_hours = models.FloatField(
         default=24,
@@ -86,7 +95,8 @@ class Competition(models.Model):
     def built_in(cls, slug: str, name: str) -> "Competition":
         """The Arena's or Brier Zero's, made on first use."""
         kind = cls.Kind.DEMO if settings.DEMO_MODE else cls.Kind.LIVE
-        return cls.everything.get_or_create(slug=slug, defaults={"name": name, "kind": kind})[0]
+        defaults = {"name": name, "kind": kind, "family": "arena" if slug == cls.ARENA else "zero"}
+        return cls.everything.get_or_create(slug=slug, defaults=defaults)[0]
 
     @property
     def window(self) -> timedelta:
