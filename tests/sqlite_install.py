@@ -12,7 +12,7 @@ from brier_cup.forecasts.models import Lab, ModelCall
 from tests import arena_scene
 from tests.cup import LEAGUE
 from tests.helpers import rows, run
-from tests.test_api import play_the_cup, state_probabilities
+from tests.leaderboard.api.test_api import play_the_cup, state_probabilities
 
 AWKWARD = {"z": [1e22, -1.5e16, 1e-7, 1.0, 10**30, None], "a": 'x\t\\N "1e+16"\n é'}
 CHAINS = LEAGUE, "old", Competition.ARENA
