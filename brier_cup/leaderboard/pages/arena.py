@@ -14,8 +14,8 @@ from brier_cup.forecasts import roster
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import accounts, cohorts, decisions, history, standings, statements
 from brier_cup.leaderboard.charts import Chart, Series, bar_chart, line_chart, time_ticks
+from brier_cup.leaderboard.pages.downloads import SUPPLIED
 from brier_cup.leaderboard.pages.page import (
-    SUPPLIED,
     Table,
     is_download,
     later,
@@ -145,8 +145,11 @@ def _activity(
     def lines() -> Iterator[Row]:
         return statements.lines(accounts.agents(cohort=cohort, entrant=entrant))
 
-    tables = {"value": (VALUE_COLUMNS, points), "statement": (STATEMENT_COLUMNS, lines)}
-    tables |= feed_tables(feed)
+    tables: dict[str, Table] = {
+        "value": (VALUE_COLUMNS, points),
+        "statement": (STATEMENT_COLUMNS, lines),
+        **feed_tables(feed),
+    }
     if is_download(request):  # a download draws nothing
         return {}, tables
     found = values(most=TIMES_DRAWN)

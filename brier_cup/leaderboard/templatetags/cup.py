@@ -117,7 +117,8 @@ def link(context: template.Context, name: str, *args: object) -> str:
     """A page's address, keeping the competition, season and dates that the reader is looking at."""
     query = context["scope"].query if context.get("scope") else {}
     # A match's own scope is all seasons, and it passes on the one that the reader came with.
-    query |= {key: value for key, value in context.get("carried", {}).items() if key not in query}
+    carried = context.get("carried") or {}
+    query |= {key: value for key, value in carried.items() if key not in query}
     if name in IN_ONE_COMPETITION:
         query.pop("competition", None)
     return reverse(name, args=args) + (f"?{urlencode(query)}" if query else "")
