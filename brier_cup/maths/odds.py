@@ -1,11 +1,9 @@
 """Decimal odds, and the probabilities that they imply."""
 
-from collections.abc import Mapping
 from decimal import Decimal
 
-from brier_cup.maths.probabilities import ADVANCE, AWAY, HOME
-
-Odds = Mapping[str, Decimal]
+from brier_cup.maths.markets import MARKET_TYPES
+from brier_cup.maths.markets import Odds as Odds
 
 # A de-margined or best-price line can dip under 100%. Far outside this it is a broken line.
 LOWEST_MARGIN, HIGHEST_MARGIN = Decimal("-0.1"), Decimal("0.5")
@@ -34,18 +32,8 @@ def margin(odds: Odds) -> Decimal:
 
 
 def devig(odds: Odds, market: str) -> dict[str, Decimal]:
-    """The line's probabilities, with the margin removed in proportion: (1/d) / Σ (1/d).
-
-    For `advance` the draw is split by relative strength, which is to leave it out.
-    """
-    outcomes = (HOME, AWAY) if market == ADVANCE else odds
-    implied = {outcome: 1 / odds[outcome] for outcome in outcomes}
-    total = sum(implied.values())
-    return {outcome: share / total for outcome, share in implied.items()}
+    return MARKET_TYPES[market].fair(odds)
 
 
 def payouts(odds: Odds, market: str) -> Odds:
-    """The odds that a bet gets. Nobody quotes `advance`, so it pays fair odds."""
-    if market == ADVANCE:
-        return {outcome: 1 / chance for outcome, chance in devig(odds, market).items()}
-    return odds
+    return MARKET_TYPES[market].pays(odds)

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from itertools import zip_longest
 from operator import attrgetter
 
-from brier_cup.maths.odds import Odds, devig
-from brier_cup.maths.probabilities import ADVANCE, REGULATION, Probabilities
+from brier_cup.maths.markets import MARKET_TYPES, REGULATION, Odds
+from brier_cup.maths.probabilities import Probabilities
 
 MARKET = "market"
 """The Market's name as an entrant."""
@@ -48,11 +48,11 @@ class Quote:
 
     def prices(self, market: str) -> bool:
         """A 90-minute line knows nothing of a first leg's lead."""
-        return self.prices_advance or market != ADVANCE
+        return self.prices_advance or not MARKET_TYPES[market].second_to
 
     def probabilities(self, market: str) -> Probabilities | None:
         """The Market's forecast."""
-        return devig(self.odds, market) if self.prices(market) else None
+        return MARKET_TYPES[market].fair(self.odds) if self.prices(market) else None
 
 
 @dataclass(slots=True)  # a frozen one takes four times as long to make, and there are very many
@@ -72,7 +72,7 @@ class Ruling:
     advanced: str | None = None
 
     def settles(self, market: str) -> str | None:
-        return self.advanced if market == ADVANCE else self.outcome
+        return MARKET_TYPES[market].settled(self.outcome, self.advanced)
 
 
 def beats_lock(made_at: datetime, moves: Sequence[LockMove]) -> bool:

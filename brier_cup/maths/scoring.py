@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import fsum, log
 
-from brier_cup.maths.probabilities import ADVANCE, EVERY_OUTCOME, Chances, Probabilities
+from brier_cup.maths.markets import SECONDS
+from brier_cup.maths.probabilities import EVERY_OUTCOME, Chances, Probabilities
 from brier_cup.maths.record import MARKET, QuestionRecord, Quote
 
 PRIOR_MATCHES = 10
@@ -111,7 +112,9 @@ def score_question(question: QuestionRecord) -> Iterator[Score]:
     ruling = question.ruling
     if ruling is None:
         return
-    own = ADVANCE if ruling.advanced and not question.archived else question.market
+    own = question.market
+    if ruling.advanced and not question.archived:
+        own = SECONDS.get(own, own)
     line = question.locked_line()
     markets = {own, question.market, *(entry.market for entry in question.entries)}
     fair = {market: line.probabilities(market) if line else None for market in markets}
