@@ -11,10 +11,22 @@ from hypothesis import settings as hypothesis_settings
 
 import brier_cup.config.celery  # noqa: F401
 from brier_cup.core import triggers
-from tests import resetting
-from tests.fakes import FakeEspn, FakeOpenRouter
+from tests.support import resetting
+from tests.support.fakes import FakeEspn, FakeOpenRouter
 
-pytest_plugins = ["tests.browser"]
+pytest_plugins = [
+    "tests.support.admin",
+    "tests.support.alerts",
+    "tests.support.api",
+    "tests.support.authority",
+    "tests.support.browser",
+    "tests.support.endpoints",
+    "tests.support.football_data",
+    "tests.support.polymarket",
+    "tests.support.proofs",
+    "tests.support.replay_scene",
+    "tests.support.stopped_clock",
+]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -8,11 +8,10 @@ import pytest
 from brier_cup.arena import portfolios
 from brier_cup.arena.models import Agent, Position, Trade
 from brier_cup.leaderboard.arena import accounts, statements
-from tests import arena_scene
-from tests.arena_scene import LATE, ONE, TWO
-from tests.helpers import words
-from tests.leaderboard.test_arena_pages import pick
-from tests.leaderboard.test_pages import sheet
+from tests.support import arena_scene
+from tests.support.arena_scene import LATE, ONE, TWO
+from tests.support.helpers import words
+from tests.support.pages import pick, sheet
 
 pytestmark = pytest.mark.django_db
 

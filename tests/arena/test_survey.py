@@ -2,8 +2,8 @@ from decimal import Decimal
 
 from brier_cup.arena import survey
 from brier_cup.markets.models import Line, PolyMarket
-from tests import arena_scene
-from tests.helpers import in_hours
+from tests.support import arena_scene
+from tests.support.helpers import in_hours
 
 
 def test_a_survey_posed_late_asks_only_what_is_still_open_at_todays_price(db):

@@ -18,8 +18,8 @@ from brier_cup.core import triggers
 from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Lock
 from brier_cup.forecasts.models import Forecast
-from tests.cup import KICKOFF, LEAGUE, forecast, see
-from tests.helpers import in_hours
+from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.helpers import in_hours
 
 ADDRESS = f"/record/{LEAGUE}.zip"
 EVEN = 0.4, 0.3, 0.3

@@ -1,6 +1,5 @@
 """Seals and timestamps, on a real database and with a real authority."""
 
-# ruff: noqa: F811
 import subprocess
 import threading
 from base64 import b64decode
@@ -39,10 +38,9 @@ from brier_cup.markets.models import TxFixture
 from brier_cup.sealed import format
 from brier_cup.sealed.verify import verify
 from brier_cup.settlement.loading import load_questions
-from tests import arena_scene, zero_scene
-from tests.authority import authority  # noqa: F401
-from tests.cup import KICKOFF, forecast, see
-from tests.helpers import in_hours, run
+from tests.support import arena_scene, zero_scene
+from tests.support.cup import KICKOFF, forecast, see
+from tests.support.helpers import in_hours, run
 
 pytestmark = pytest.mark.django_db
 

@@ -16,9 +16,10 @@ from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Prompt
 from brier_cup.forecasts.predict import predict
 from brier_cup.markets.models import PolyMarket
 from brier_cup.sealed import format
-from tests import arena_scene
-from tests.cup import KICKOFF, LEAGUE, forecast, model, play, see
-from tests.helpers import in_hours, rows, run
+from tests.support import arena_scene
+from tests.support.cup import KICKOFF, LEAGUE, forecast, model, play, see
+from tests.support.exports import contents
+from tests.support.helpers import in_hours, rows, run
 
 pytestmark = pytest.mark.django_db
 
@@ -28,10 +29,6 @@ EVEN = 0.4, 0.3, 0.3
 def exported(folder, slug=LEAGUE):
     run("export_record", slug, folder)
     return contents(folder)
-
-
-def contents(folder):
-    return {each.name: each.read_bytes() for each in folder.iterdir() if each.is_file()}
 
 
 def lines(files, kind):

@@ -1,7 +1,5 @@
 """An operator's slips, in a real browser."""
 
-# ruff: noqa: F811
-
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -14,9 +12,11 @@ from brier_cup.bots import registry
 from brier_cup.config import tasks
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.settlement.models import Result
-from tests import cup
-from tests.backoffice.test_admin import finished, woken  # noqa: F401
-from tests.helpers import in_hours
+from tests.support import cup
+from tests.support.admin import finished
+from tests.support.helpers import in_hours
+
+pytestmark = pytest.mark.usefixtures("woken")
 
 
 @pytest.fixture

@@ -1,7 +1,5 @@
 """Every admin form, sent twice as a browser would."""
 
-# ruff: noqa: F811
-
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -26,14 +24,13 @@ from brier_cup.fixtures_app.models import Competition, Team
 from brier_cup.forecasts import catalogue, roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant
-from tests import zero_scene
-from tests.backoffice.test_admin import populate, staff, text, url, woken  # noqa: F401
-from tests.backoffice.test_permissions import admin_pages, everything
-from tests.bots.test_bots import stored_anywhere
-from tests.forecasts.test_successors import listed
-from tests.helpers import in_hours
+from tests.support import zero_scene
+from tests.support.admin import admin_pages, everything, populate, staff, text, url
+from tests.support.bots import stored_anywhere
+from tests.support.catalogue import listed
+from tests.support.helpers import in_hours
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
 
 MARKED = re.compile(rf'name="{once.MARK}" value="(\w+)"')
 

@@ -1,14 +1,9 @@
 """Every route and admin step, found from the URLs, tried by staff who lack the permission."""
 
-# ruff: noqa: F811
-
-import re
-
 import pytest
-from django.apps import apps
 from django.contrib import admin
 from django.contrib.auth.models import Permission
-from django.urls import URLResolver, get_resolver, reverse
+from django.urls import reverse
 
 from brier_cup.bots import registry
 from brier_cup.bots.models import Bot
@@ -16,45 +11,16 @@ from brier_cup.forecasts import roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard.api.base import PublicView
-from tests.backoffice.test_admin import populate, staff, text, url, woken  # noqa: F401
+from tests.support.admin import admin_pages, everything, populate, routes, staff, text, url
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
 
-ANY_STAFF = {"index", "login", "logout", "password_change", "password_change_done", "jsi18n"}
 API = {
     "api-predict": {"add_jobrun"},
     "api-logs": {"view_jobrun"},
     "api-costs": {"view_modelcall"},
     "api-stats": {"view_jobrun", "view_modelcall", "view_competition"},
 }
-
-
-def routes(patterns=None, prefix=""):
-    for each in get_resolver().url_patterns if patterns is None else patterns:
-        if isinstance(each, URLResolver):
-            yield from routes(each.url_patterns, prefix + str(each.pattern))
-        else:
-            yield prefix + str(each.pattern), each
-
-
-def admin_pages():
-    """Each with a real row's id, so that a 404 cannot pass for a refusal."""
-    latest = {
-        f"admin/{model._meta.app_label}/{model._meta.model_name}/": model.objects.latest("pk").pk
-        for model in admin.site._registry
-    }
-    for path, route in routes():
-        if not path.startswith("admin/") or not route.name or route.name in ANY_STAFF:
-            continue
-        if route.name in ("app_list", "autocomplete", "view_on_site"):
-            continue  # Django's own, which show only what their lists would
-        pk = next((pk for start, pk in latest.items() if path.startswith(start)), None)
-        yield route.name, "/" + re.sub("<.*?>", str(pk), path)
-
-
-def everything():
-    ours = (each for each in apps.get_models() if each._meta.app_label not in ("sessions", "axes"))
-    return {model: list(model._base_manager.order_by("pk").values_list()) for model in ours}
 
 
 def all_but(*lacking):

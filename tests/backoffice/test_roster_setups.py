@@ -10,11 +10,11 @@ from brier_cup.forecasts import catalogue, roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant, RosterChange, Setup
 from brier_cup.forecasts.predict import predict
-from tests import cup
-from tests.backoffice.test_admin import call, listing, staff, text, url, woken  # noqa: F401
-from tests.helpers import in_hours, rows, run
+from tests.support import cup
+from tests.support.admin import call, listing, staff, text, url
+from tests.support.helpers import in_hours, rows, run
 
-pytestmark = pytest.mark.django_db
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
 
 SEAT = "/admin/forecasts/entrant/setup/"
 PLAIN = 'model = "acme/one"\nknows_until = 2024-06-30\n'

@@ -11,19 +11,11 @@ from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.settlement.models import Result
 from brier_cup.zero import questions
 from brier_cup.zero.models import Brief
-from tests.backoffice.test_admin import staff, text, url, woken  # noqa: F401
-from tests.helpers import words
-from tests.zero_scene import pose
+from tests.support.admin import staff, text, url
+from tests.support.helpers import words
+from tests.support.zero_scene import FORM, YEAR, pose
 
-pytestmark = pytest.mark.django_db
-
-YEAR = datetime.now(UTC).year + 1
-FORM = {
-    "title": "Will it ship?",
-    "labels": "Yes\r\n\r\nNo\r\n",
-    "criteria": "By the release notes.",
-    "closes_at": f"{YEAR}-03-04T17:00",
-}
+pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
 
 
 @pytest.mark.parametrize(
@@ -35,7 +27,7 @@ FORM = {
         ({"claim": "70%, 0.2,.1", "labels": "A\nB\nC"}, ["0.7", "0.2", "0.1"]),
     ],
 )
-def test_posing_stores_the_question_and_wakes_the_job(admin_client, woken, fields, claimed):  # noqa: F811
+def test_posing_stores_the_question_and_wakes_the_job(admin_client, woken, fields, claimed):
     assert "Closing time (UTC)" in text(admin_client.get(url(Brief, "add")))
     assert "Posed" in text(admin_client.post(url(Brief, "add"), FORM | fields, follow=True))
     assert "already open" in text(admin_client.post(url(Brief, "add"), FORM | fields))
@@ -66,7 +58,7 @@ def test_posing_stores_the_question_and_wakes_the_job(admin_client, woken, field
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_bad_question_is_refused_and_the_typing_kept(admin_client, woken, fields, error):  # noqa: F811
+def test_a_bad_question_is_refused_and_the_typing_kept(admin_client, woken, fields, error):
     page = text(admin_client.post(url(Brief, "add"), FORM | fields))
     assert error in page
     assert "Will it ship?" in page or "By the release notes." in page

@@ -16,9 +16,9 @@ from brier_cup.forecasts.models import Entrant, Forecast, RosterChange
 from brier_cup.forecasts.predict import due_fixtures, predict
 from brier_cup.maths.elo import Elo
 from brier_cup.settlement import results
-from tests.cup import KICKOFF, LEAGUE, forecast, model, see
-from tests.fakes import event
-from tests.helpers import by_entrant, in_hours, rows, run
+from tests.support.cup import KICKOFF, LEAGUE, forecast, model, see
+from tests.support.fakes import event
+from tests.support.helpers import by_entrant, in_hours, rows, run
 
 STATISTICAL = ELO, DIXON_COLES
 

@@ -14,7 +14,7 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant
 from brier_cup.settlement import results
 from brier_cup.settlement.record import Record
-from tests.helpers import SHARED, by_entrant, capture, needs_shared, run
+from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, run
 
 pytestmark = pytest.mark.django_db
 

@@ -17,9 +17,9 @@ from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition, Lock
 from brier_cup.forecasts.models import Forecast
 from brier_cup.sealed.format import fact_hash
-from tests.bots.test_bots import Player, finish, item, pose
-from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
-from tests.helpers import eventually, in_hours, run
+from tests.support.bots import Player, finish, item, pose
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, see
+from tests.support.helpers import eventually, in_hours, run
 
 pytestmark = pytest.mark.django_db
 

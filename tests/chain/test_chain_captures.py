@@ -14,9 +14,9 @@ from brier_cup.chain.proof import parse
 from brier_cup.chain.trees import Batch, Record, as_response
 from brier_cup.chain.verify import Failure, verify_score
 from brier_cup.demo.loopback import Request
-from tests import old_program
-from tests.chain.test_chain import tamperings
-from tests.helpers import SHARED, capture, needs_shared
+from tests.support import old_program
+from tests.support.chain import tamperings
+from tests.support.helpers import SHARED, capture, needs_shared
 
 pytestmark = needs_shared
 

@@ -17,7 +17,7 @@ from brier_cup.chain.proof import Variant
 from brier_cup.chain.trees import Batch, Tree, as_response, as_v4_response
 from brier_cup.chain.verify import Failure, verify_score
 from brier_cup.demo.txline_scores import KEY, sign
-from tests.chain.test_chain import (
+from tests.support.chain import (
     AFTER_EXTRA_TIME,
     FIXTURE,
     ON_PENALTIES,
@@ -28,7 +28,7 @@ from tests.chain.test_chain import (
     places,
     record,
 )
-from tests.helpers import capture, needs_shared
+from tests.support.helpers import capture, needs_shared
 
 V1, V2 = Variant
 NETWORK = network_of("devnet", demo=True)

@@ -13,9 +13,9 @@ from brier_cup.fixtures_app import competitions
 from brier_cup.forecasts import budget, runner
 from brier_cup.forecasts.models import Forecast, ModelCall, Purpose
 from brier_cup.forecasts.predict import predict
-from tests.cup import KICKOFF, LEAGUE, model, see
-from tests.fakes import event
-from tests.helpers import in_hours
+from tests.support.cup import KICKOFF, LEAGUE, model, see
+from tests.support.fakes import event
+from tests.support.helpers import in_hours
 
 
 def test_a_job_at_its_limit_is_skipped_until_a_run_ends():

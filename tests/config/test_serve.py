@@ -9,10 +9,8 @@ import sys
 import threading
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from urllib.parse import urlsplit
 
 import pytest
-from django.db import connection
 from django.db.migrations import RunSQL
 from django.db.migrations.loader import MigrationLoader
 
@@ -32,17 +30,10 @@ from brier_cup.fixtures_app.espn.wire import Event
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.forecasts.models import Forecast, InPlayForecast
 from brier_cup.settlement import sheets
-from tests.cup import LEAGUE, model
-from tests.fakes import event
-from tests.helpers import eventually, in_hours
-from tests.processes import Site, brier_cup, environment, serving
-
-
-def suites_database():
-    name = connection.settings_dict["NAME"]
-    if connection.vendor == "sqlite":
-        return f"sqlite:///{name}"
-    return urlsplit(os.environ["TEST_DATABASE_URL"])._replace(path=f"/{name}").geturl()
+from tests.support.cup import LEAGUE, model
+from tests.support.fakes import event
+from tests.support.helpers import eventually, in_hours
+from tests.support.processes import Site, brier_cup, environment, serving, suites_database
 
 
 def test_serve_takes_a_match_from_fixture_to_leaderboard_by_itself(

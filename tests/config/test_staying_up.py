@@ -12,9 +12,8 @@ from django.db import connection, transaction
 from benchmarks.generate import generate
 from brier_cup.bots import limits, registry
 from brier_cup.bots.models import Bot
-from tests.config.test_serve import suites_database
-from tests.helpers import eventually
-from tests.processes import environment, serving
+from tests.support.helpers import eventually
+from tests.support.processes import environment, serving, suites_database
 
 TABLE = "/bankroll/?csv=ledger"
 FILE = "/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.js"

@@ -20,9 +20,9 @@ from brier_cup.core import backups, copiers, triggers
 from brier_cup.core.db import is_migrated
 from brier_cup.core.models import Claim
 from brier_cup.forecasts.models import Lab
-from tests.cup import KICKOFF, LEAGUE, forecast, see
-from tests.helpers import eventually, run
-from tests.processes import brier_cup, environment
+from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.helpers import eventually, run
+from tests.support.processes import brier_cup, environment
 
 pytestmark = pytest.mark.skipif(
     connection.vendor == "postgresql" and not shutil.which("pg_dump"), reason="needs pg_dump"

@@ -1,13 +1,12 @@
 """Each promise, tried with raw SQL on whichever database the suite is running on."""
 
 import time
-from contextlib import contextmanager
 
 import pytest
 from django.apps import apps
 from django.core import checks
 from django.core.management import CommandError
-from django.db import IntegrityError, connection, transaction
+from django.db import connection, transaction
 
 from brier_cup.arena import survey
 from brier_cup.arena.models import Completion
@@ -18,30 +17,14 @@ from brier_cup.forecasts.in_play import note_moments, predict_in_play
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import PolyMarket
 from brier_cup.settlement.models import Proof
-from tests import arena_scene, zero_scene
-from tests.authority import authority  # noqa: F401
-from tests.cup import forecast, model, see, with_setup
-from tests.helpers import in_hours, run
+from tests.support import arena_scene, zero_scene
+from tests.support.cup import forecast, model, see, with_setup
+from tests.support.helpers import in_hours, run
+from tests.support.raw_sql import insert, refused, sql
 
 FACTS = [each._meta.db_table for each in apps.get_models() if issubclass(each, Fact)]
 PAST, FUTURE = "2020-01-01 00:00:00", "2099-01-01 00:00:00"
 SURE = '{"home": "1", "draw": "0", "away": "0"}'
-
-
-def sql(statement, *params):
-    with connection.cursor() as cursor:
-        cursor.execute(statement, params or None)
-
-
-@contextmanager
-def refused(because):
-    with pytest.raises(IntegrityError, match=because), transaction.atomic():
-        yield
-
-
-def insert(table, verb="INSERT", **values):
-    marks = ", ".join(["%s"] * len(values))
-    sql(f"{verb} INTO {table} ({', '.join(values)}) VALUES ({marks})", *values.values())
 
 
 def insert_forecast(fixture, verb="INSERT", **values):
@@ -83,7 +66,7 @@ def test_a_transaction_held_open_does_not_hold_the_clock(fixture):
     assert (Forecast.objects.get().recorded_at - began).total_seconds() >= 0.04
 
 
-def test_no_fact_can_be_updated_deleted_or_replaced(openrouter, authority):  # noqa: F811
+def test_no_fact_can_be_updated_deleted_or_replaced(openrouter, authority):
     kickoff = in_hours(1)
     model("solo/one")
     see(kickoff)

@@ -11,7 +11,7 @@ import pytest
 
 from brier_cup.config.environment import stored_secret
 from brier_cup.core import housekeeping, staging
-from tests.processes import MANAGE, brier_cup, environment
+from tests.support.processes import MANAGE, brier_cup, environment
 
 RECORDING = r'INSERT INTO "django_migrations".*'
 SEEDED = "forecasts_entrant", "fixtures_app_competition", "auth_permission", "django_migrations"
@@ -27,7 +27,7 @@ def succeeds(folder, *args):
 
 
 def kill(folder, at, *args):
-    command = [sys.executable, "-m", "tests.killed", at, *args]
+    command = [sys.executable, "-m", "tests.support.killed", at, *args]
     done = subprocess.run(command, env=install(folder), cwd=folder, capture_output=True)
     assert done.returncode == -signal.SIGKILL, done.stderr
 

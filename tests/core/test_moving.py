@@ -14,11 +14,11 @@ from brier_cup.backoffice.models import SentForm
 from brier_cup.bots import registry
 from brier_cup.core import copiers, triggers
 from brier_cup.forecasts.models import Lab, ModelCall
-from tests.audit.test_sealing_export import contents
-from tests.cup import LEAGUE
-from tests.helpers import run
-from tests.processes import MANAGE, brier_cup, environment
-from tests.sqlite_install import AWKWARD, CHAINS, shown
+from tests.support.cup import LEAGUE
+from tests.support.exports import contents
+from tests.support.helpers import run
+from tests.support.processes import MANAGE, brier_cup, environment
+from tests.support.sqlite_install import AWKWARD, CHAINS, shown
 
 needs_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="needs PostgreSQL")
 
@@ -27,7 +27,9 @@ needs_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason=
 def install(tmp_path_factory):
     folder = tmp_path_factory.mktemp("install")
     env = environment(folder, PYTHONPATH=str(MANAGE.parent))
-    done = brier_cup("shell", "-c", "from tests.sqlite_install import build; build()", env=env)
+    done = brier_cup(
+        "shell", "-c", "from tests.support.sqlite_install import build; build()", env=env
+    )
     assert done.returncode == 0, done.stderr
     return folder
 

@@ -20,11 +20,9 @@ from brier_cup.core import diagnosis, host_checks, housekeeping, logs
 from brier_cup.core.jobs import logged
 from brier_cup.core.models import JobRun
 from brier_cup.core.redaction import redact
-from tests.authority import authority  # noqa: F401
-from tests.cup import KICKOFF, model, see
-from tests.helpers import in_hours, run
-from tests.processes import MANAGE, brier_cup, environment
-from tests.settlement.test_proofs import chain  # noqa: F401
+from tests.support.cup import KICKOFF, model, see
+from tests.support.helpers import in_hours, run
+from tests.support.processes import MANAGE, brier_cup, environment
 
 
 @pytest.fixture
@@ -152,7 +150,7 @@ def faults():
     return [line for line in doctor().splitlines() if line.startswith("FAIL")]
 
 
-def test_doctor_passes_a_sound_install(espn, openrouter, authority, chain, settings):  # noqa: F811
+def test_doctor_passes_a_sound_install(espn, openrouter, authority, chain, settings):
     see(KICKOFF), model()
     openrouter.catalogue, settings.DAILY_BUDGET_USD = [{"id": "acme/one"}], 0
     said = doctor()

@@ -13,7 +13,7 @@ from brier_cup.demo.espn import serve_scoreboard
 from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.demo.tsa import Authority
 from brier_cup.markets.txline.wire import MATCH_RESULT, PRICE_NAMES, milliseconds
-from tests.fakes import completion, sensible
+from tests.support.fakes import completion, sensible
 
 MODELS = ("acme/one", "brill/two")
 # The demo's past matches lend their scores and their proofs.

@@ -17,9 +17,9 @@ from brier_cup.markets.txline.wire import milliseconds
 from tests.drills import duties
 from tests.drills.clock import monday_noon_after
 from tests.drills.outside import MODELS, PROVABLE
-from tests.fakes import event
-from tests.helpers import eventually
-from tests.processes import MANAGE, Site, descendants
+from tests.support.fakes import event
+from tests.support.helpers import eventually
+from tests.support.processes import MANAGE, Site, descendants
 
 LEAGUE = "drill.1"
 # On a busy machine, jobs that came every few seconds would leave no time for the work itself.

@@ -11,11 +11,11 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.cup import LEAGUE
 from tests.drills.season import PATIENCE
-from tests.fakes import event
-from tests.helpers import eventually, in_hours
-from tests.processes import MANAGE, Site, environment
+from tests.support.cup import LEAGUE
+from tests.support.fakes import event
+from tests.support.helpers import eventually, in_hours
+from tests.support.processes import MANAGE, Site, environment
 
 pytestmark = [pytest.mark.drill, pytest.mark.quick_drill]
 

@@ -96,7 +96,7 @@ def test_the_first_migration_is_killed(season):
 
     with psycopg.connect(url, autocommit=True) as session:
         for at in ('INSERT INTO "django_migrations".*fixtures_app', "CREATE TRIGGER"):
-            assert run("tests.killed", at, "migrate", "-v0") == -signal.SIGKILL
+            assert run("tests.support.killed", at, "migrate", "-v0") == -signal.SIGKILL
             assert not session.execute(tables).fetchall()
         with ThreadPoolExecutor() as racing:  # as two web hosts would
             assert list(racing.map(lambda _: run("brier_cup", "migrate", "-v0"), "ab")) == [0, 0]

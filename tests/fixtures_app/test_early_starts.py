@@ -9,15 +9,15 @@ from brier_cup.fixtures_app import competitions, sync
 from brier_cup.fixtures_app.models import Lock
 from brier_cup.forecasts.models import Forecast
 from brier_cup.settlement.record import Record
-from tests.bots.test_bots import Player, item
-from tests.cup import LEAGUE, MATCH, counted, forecast, match, model, see, with_setup
-from tests.fakes import event
-from tests.helpers import SHARED, by_entrant, in_hours, needs_shared, run, words
-from tests.stopped_clock import at, clock  # noqa: F401
+from tests.support.bots import Player, item
+from tests.support.cup import LEAGUE, MATCH, counted, forecast, match, model, see, with_setup
+from tests.support.fakes import event
+from tests.support.helpers import SHARED, by_entrant, in_hours, needs_shared, run, words
+from tests.support.stopped_clock import at
 
 
 class Day:
-    def __init__(self, clock):  # noqa: F811
+    def __init__(self, clock):
         self.clock, self.ada = clock, Player()
 
     def poll(self, time, status="SCHEDULED", minute=0, date="17:00", **more):
@@ -54,7 +54,7 @@ class Day:
 
 
 @pytest.fixture
-def day(clock):  # noqa: F811
+def day(clock):
     return Day(clock)
 
 

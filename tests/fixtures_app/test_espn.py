@@ -10,9 +10,9 @@ from brier_cup.fixtures_app import competitions, sync
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import roster
 from brier_cup.markets.espn_lines import read_line
-from tests.cup import LEAGUE, match, see
-from tests.fakes import event
-from tests.helpers import in_hours, rows, run
+from tests.support.cup import LEAGUE, match, see
+from tests.support.fakes import event
+from tests.support.helpers import in_hours, rows, run
 
 pytestmark = pytest.mark.django_db
 

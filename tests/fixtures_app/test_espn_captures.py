@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 
 from brier_cup.forecasts import roster
-from tests.cup import LEAGUE, default_roster
-from tests.helpers import SHARED, by_entrant, capture, needs_shared, rows, run
+from tests.support.cup import LEAGUE, default_roster
+from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, rows, run
 
 pytestmark = needs_shared
 

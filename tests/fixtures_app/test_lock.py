@@ -5,8 +5,8 @@ import pytest
 from django.utils import timezone
 
 from brier_cup.markets.models import Line
-from tests.cup import LEAGUE, counted, forecast, match, see
-from tests.helpers import by_entrant, in_hours, run
+from tests.support.cup import LEAGUE, counted, forecast, match, see
+from tests.support.helpers import by_entrant, in_hours, run
 
 pytestmark = pytest.mark.django_db
 

@@ -22,8 +22,8 @@ from brier_cup.forecasts.predict import open_fixtures
 from brier_cup.maths.scoring import score_question
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.results import settle
-from tests.cup import forecast, see
-from tests.stopped_clock import NOON, at, clock  # noqa: F401
+from tests.support.cup import forecast, see
+from tests.support.stopped_clock import NOON, at
 
 SECOND, MINUTE = timedelta(seconds=1), timedelta(minutes=1)
 TRUE_START = at("12:01:20")
@@ -44,7 +44,7 @@ def truth(now):
 class MatchDay(RuleBasedStateMachine):
     """An outage is any stretch without a poll."""
 
-    def __init__(self, clock):  # noqa: F811
+    def __init__(self, clock):
         super().__init__()
         self.clock, clock.now = clock, NOON
         self.atomic = transaction.atomic()
@@ -156,7 +156,7 @@ class MatchDay(RuleBasedStateMachine):
         assert sorted(finals, key=lambda each: each.locks_at, reverse=True) == finals
 
 
-def test_no_forecast_made_after_the_true_start_ever_counts(clock):  # noqa: F811
+def test_no_forecast_made_after_the_true_start_ever_counts(clock):
     run_state_machine_as_test(
         lambda: MatchDay(clock), settings=settings(max_examples=40, stateful_step_count=10)
     )

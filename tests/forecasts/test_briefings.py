@@ -1,7 +1,5 @@
 """What `form`, `price` and `search` tell a model, and what `anonymous` keeps from it."""
 
-# ruff: noqa: F811
-
 import csv
 import re
 from collections import Counter
@@ -11,17 +9,9 @@ import pytest
 
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall
-from tests.cup import KICKOFF, LEAGUE, model, see, with_setup
-from tests.helpers import SHARED, by_entrant, in_hours, needs_shared, run
-from tests.replay_scene import (  # noqa: F401
-    FORM,
-    SEASON,
-    endpoint,
-    import_season,
-    one_at_a_time,
-    prompt_in,
-    setup_file,
-)
+from tests.support.cup import KICKOFF, LEAGUE, model, see, with_setup
+from tests.support.helpers import SHARED, by_entrant, in_hours, needs_shared, run
+from tests.support.replay_scene import FORM, SEASON, import_season, prompt_in, setup_file
 
 BRILL_V_AVALON = """\
 Table (played, points, goal difference):

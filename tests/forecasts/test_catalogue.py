@@ -10,9 +10,9 @@ from brier_cup.forecasts import catalogue, diagnosis, predict, roster
 from brier_cup.forecasts.catalogue import Catalogue, same_model
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from brier_cup.monitoring import troubles
-from tests.cup import counted, model, play, see, with_setup
-from tests.fakes import completion, sensible
-from tests.helpers import capture, in_hours, needs_shared, run
+from tests.support.cup import counted, model, play, see, with_setup
+from tests.support.fakes import completion, sensible
+from tests.support.helpers import capture, in_hours, needs_shared, run
 
 GOOD = {"home": 0.5, "draw": 0.3, "away": 0.2}
 WHOLE = {

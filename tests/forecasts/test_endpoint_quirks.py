@@ -7,11 +7,10 @@ import pytest
 from brier_cup.demo.loopback import Response
 from brier_cup.forecasts import diagnosis, endpoints, predict, roster
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
-from tests.cup import see, with_setup
-from tests.fakes import completion, sensible
-from tests.forecasts.test_endpoints import GOOD, KEY, SLUG, VARIABLE, matches, seat, stored
-from tests.forecasts.test_endpoints import server as server
-from tests.helpers import SHARED, in_hours, run
+from tests.support.cup import see, with_setup
+from tests.support.endpoints import GOOD, KEY, SLUG, VARIABLE, matches, seat, stored
+from tests.support.fakes import completion, sensible
+from tests.support.helpers import SHARED, in_hours, run
 
 CASES = SHARED.parent / "cases"
 needs_cases = pytest.mark.skipif(not CASES.is_dir(), reason="needs the cases in ../shared")

@@ -16,20 +16,13 @@ from brier_cup.forecasts import budget, catalogue, diagnosis, predict, roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant, Forecast, InPlayForecast, ModelCall
 from brier_cup.leaderboard.api import queueing
-from tests.arena.test_arena_engine import Exchange
-from tests.cup import counted, model, play, see
-from tests.fakes import FakeEndpoint, FakeOpenRouter, completion, sensible
-from tests.helpers import in_hours, rows, run, words
+from tests.support.cup import counted, model, play
+from tests.support.endpoints import GOOD, KEY, SLUG, VARIABLE, matches, seat, stored
+from tests.support.exchange import Exchange
+from tests.support.fakes import FakeEndpoint, FakeOpenRouter, completion, sensible
+from tests.support.helpers import rows, run, words
 
-SLUG, VARIABLE, KEY = "llama3.2:3b", "MODEL_KEY_HOME", "home/key-0123456789"
 NOWHERE = "http://127.0.0.1:0/v1"
-GOOD = {"home": 0.5, "draw": 0.3, "away": 0.2}
-
-
-@pytest.fixture
-def server(committed_db):
-    with FakeEndpoint() as fake:
-        yield fake
 
 
 @pytest.fixture
@@ -38,19 +31,6 @@ def keyed(server, monkeypatch):
     monkeypatch.setenv(VARIABLE, KEY)
     seat(server.base_url, "--key-env", VARIABLE)
     return server
-
-
-def seat(address, *options, slug=SLUG):
-    return run("roster", "add", slug, "--lab", f"Home of {slug}", "--base-url", address, *options)
-
-
-def matches(number):
-    for n in range(number):
-        see(in_hours(2), id=str(n + 1))
-
-
-def stored():
-    return str([*ModelCall.objects.values(), *Entrant.objects.values(), *Forecast.objects.values()])
 
 
 def test_it_plays_with_no_openrouter_key(server, settings, admin_client, monkeypatch):

@@ -4,8 +4,8 @@ import pytest
 
 from brier_cup.forecasts.in_play import note_moments, predict_in_play
 from brier_cup.forecasts.models import InPlayForecast, Moment
-from tests.cup import LEAGUE, counted, model, see
-from tests.helpers import by_entrant, in_hours, run
+from tests.support.cup import LEAGUE, counted, model, see
+from tests.support.helpers import by_entrant, in_hours, run
 
 
 @pytest.fixture

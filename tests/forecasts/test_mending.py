@@ -12,9 +12,9 @@ from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from brier_cup.monitoring import diagnosis, failing, troubles
 from brier_cup.sealed.verify import verify
-from tests.cup import LEAGUE, model, play, see, with_setup
-from tests.fakes import FakeEndpoint, completion, sensible
-from tests.helpers import by_entrant, in_hours, run, words
+from tests.support.cup import LEAGUE, model, play, see, with_setup
+from tests.support.fakes import FakeEndpoint, completion, sensible
+from tests.support.helpers import by_entrant, in_hours, run, words
 
 HOME, VARIABLE = "llama", "MODEL_KEY_HOME"
 OLD, RIGHT, TYPO = "qwen/qwen3-max", "qwen/qwen4-max", "qwen/qwen4-mxa"

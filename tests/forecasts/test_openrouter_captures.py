@@ -11,8 +11,8 @@ from brier_cup.forecasts import runner
 from brier_cup.forecasts.answers import Malformed, read_forecast
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from brier_cup.forecasts.predict import predict
-from tests.cup import default_roster, model, see
-from tests.helpers import SHARED, capture, in_hours, needs_shared, run
+from tests.support.cup import default_roster, model, see
+from tests.support.helpers import SHARED, capture, in_hours, needs_shared, run
 
 pytestmark = needs_shared
 

@@ -14,9 +14,9 @@ from brier_cup.demo.loopback import Response
 from brier_cup.forecasts import budget, predict
 from brier_cup.forecasts.answers import Malformed, read_forecast
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
-from tests.cup import counted, forecast, match, model, see
-from tests.fakes import completion, sensible
-from tests.helpers import in_hours, run
+from tests.support.cup import counted, forecast, match, model, see
+from tests.support.fakes import completion, sensible
+from tests.support.helpers import in_hours, run
 
 GOOD = '{"home": 0.5, "draw": 0.3, "away": 0.2}'
 OTHER = '{"home": 0.1, "draw": 0.1, "away": 0.8}'

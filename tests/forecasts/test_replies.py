@@ -9,7 +9,7 @@ from brier_cup.forecasts.answers import Malformed, read_forecast
 from brier_cup.forecasts.openrouter import read_reply
 from brier_cup.forecasts.thinking import without_thinking
 from brier_cup.maths.probabilities import REGULATION
-from tests.helpers import capture, needs_shared
+from tests.support.helpers import capture, needs_shared
 
 GOOD = '{"home": 0.5, "draw": 0.3, "away": 0.2}'
 DRAFT = '{"home": 0.7, "draw": 0.2, "away": 0.1}'

@@ -1,7 +1,5 @@
 """A setup's file, and what each of its keys does to a call and to the forecast."""
 
-# ruff: noqa: F811
-
 import re
 from codecs import BOM_UTF8
 from datetime import date
@@ -15,19 +13,11 @@ from brier_cup.demo.loopback import Response
 from brier_cup.forecasts.models import Entrant, Forecast, Lab, ModelCall, Setup
 from brier_cup.forecasts.predict import predict
 from brier_cup.forecasts.setups import files
-from tests.core.test_database_promises import insert, refused, sql
-from tests.cup import KICKOFF, LEAGUE, counted, model, see, with_setup
-from tests.fakes import FakeEndpoint, completion
-from tests.helpers import by_entrant, run
-from tests.replay_scene import (  # noqa: F401
-    CUTOFF,
-    endpoint,
-    one_at_a_time,
-    prompt_in,
-    saying,
-    season,
-    setup_file,
-)
+from tests.support.cup import KICKOFF, LEAGUE, counted, model, see, with_setup
+from tests.support.fakes import FakeEndpoint, completion
+from tests.support.helpers import by_entrant, run
+from tests.support.raw_sql import insert, refused, sql
+from tests.support.replay_scene import CUTOFF, prompt_in, saying, setup_file
 
 pytestmark = pytest.mark.usefixtures("one_at_a_time")
 

@@ -9,20 +9,14 @@ from brier_cup.core.management.commands.serve import serving_soon
 from brier_cup.forecasts import catalogue, lineage, roster, tuning
 from brier_cup.forecasts.lineage import Release
 from brier_cup.forecasts.models import Entrant, RosterChange
-from tests import cup
-from tests.backoffice.test_admin import call, staff, text, woken  # noqa: F401
-from tests.helpers import capture, needs_shared, rows, run
+from tests.support import cup
+from tests.support.admin import call, staff, text
+from tests.support.catalogue import listed
+from tests.support.helpers import capture, needs_shared, rows, run
+
+pytestmark = pytest.mark.usefixtures("woken")
 
 PAGE = "/admin/forecasts/entrant/successors/"
-
-
-def listed(*slugs, **fields):
-    """Oldest first."""
-    start = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
-    return [
-        {"id": slug, "name": f"Acme: {slug.upper()}", "created": start + n * 86400, **fields}
-        for n, slug in enumerate(slugs)
-    ]
 
 
 def offered(*args):

@@ -11,9 +11,9 @@ from brier_cup.forecasts import predict, roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant, Forecast, InPlayForecast, ModelCall, RosterChange
 from brier_cup.markets.lines import record_line
-from tests.cup import LEAGUE, model, play, see
-from tests.fakes import FakeEndpoint
-from tests.helpers import by_entrant, in_hours, rows, run, words
+from tests.support.cup import LEAGUE, model, play, see
+from tests.support.fakes import FakeEndpoint
+from tests.support.helpers import by_entrant, in_hours, rows, run, words
 
 TWIN = "acme/one+price"
 

@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 
 from brier_cup.forecasts.models import Entrant
 from brier_cup.markets.models import PolyMarket
-from tests import arena_scene
-from tests.arena_scene import ONE
-from tests.leaderboard.api.test_api import state_probabilities
+from tests.support import arena_scene
+from tests.support.api import state_probabilities
+from tests.support.arena_scene import ONE
 
 PHONE = {"width": 360, "height": 700}
 SIDEWAYS = """[document.documentElement, ...document.querySelectorAll(".scroll")]

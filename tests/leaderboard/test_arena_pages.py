@@ -17,10 +17,10 @@ from brier_cup.markets.models import PolyMarket, Price, Resolution
 from brier_cup.markets.polymarket import thinning
 from brier_cup.maths.probabilities import BINARY, FIRST, SECOND
 from brier_cup.settlement import sheets
-from tests import arena_scene
-from tests.arena_scene import LATE, MARKUP, ONE, RANDOM, TWO
-from tests.helpers import rows, run, words
-from tests.leaderboard.test_pages import crawl, sheet
+from tests.support import arena_scene
+from tests.support.arena_scene import LATE, MARKUP, ONE, RANDOM, TWO
+from tests.support.helpers import rows, run, words
+from tests.support.pages import crawl, pick, sheet
 
 OUTSIDE = r'<script>|(src|href)="(https?:)?//(?!testserver/)|<[^<>]* style='
 
@@ -28,10 +28,6 @@ OUTSIDE = r'<script>|(src|href)="(https?:)?//(?!testserver/)|<[^<>]* style='
 @pytest.fixture
 def scene(db):
     return arena_scene.build()
-
-
-def pick(row, *names):
-    return tuple(row[name] for name in names)
 
 
 def curve(found, slug, measure="pnl"):

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from brier_cup.forecasts import roster
-from tests.cup import KICKOFF, MATCH, model, play, see
+from tests.support.cup import KICKOFF, MATCH, model, play, see
 
 
 @pytest.fixture

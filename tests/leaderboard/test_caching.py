@@ -26,8 +26,8 @@ from brier_cup.leaderboard.api.parameters import Parameters
 from brier_cup.markets.models import PolyMarket
 from brier_cup.monitoring import polls
 from brier_cup.zero.questions import pose
-from tests.cup import KICKOFF, LEAGUE, forecast, see
-from tests.helpers import eventually, in_hours, run
+from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.helpers import eventually, in_hours, run
 
 pytestmark = pytest.mark.usefixtures("committed_db")
 

@@ -2,7 +2,6 @@
 
 import csv
 import re
-from datetime import date, timedelta
 from io import StringIO
 
 import numpy as np
@@ -12,11 +11,11 @@ from django.utils import timezone
 from brier_cup import analysis
 from brier_cup.maths.cautions import too_good_to_be_true
 from brier_cup.maths.verdict import AHEAD, Comparison
-from tests.cup import KICKOFF, LEAGUE, MATCH, see, with_setup
-from tests.fakes import FakeEndpoint, completion
-from tests.helpers import by_entrant, rows, run, words
-from tests.leaderboard.test_pages import sheet
-from tests.settlement.test_archive import file_options, forecast, line, result
+from tests.support.archives import import_season
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, see, with_setup
+from tests.support.fakes import FakeEndpoint, completion
+from tests.support.helpers import by_entrant, rows, run, words
+from tests.support.pages import sheet
 
 LINE = [0.45, 0.25, 0.3]
 
@@ -41,21 +40,6 @@ def test_neither_a_lucky_streak_nor_a_small_proven_edge_is_a_leak():
     assert lucky.gap < -0.05
     assert not too_good_to_be_true(lucky)
     assert not too_good_to_be_true(Comparison(20_000, -0.008, high=-0.004, verdict=AHEAD))
-
-
-def import_season(folder, n, **entrants):
-    """A home win a day from 1 January 2025, and each entrant's one opinion of them all."""
-    days = [date(2025, 1, 1) + timedelta(days=day) for day in range(n)]
-    at = [{"kickoff": f"{day}T15:00:00Z", "sides": f"H{day:%j},A{day:%j}"} for day in days]
-    files = {"results": [result(**each) for each in at]}
-    files["odds"] = [line(**each, at="2024-12-01T00:00:00Z") for each in at]
-    if entrants:
-        files["forecasts"] = [
-            forecast(f"regulation,{said}", who=f"{name},{name}", at="2024-12-02T00:00Z", **each)
-            for name, said in entrants.items()
-            for each in at
-        ]
-    run("import_archive", "cup", *file_options(folder, **files))
 
 
 def test_a_file_that_peeks_gets_the_leak_warning_everywhere(db, client, tmp_path):

@@ -17,11 +17,11 @@ from brier_cup.leaderboard.pages import page as pages
 from brier_cup.leaderboard.pages.in_play import InPlay
 from brier_cup.markets.lines import record_line
 from brier_cup.settlement.archive.football_data import fetching, quotes
-from tests.bots.test_bots import Player, item
-from tests.cup import KICKOFF, LEAGUE, MATCH, match, model, play, see
-from tests.fakes import completion
-from tests.helpers import in_hours, run, words
-from tests.leaderboard.test_pages import sheet
+from tests.support.bots import Player, item
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, match, model, play, see
+from tests.support.fakes import completion
+from tests.support.helpers import in_hours, run, words
+from tests.support.pages import sheet
 
 PHONE = {"width": 360, "height": 700}
 SEASONS = """Div,Date,Time,HomeTeam,AwayTeam,FTHG,FTAG,AvgCH,AvgCD,AvgCA

@@ -10,7 +10,7 @@ from benchmarks.generate import generate
 from brier_cup.core import tables
 from brier_cup.leaderboard import compression
 from brier_cup.leaderboard.pages import page
-from tests.helpers import rows
+from tests.support.helpers import rows
 
 MODEL = "anthropic/claude-opus-5"
 TABLES = (

@@ -1,13 +1,10 @@
-import csv
 import gzip
 import re
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from html import unescape
 from itertools import pairwise
-from urllib.parse import urldefrag, urljoin
 
 import pytest
 from django.db import connection
@@ -22,29 +19,12 @@ from brier_cup.maths.record import Entry, LockMove, QuestionRecord, Quote, Rulin
 from brier_cup.maths.scoring import score_all
 from brier_cup.maths.standings import THE_MARKET, Member, rank
 from brier_cup.settlement import sheets
-from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, model, play, see
-from tests.fakes import completion, sensible
-from tests.helpers import in_hours, run, words
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, model, play, see
+from tests.support.fakes import completion, sensible
+from tests.support.helpers import in_hours, run, words
+from tests.support.pages import crawl, sheet
 
 HOSTILE = '=<script>alert("x")</script>\'&'
-
-
-def sheet(client, address):
-    response = client.get(address)
-    assert response["Content-Type"] == "text/csv; charset=utf-8"
-    return list(csv.DictReader(response.content.decode("utf-8-sig").splitlines()))
-
-
-def crawl(client):
-    """Every page and download that links lead to from the home page."""
-    seen, waiting = {}, ["/"]
-    while waiting:
-        address = waiting.pop()
-        if address not in seen and not address.startswith(("/admin", "/api", "/static")):
-            seen[address] = response = client.get(address)
-            for href in re.findall(r'<a [^>]*href="([^"]+)', response.text):
-                waiting.append(urldefrag(urljoin(address, unescape(href))).url)
-    return seen
 
 
 def test_every_link_works_on_an_empty_install(db, client):

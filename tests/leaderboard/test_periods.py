@@ -5,9 +5,9 @@ from html import unescape
 import pytest
 from django.core.management import CommandError
 
-from tests.helpers import by_entrant, rows, run, words
-from tests.leaderboard.test_pages import sheet
-from tests.settlement.test_archive import file_options, forecast, line, result
+from tests.support.archives import file_options, forecast, line, result
+from tests.support.helpers import by_entrant, rows, run, words
+from tests.support.pages import sheet
 
 DAYS = {"14": "0.5,0.3,0.2", "15": "0.6,0.2,0.2", "16": "0.8,0.1,0.1"}
 

@@ -5,8 +5,8 @@ from django.db.models.functions import Concat
 
 from brier_cup.fixtures_app.models import Team
 from brier_cup.forecasts.models import Entrant, Lab
-from tests import arena_scene
-from tests.cup import MATCH, play
+from tests.support import arena_scene
+from tests.support.cup import MATCH, play
 
 WIDTH = 320
 LONG = "Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch_instruct_v2"

@@ -20,11 +20,11 @@ from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import drawing, news, verdicts
 from brier_cup.leaderboard.sharing.previews import Figure, Preview
 from brier_cup.settlement.models import Result
-from tests.bots.test_bots import Player, item
-from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
-from tests.helpers import run, words
-from tests.leaderboard.test_cautions import import_season
-from tests.settlement import test_archive as archive
+from tests.support import archives as archive
+from tests.support.archives import import_season
+from tests.support.bots import Player, item
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, see
+from tests.support.helpers import run, words
 
 pytestmark = pytest.mark.django_db
 

@@ -5,8 +5,8 @@ import pytest
 from django.core.management import CommandError
 
 from brier_cup.settlement.models import Result
-from tests.cup import KICKOFF, LEAGUE, forecast, match, model, see
-from tests.helpers import by_entrant, in_hours, rows, run
+from tests.support.cup import KICKOFF, LEAGUE, forecast, match, model, see
+from tests.support.helpers import by_entrant, in_hours, rows, run
 
 pytestmark = pytest.mark.django_db
 

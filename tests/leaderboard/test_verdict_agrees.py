@@ -18,9 +18,9 @@ from brier_cup.sealed import format
 from brier_cup.sealed.failure import Failed
 from brier_cup.sealed.verify import verify
 from brier_cup.settlement.record import Record
-from tests.helpers import by_entrant, rows, run, words
-from tests.leaderboard.test_pages import sheet
-from tests.settlement.test_archive import file_options, forecast, line, result
+from tests.support.archives import file_options, forecast, line, result
+from tests.support.helpers import by_entrant, rows, run, words
+from tests.support.pages import sheet
 
 ODDS, FAIR = "2.1,3.4,3.9", [(1 / d) / (1 / 2.1 + 1 / 3.4 + 1 / 3.9) for d in (2.1, 3.4, 3.9)]
 SCORES = "1,0", "0,0", "0,1"

@@ -14,9 +14,9 @@ from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import figures, seals
 from brier_cup.leaderboard.templatetags.cup import roughly
-from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
-from tests.helpers import by_entrant, rows, run, words
-from tests.leaderboard.test_pages import sheet
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, see
+from tests.support.helpers import by_entrant, rows, run, words
+from tests.support.pages import sheet
 
 BOLD, SHY = "acme/bold", "brill/shy"
 

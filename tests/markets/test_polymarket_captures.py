@@ -10,10 +10,8 @@ from brier_cup.core.http import ServiceError
 from brier_cup.demo.loopback import Response
 from brier_cup.markets.models import PolyMarket
 from brier_cup.markets.polymarket import client, prices
-from tests.helpers import SHARED, capture, needs_shared
-from tests.markets.test_polymarket import NOW, payouts, poly, ranked, refresh, reprice, row, sync  # noqa: F401
-
-# ruff: noqa: F811
+from tests.support.helpers import SHARED, capture, needs_shared
+from tests.support.polymarket import NOW, payouts, ranked, refresh, reprice, row, sync
 
 pytestmark = needs_shared
 

@@ -2,9 +2,7 @@
 
 import pytest
 
-from tests.markets.test_polymarket import ended, payouts, poly, refresh, row, sync  # noqa: F401
-
-# ruff: noqa: F811
+from tests.support.polymarket import ended, payouts, refresh, row, sync
 
 
 @pytest.mark.parametrize(

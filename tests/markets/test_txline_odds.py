@@ -25,9 +25,9 @@ from brier_cup.markets.models import Line, StreamPosition, TxFixture
 from brier_cup.markets.txline import client, stream, wire
 from brier_cup.markets.txline.odds import sync_txline
 from brier_cup.markets.txline.quotes import Quotes
-from tests import cup
-from tests.fakes import event
-from tests.helpers import capture, in_hours, needs_shared, run
+from tests.support import cup
+from tests.support.fakes import event
+from tests.support.helpers import capture, in_hours, needs_shared, run
 
 pytestmark = pytest.mark.django_db
 

@@ -6,8 +6,8 @@ import pytest
 
 from brier_cup.forecasts.models import Entrant, Lab, RosterChange
 from brier_cup.sealed.verify import verify
-from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, see
-from tests.helpers import by_entrant, in_hours, run, words
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, see
+from tests.support.helpers import by_entrant, in_hours, run, words
 
 pytestmark = pytest.mark.django_db
 

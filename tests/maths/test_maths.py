@@ -1,4 +1,4 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal as D
 
 import pytest
@@ -7,33 +7,12 @@ from hypothesis import strategies as st
 
 from brier_cup.maths import kelly
 from brier_cup.maths.odds import check_odds, devig, from_american, margin, payouts
-from brier_cup.maths.probabilities import OUTCOMES, normalise
-from brier_cup.maths.record import Entry, LockMove, QuestionRecord, Quote, Ruling, beats_lock
+from brier_cup.maths.probabilities import normalise
+from brier_cup.maths.record import LockMove, beats_lock
 from brier_cup.maths.scoring import brier, score_all, shrunken_skill, skill
 from brier_cup.maths.verdict import compare_with_market, half_width
-from tests.helpers import capture, needs_shared
-
-THREE = OUTCOMES["regulation"]
-NOON = datetime(2026, 6, 1, 12, tzinfo=UTC)
-
-
-def three(*values):
-    return {name: D(str(value)) for name, value in zip(THREE, values, strict=True)}
-
-
-def at(minutes):
-    return NOON + timedelta(minutes=minutes)
-
-
-def question(number, chances, odds, outcome):
-    return QuestionRecord(
-        number,
-        "A v B",
-        moves=[LockMove(at(number), at(number), at(-99))],
-        quotes=[Quote(number, odds, "book", at(-1))] if odds else [],
-        entries=[Entry(number, "me", "regulation", chances, at(-1))],
-        ruling=Ruling(outcome),
-    )
+from tests.support.helpers import capture, needs_shared
+from tests.support.records import THREE, at, question, three
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from brier_cup import analysis
 from brier_cup.maths import blend, calibration, kelly, luck, simulation, verdict
 from brier_cup.maths.record import Entry, Quote, Ruling
 from brier_cup.maths.scoring import log_score, rps, score_all
-from tests.maths.test_maths import THREE, at, question, three
+from tests.support.records import THREE, at, question, three
 
 DAY = 24 * 60
 EVEN = three(3, 3, 3)

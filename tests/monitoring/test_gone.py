@@ -23,15 +23,15 @@ from brier_cup.markets.txline.wire import milliseconds
 from brier_cup.monitoring import troubles
 from brier_cup.settlement import proofs
 from brier_cup.settlement.models import ProofAttempt
-from tests.cup import KICKOFF, model, see
-from tests.helpers import in_hours, run
-from tests.markets import test_polymarket as arena
-from tests.markets.test_polymarket import poly, row  # noqa: F401
-from tests.monitoring.test_monitoring import hook, workers  # noqa: F401
-from tests.settlement.test_football_data_download import download, site  # noqa: F401
-from tests.settlement.test_proofs import HOME_WIN, chain, one, settle, state  # noqa: F401
+from tests.support import polymarket as arena
+from tests.support.cup import KICKOFF, model, see
+from tests.support.football_data import download
+from tests.support.helpers import in_hours, run
+from tests.support.polymarket import row
+from tests.support.proofs import HOME_WIN, one, settle, state
 
-# ruff: noqa: F811
+pytestmark = pytest.mark.usefixtures("workers")
+
 
 PROOFS = "TxLINE's /scores/stat-validation-v4"
 ANOTHER = one(lambda each: each.group and each != HOME_WIN)

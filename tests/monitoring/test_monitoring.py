@@ -5,62 +5,21 @@ from datetime import timedelta
 from decimal import Decimal
 
 import pytest
-from celery import current_app
 from django.core.management import CommandError
 from django.db import OperationalError, connection
 from django.db.models import F
 
 from brier_cup.core.jobs import logged
 from brier_cup.core.models import JobRun
-from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.predict import predict
-from brier_cup.monitoring import alerts, pulses
+from brier_cup.monitoring import alerts
 from brier_cup.monitoring.models import Pulse, Waiting
-from tests.cup import KICKOFF, LEAGUE, forecast, model, see
-from tests.helpers import in_hours, run
-from tests.settlement.test_proofs import chain, settle  # noqa: F401
+from tests.support.cup import KICKOFF, LEAGUE, forecast, model, see
+from tests.support.helpers import in_hours, run
+from tests.support.proofs import settle
 
-SECRET_PATH = "/services/T0/B0/Xq7pLm2Zr9Vt4Nc8Kd1Fw6Hy"
-
-
-@pytest.fixture(autouse=True)
-def workers(monkeypatch):
-    """The queues whose messages are taken at once, in place of a broker."""
-    alive = set(pulses.WORKERS)
-
-    def send_task(name, args, *, queue, **_):
-        if queue in alive:
-            current_app.tasks[name](*args)
-
-    monkeypatch.setattr(current_app._get_current_object(), "send_task", send_task)
-    return alive
-
-
-class Receiver(LoopbackServer):
-    def __init__(self):
-        super().__init__(self.answer)
-        self.received, self.status, self.meanwhile = [], 200, lambda: None
-
-    def answer(self, request):
-        assert request.path == SECRET_PATH
-        self.meanwhile()
-        if self.status == 200:
-            self.received.append(request.json)
-        return Response(SECRET_PATH.encode(), self.status)
-
-    def hears(self):
-        """What two more runs bring."""
-        before = len(self.received)
-        alerts.watch(), alerts.watch()
-        return [(each["kind"], each["text"]) for each in self.received[before:]]
-
-
-@pytest.fixture
-def hook(settings, committed_db):
-    with Receiver() as receiver:
-        settings.ALERT_WEBHOOK_URL = receiver.url + SECRET_PATH
-        yield receiver
+pytestmark = pytest.mark.usefixtures("workers")
 
 
 def failing(client):
@@ -161,7 +120,7 @@ def test_a_vanished_slug_is_told_once(hook, openrouter):
     assert (kind, "does not list acme2/two" in text) == ("slug_vanished", True)
 
 
-def test_a_score_conflict_is_told_once(hook, chain):  # noqa: F811
+def test_a_score_conflict_is_told_once(hook, chain):
     settle(score=(0, 7))
     with pytest.raises(CommandError):
         run("prove")

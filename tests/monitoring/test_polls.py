@@ -15,9 +15,9 @@ from brier_cup.fixtures_app import competitions, sync
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.monitoring import polls
 from brier_cup.monitoring.models import Sighting
-from tests.cup import KICKOFF, LEAGUE, see
-from tests.fakes import event
-from tests.helpers import eventually, in_hours
+from tests.support.cup import KICKOFF, LEAGUE, see
+from tests.support.fakes import event
+from tests.support.helpers import eventually, in_hours
 
 
 def expiry(job, sent_ago):

@@ -8,9 +8,9 @@ from functools import cache
 import pytest
 
 from brier_cup.sealed.verify import verify
-from tests.helpers import SHARED
 from tests.release import snapshot
 from tests.release.running import HERE, ROOT, open_backup
+from tests.support.helpers import SHARED
 
 OWN = sorted(each.parent for each in HERE.glob("*/surface.txt"))
 SAMPLES = sorted(each.parent for each in SHARED.glob("released/*/backup.sqlite3.gz"))

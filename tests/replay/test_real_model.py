@@ -15,7 +15,7 @@ import tomli_w
 
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.forecasts.models import Forecast
-from tests.helpers import SHARED, by_entrant, needs_shared, run
+from tests.support.helpers import SHARED, by_entrant, needs_shared, run
 
 URL = os.environ.get("TEST_MODEL_URL", "")
 NAME = os.environ.get("TEST_MODEL_NAME") or "smollm2-360m"

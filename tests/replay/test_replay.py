@@ -1,7 +1,5 @@
 """`replay`: its guards, its options, its budget, and going on where it stopped."""
 
-# ruff: noqa: F811
-
 import re
 import signal
 import subprocess
@@ -19,28 +17,24 @@ from brier_cup.core.db import database_now
 from brier_cup.demo.loopback import Response
 from brier_cup.forecasts import budget
 from brier_cup.forecasts.models import Entrant, Forecast, Lab, ModelCall, Prompt, Setup
-from tests.config.test_serve import suites_database
-from tests.cup import KICKOFF, LEAGUE, model, see
-from tests.fakes import FakeEndpoint, completion, sensible
-from tests.helpers import by_entrant, run
-from tests.processes import MANAGE, environment
-from tests.replay_scene import (  # noqa: F401
+from tests.support.archives import file_options, line
+from tests.support.cup import KICKOFF, LEAGUE, model, see
+from tests.support.fakes import FakeEndpoint, completion, sensible
+from tests.support.helpers import by_entrant, run
+from tests.support.processes import MANAGE, environment, suites_database
+from tests.support.replay_scene import (
     CLOSING,
     CUTOFF,
     FORM,
     MATCHES,
     SEASON,
     asked,
-    endpoint,
     import_season,
     match_in,
-    one_at_a_time,
     prompt_in,
     saying,
-    season,
     setup_file,
 )
-from tests.settlement.test_archive import file_options, line
 
 pytestmark = pytest.mark.usefixtures("season")
 

@@ -1,7 +1,5 @@
 """A replay's export verifies offline, setups included, and so do those of released versions."""
 
-# ruff: noqa: F811
-
 import tomllib
 from zipfile import ZipFile
 
@@ -12,12 +10,12 @@ from brier_cup.audit import sealing
 from brier_cup.core import triggers
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant
-from tests.core.test_database_promises import sql
-from tests.cup import KICKOFF, LEAGUE, see, with_setup
-from tests.fakes import FakeEndpoint
-from tests.helpers import SHARED, run
-from tests.replay_scene import CUTOFF, FORM, endpoint, one_at_a_time, season, setup_file  # noqa: F401
-from tests.sealed.test_verify_record import Export, exported
+from tests.support.cup import KICKOFF, LEAGUE, see, with_setup
+from tests.support.exports import Export, exported
+from tests.support.fakes import FakeEndpoint
+from tests.support.helpers import SHARED, run
+from tests.support.raw_sql import sql
+from tests.support.replay_scene import CUTOFF, FORM, setup_file
 
 RELEASED = sorted(SHARED.glob("released/*/export-*.zip"))
 KEY = "a-secret-key-0123"

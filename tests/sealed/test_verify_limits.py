@@ -7,8 +7,8 @@ from brier_cup.arena.replies import read_choice
 from brier_cup.core.http import LARGEST_BODY
 from brier_cup.forecasts.openrouter import LONGEST_STORED
 from brier_cup.sealed import format, reading
-from tests.cup import KICKOFF, LEAGUE, forecast, see
-from tests.sealed.test_verify_record import exported, setting
+from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.exports import exported, setting
 
 
 def test_a_3_gb_line_or_file_is_refused_in_a_few_megabytes(db, tmp_path):

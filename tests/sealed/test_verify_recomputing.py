@@ -21,12 +21,12 @@ from brier_cup.markets.models import PolyMarket
 from brier_cup.maths.probabilities import OUTCOMES
 from brier_cup.sealed import replies
 from brier_cup.zero import questions
-from tests import arena_scene, zero_scene
-from tests.cup import KICKOFF, LEAGUE, model, play, see, with_setup
-from tests.fakes import completion
-from tests.helpers import run
-from tests.leaderboard.api.test_api import state_probabilities
-from tests.sealed.test_verify_record import exported, setting
+from tests.support import arena_scene, zero_scene
+from tests.support.api import state_probabilities
+from tests.support.cup import KICKOFF, LEAGUE, model, play, see, with_setup
+from tests.support.exports import exported, setting
+from tests.support.fakes import completion
+from tests.support.helpers import run
 
 SURE = {"home": "1", "draw": "0", "away": "0"}
 

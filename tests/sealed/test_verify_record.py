@@ -2,7 +2,6 @@
 
 import json
 import random
-import shutil
 import subprocess
 import sys
 from base64 import b64decode, b64encode
@@ -10,12 +9,11 @@ from codecs import BOM_UTF8
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
-from io import StringIO
 
 import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from rfc3161_client import decode_timestamp_response
 
 from brier_cup.arena import survey
@@ -25,89 +23,20 @@ from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import PolyMarket, TxFixture
 from brier_cup.sealed import format
 from brier_cup.settlement import proofs
-from tests import arena_scene
-from tests.authority import LoopbackAuthority, authority  # noqa: F401
-from tests.cup import KICKOFF, LEAGUE, forecast, see
-from tests.helpers import in_hours, run
-from tests.leaderboard.api.test_api import state_probabilities
-from tests.settlement import test_archive as archive
-from tests.settlement.test_proofs import HOME_WIN, PLAYED, chain  # noqa: F401
+from tests.support import archives as archive
+from tests.support import arena_scene
+from tests.support.api import state_probabilities
+from tests.support.authority import LoopbackAuthority
+from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.exports import Export, exported, setting
+from tests.support.helpers import in_hours, run
+from tests.support.proofs import HOME_WIN, PLAYED
 
 DATA = [name for name in format.FILES if name != format.README]
 
 
-class Export:
-    """A folder, and what a dishonest operator could do to it."""
-
-    def __init__(self, folder, certificate=None):
-        self.folder, self.certificate = folder, certificate
-
-    def copy(self):
-        there = self.folder.with_name("copy")
-        shutil.rmtree(there, ignore_errors=True)
-        return Export(shutil.copytree(self.folder, there), self.certificate)
-
-    def check(self, *args, trusting=True):
-        """What the command printed, which must agree with its exit code."""
-        out = StringIO()
-        trust = ("--tsa-cert", self.certificate) if trusting and self.certificate else ()
-        try:
-            call_command("verify_record", *map(str, (self.folder, *trust, *args)), stdout=out)
-        except SystemExit as stopped:
-            code = stopped.code
-        else:
-            code = 0
-        said = out.getvalue()
-        last = said.splitlines()[-1]
-        assert (code, last) == (0, "VERIFIED") or (
-            code == 1 and last.startswith("FAILED: ") and "VERIFIED" not in said
-        )
-        return said
-
-    def verdict(self, *args, **how):
-        return self.check(*args, **how).splitlines()[-1]
-
-    def read(self, name):
-        return list(map(json.loads, (self.folder / f"{name}.jsonl").read_bytes().splitlines()))
-
-    def write(self, name, rows):
-        lines = (format.canonical(row) + b"\n" for row in rows)
-        (self.folder / f"{name}.jsonl").write_bytes(b"".join(lines))
-
-    def edited(self, name, change):
-        copy, rows = self.copy(), self.read(name)
-        change(rows)
-        copy.write(name, rows)
-        return copy
-
-    def resealed(self):
-        """Make every hash agree with the facts again, and drop the timestamps."""
-        seals, previous = [seal | {"facts": []} for seal in self.read("seals")], None
-        for kind in sorted(format.KINDS):
-            rows = self.read(kind)
-            for row in rows:
-                if row["salt"]:
-                    row["hash"] = format.fact_hash(kind, row["id"], row["salt"], row["body"])
-                seals[row["seal"] - 1]["facts"].append([kind, row["id"], row["hash"]])
-            self.write(kind, rows)
-        for seal in seals:
-            seal["previous"] = previous
-            seal["hash"] = previous = format.seal_hash(seal)
-        self.write("seals", seals)
-        self.write("timestamps", [])
-        published = self.folder / format.PUBLISHED
-        redone = {"head": previous, "timestamps": format.digest([])}
-        published.write_text(json.dumps(json.loads(published.read_text()) | redone))
-        return self
-
-
-def exported(slug, tmp_path, certificate=None):
-    run("export_record", slug, tmp_path / "record")
-    return Export(tmp_path / "record", certificate)
-
-
 @pytest.fixture
-def live(chain, authority, tmp_path):  # noqa: F811
+def live(chain, authority, tmp_path):
     """1 is proved, 2 in conflict, 3 corrected, 4 forecast after the last seal, and 5 still open."""
 
     def match(id, *args):
@@ -204,10 +133,6 @@ def test_only_the_auditors_certificates_count(live, tmp_path):
             assert cause in verdict
 
 
-def setting(index, **fields):
-    return lambda rows: rows[index]["body"].update(fields)
-
-
 def unlock(rows):
     rows[:] = [row for row in rows if not row["body"]["final"]]
 
@@ -260,7 +185,7 @@ def test_resealed_history_is_caught(live):
         assert cause in live.edited(name, change).resealed().verdict()
 
 
-def test_a_seal_cannot_be_dated_after_its_timestamp(db, authority, tmp_path, monkeypatch):  # noqa: F811
+def test_a_seal_cannot_be_dated_after_its_timestamp(db, authority, tmp_path, monkeypatch):
     see(KICKOFF)
     monkeypatch.setattr("brier_cup.audit.sealing.database_now", lambda: in_hours(1))
     with pytest.raises(CommandError, match="clock is over five minutes ahead"):
@@ -282,7 +207,7 @@ def test_small_steps_back_in_time_do_not_add_up(live):
     assert "dated earlier than seal" in live.edited("seals", walk_back).resealed().verdict()
 
 
-def test_a_spoilt_token_is_not_kept_to_fail_the_record_for_good(db, authority, tmp_path):  # noqa: F811
+def test_a_spoilt_token_is_not_kept_to_fail_the_record_for_good(db, authority, tmp_path):
     def spoil(request):
         reply = honest(request)
         return replace(reply, body=reply.body[:-1] + bytes([reply.body[-1] ^ 1]))

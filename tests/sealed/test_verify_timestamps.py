@@ -1,7 +1,5 @@
 """What no timestamp covers is named, and real authorities' replies are read."""
 
-# ruff: noqa: F811
-
 import json
 import time
 from dataclasses import replace
@@ -15,10 +13,9 @@ from rfc3161_client import decode_timestamp_response
 from brier_cup.sealed import format
 from brier_cup.sealed.signature import _values
 from brier_cup.sealed.timestamps import read_response, time_of
-from tests.authority import authority  # noqa: F401
-from tests.cup import KICKOFF, LEAGUE, forecast, see
-from tests.helpers import SHARED, needs_shared, run
-from tests.sealed.test_verify_record import exported, setting
+from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.exports import exported, setting
+from tests.support.helpers import SHARED, needs_shared, run
 
 
 @pytest.fixture

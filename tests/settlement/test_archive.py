@@ -14,44 +14,8 @@ from brier_cup.forecasts.models import Entrant, Forecast, Lab
 from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.bulk import BATCH
 from brier_cup.settlement.models import Result
-from tests.helpers import by_entrant, rows, run
-
-HEADERS = {
-    "results": "kickoff,home,away,stage,home_goals_90,away_goals_90,"
-    "home_goals_aet,away_goals_aet,home_pens,away_pens,advanced",
-    "odds": "kickoff,home,away,source,odds_home,odds_draw,odds_away,observed_at",
-    "forecasts": "kickoff,home,away,entrant,lab,market,p_home,p_draw,p_away,created_at",
-    "aliases": "alias,team",
-}
-KICKOFF, EVE = "2025-03-14T19:00:00Z", "2025-03-13T12:00:00Z"
-
-
-def result(score="2,1", rest=",,,,", *, sides="Avalon,Brigadoon", kickoff=KICKOFF):
-    return f"{kickoff},{sides},Group A,{score},{rest}"
-
-
-def line(odds="2.5,3.2,3", *, sides="Avalon,Brigadoon", kickoff=KICKOFF, at=EVE):
-    return f"{kickoff},{sides},Bookie,{odds},{at}"
-
-
-def forecast(
-    p="regulation,0.5,0.3,0.2",
-    *,
-    who="Owl,Aviary",
-    sides="Avalon,Brigadoon",
-    kickoff=KICKOFF,
-    at=EVE,
-):
-    return f"{kickoff},{sides},{who},{p},{at}"
-
-
-def file_options(folder, **files):
-    options = []
-    for kind, lines in files.items():
-        path = folder / f"{kind}.csv"
-        path.write_text("\n".join([HEADERS[kind], *lines]), encoding="utf-8")
-        options += [f"--{kind}", path]
-    return options
+from tests.support.archives import EVE, KICKOFF, file_options, forecast, line, result
+from tests.support.helpers import by_entrant, rows, run
 
 
 @pytest.fixture

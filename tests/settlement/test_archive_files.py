@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError
 
 from brier_cup.settlement.archive.spreadsheet import MOST_BYTES
-from tests.helpers import rows, run
+from tests.support.helpers import rows, run
 
 pytestmark = pytest.mark.django_db
 

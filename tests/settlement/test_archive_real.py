@@ -3,7 +3,7 @@
 import pytest
 from django.core.management import CommandError
 
-from tests.helpers import SHARED, by_entrant, capture, needs_shared, rows, run
+from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, rows, run
 
 pytestmark = [needs_shared, pytest.mark.django_db]
 

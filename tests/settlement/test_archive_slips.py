@@ -7,8 +7,8 @@ from django.core.management import CommandError
 
 from brier_cup.fixtures_app.models import Fixture, Team
 from brier_cup.forecasts.models import Forecast
-from tests.helpers import by_entrant, rows, run
-from tests.settlement.test_archive import file_options, forecast, line, result
+from tests.support.archives import file_options, forecast, line, result
+from tests.support.helpers import by_entrant, rows, run
 
 pytestmark = pytest.mark.django_db
 

@@ -26,8 +26,8 @@ from brier_cup.maths.sheet import Reading, Sheet
 from brier_cup.maths.standings import THE_MARKET, Member, rank
 from brier_cup.settlement import sheets
 from brier_cup.settlement.record import Record
-from tests.cup import KICKOFF, LEAGUE, forecast, model, see
-from tests.helpers import run
+from tests.support.cup import KICKOFF, LEAGUE, forecast, model, see
+from tests.support.helpers import run
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)

@@ -18,8 +18,8 @@ from brier_cup.demo import solana, txline_scores
 from brier_cup.demo import tournament as cup
 from brier_cup.demo.loopback import LoopbackServer, Request, Response
 from brier_cup.settlement.solana_rpc import fetch_account, simulate
-from tests.chain.test_chain import AFTER_EXTRA_TIME, edited, posted
-from tests.old_program import serve_rpc
+from tests.support.chain import AFTER_EXTRA_TIME, edited, posted
+from tests.support.old_program import serve_rpc
 
 KEY = "a-secret-key"
 OPENED_AT = datetime(2026, 8, 1, 23, 50, 7, tzinfo=UTC)  # so that the matches cross midnight

@@ -8,18 +8,13 @@ from django.core.management import CommandError
 
 from brier_cup.baselines.backtest import WALKERS
 from brier_cup.baselines.entrants import NAMES
-from brier_cup.fixtures_app.models import Competition, Fixture, Lock, Team
+from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.spreadsheet import MOST_BYTES
-from brier_cup.settlement.models import Result
-from tests.helpers import by_entrant, rows, run, words
+from tests.support.football_data import EXTRA, EXTRA_ROW, SEASON, matches, one_match, stored
+from tests.support.helpers import by_entrant, rows, run, words
 
-SEASON = """\
-Div,Date,Time,HomeTeam,AwayTeam,FTHG,FTAG,FTR,AvgH,AvgD,AvgA,AvgCH,AvgCD,AvgCA
-X1,17/08/2024,15:00,Avalon,Lyonésse,2,1,H,2.2,3.4,3.5,2,4,4
-X1,01/02/2025,19:45,Lyonésse,Avalon,0,0,D,2.6,3.2,2.9,2.5,3.2,3.1
-"""
 FIXTURES = """\
 Div,Date,Time,HomeTeam,AwayTeam,AvgH,AvgD,AvgA,AvgCH,AvgCD,AvgCA
 X1,17/08/2024,15:00,Avalon,Lyonésse,2.3,3.3,3.4,,,
@@ -29,8 +24,6 @@ Div,Date,HomeTeam,AwayTeam,FTHG,FTAG,FTR,PSCH,PSCD,PSCA
 X1,19/08/17,Avalon,Camelot,1,0,H,2,4,4
 X1,18/08/18,Avalon,Camelot,0,1,A,2,4,4
 """
-EXTRA = "Country,League,Season,Date,Time,Home,Away,HG,AG,Res"
-EXTRA_ROW = "Albion,First ,2019,20/07/2019,03:30,Avalon,Camelot,1,0,H"
 
 
 @pytest.fixture
@@ -53,21 +46,8 @@ def load(db, save):
     return load
 
 
-def matches(slug="fd"):
-    return [{**each, "competition": None} for each in rows("matches", slug)]
-
-
 def column(name):
     return [each[name] for each in matches()]
-
-
-def stored():
-    tables = Competition, Team, Fixture, Lock, Result, Line, Forecast
-    return [table.objects.count() for table in tables]
-
-
-def one_match(date, time="15:00", division="X1"):
-    return f"Div,Date,Time,HomeTeam,AwayTeam\n{division},{date},{time},Avalon,Camelot\n"
 
 
 def test_a_season_becomes_results_and_closing_lines(load):

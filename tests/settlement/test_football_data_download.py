@@ -6,38 +6,25 @@ from django.utils import timezone
 from httpx import URL
 
 from brier_cup.core import http
-from brier_cup.demo.loopback import LoopbackServer, Response
+from brier_cup.demo.loopback import Response
 from brier_cup.settlement.archive.football_data import fetching
-from tests.helpers import SHARED, needs_shared, rows, run
-from tests.settlement.test_football_data import EXTRA, EXTRA_ROW, SEASON, matches, one_match, stored
+from tests.support.football_data import (
+    EXTRA,
+    EXTRA_ROW,
+    FIRST,
+    NEXT_SEASON,
+    PAGE,
+    SEASON,
+    SECOND,
+    Site,
+    download,
+    matches,
+    one_match,
+    stored,
+)
+from tests.support.helpers import SHARED, needs_shared, rows, run
 
 pytestmark = pytest.mark.django_db
-
-FIRST, SECOND = "/mmz4281/2425/E0.csv", "/mmz4281/2526/E0.csv"
-NEXT_SEASON = SEASON.replace("/2025", "/2026").replace("/2024", "/2025")
-PAGE = b"\n<!DOCTYPE html><html><title>Football Betting</title></html>"
-
-
-class Site(LoopbackServer):
-    def __init__(self):
-        super().__init__(self.answer)
-        self.files, self.asked = {FIRST: SEASON.encode(), SECOND: NEXT_SEASON.encode()}, []
-
-    def answer(self, request):
-        self.asked.append(request.path)
-        found = self.files.get(request.path, Response(PAGE, 404))
-        return found if isinstance(found, Response) else Response(found)
-
-
-@pytest.fixture
-def site(settings):
-    with Site() as site:
-        settings.FOOTBALL_DATA_URL = site.url
-        yield site
-
-
-def download(*wanted):
-    return run("import_football_data", "fd", "--download", *wanted, "--no-baselines")
 
 
 def moved(location, status=301):

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from brier_cup.fixtures_app.models import Fixture
-from tests.helpers import SHARED, by_entrant, capture, needs_shared, run
+from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, run
 
 pytestmark = [needs_shared, pytest.mark.django_db]
 

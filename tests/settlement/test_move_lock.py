@@ -9,11 +9,11 @@ from django.core.management import CommandError
 
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition, Lock
-from tests.backoffice.test_admin import staff
-from tests.bots.test_bots import BOLD, FAIR, Player, finish, item
-from tests.cup import KICKOFF, LEAGUE, MATCH, counted, see
-from tests.helpers import by_entrant, in_hours, run, words
-from tests.leaderboard.api.test_api import archive
+from tests.support.admin import staff
+from tests.support.api import archive
+from tests.support.bots import BOLD, FAIR, Player, finish, item
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, counted, see
+from tests.support.helpers import by_entrant, in_hours, run, words
 
 pytestmark = pytest.mark.django_db
 

@@ -2,19 +2,17 @@
 
 import json
 from base64 import b64decode, b64encode
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from decimal import Decimal
-from io import StringIO
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection
 
 from brier_cup.backoffice import health
-from brier_cup.chain.proof import Variant
 from brier_cup.core import triggers
-from brier_cup.demo import solana, tournament, txline
-from brier_cup.demo.loopback import LoopbackServer, Response
+from brier_cup.demo import tournament
+from brier_cup.demo.loopback import Response
 from brier_cup.leaderboard.pages.receipt import explorers
 from brier_cup.markets.lines import record_line
 from brier_cup.markets.models import TxFixture
@@ -24,74 +22,18 @@ from brier_cup.maths.record import Quote, leading_quote
 from brier_cup.settlement import proofs
 from brier_cup.settlement.models import Proof, ProofAttempt
 from brier_cup.settlement.receipts import receipt_for
-from tests.cup import KICKOFF, LEAGUE, MATCH, forecast, match, see
-from tests.helpers import SHARED, by_entrant, capture, in_hours, needs_shared, run, words
-
-OPENED = datetime(2026, 1, 1, tzinfo=UTC)
-PLAYED = [each for n in range(2) for each in tournament.edition(OPENED, n)]
-BADGE = "Score verified on Solana"
-
-
-def one(condition):
-    return next(each for each in PLAYED if condition(each))
-
-
-# Participant 1 is the away side, so a score read the wrong way round would show.
-HOME_WIN = one(lambda m: m.group and m.winner == "home" and not tournament.home_is_first(m))
-
-
-class Chain(LoopbackServer):
-    def __init__(self):
-        super().__init__(self.answer)
-        self.now, self.meddle = OPENED, lambda request, response: response
-        self.variant = Variant.V1
-
-    def answer(self, request):
-        if request.path.startswith("/solana"):
-            return self.meddle(request, solana.respond(request, OPENED, self.now))
-        return self.meddle(
-            request, txline.respond(request, OPENED, self.now, lambda _: self.variant)
-        )
-
-
-@pytest.fixture
-def chain(committed_db, settings):
-    with Chain() as server:
-        settings.TXODDS_API_TOKEN = "simulated-key"
-        settings.TXODDS_API_ORIGIN = f"{server.url}/txline"
-        settings.SOLANA_RPC_URL = f"{server.url}/solana"
-        yield server
-
-
-def settle(played=HOME_WIN, score=None, *, status="FULL_TIME", tx=None, **about):
-    """ESPN's account of a match, matched to TxLINE's."""
-    forecast(see(KICKOFF), 0.6, 0.25, 0.15)
-    fixture = see(KICKOFF, status, score or played.score(), **about)
-    run("settle")
-    tx = tx or {
-        "txline_id": tournament.fixture_id(played),
-        "first_is_home": tournament.home_is_first(played),
-    }
-    TxFixture.objects.create(network="devnet", start_time=KICKOFF, question=fixture.question, **tx)
-
-
-def state():
-    return match()["verification"]["state"]
-
-
-def scored():
-    return by_entrant("standings", LEAGUE)["acme/one"]["n"]
-
-
-def verify(*args):
-    """The exit code and the last line."""
-    out = StringIO()
-    try:
-        call_command("verify_settlement", *map(str, args), stdout=out)
-    except SystemExit as stopped:
-        assert "VERIFIED" not in out.getvalue()
-        return stopped.code, out.getvalue().splitlines()[-1]
-    return 0, out.getvalue().splitlines()[-1]
+from tests.support.cup import KICKOFF, LEAGUE, MATCH, match, see
+from tests.support.helpers import SHARED, by_entrant, capture, in_hours, needs_shared, run, words
+from tests.support.proofs import (
+    BADGE,
+    HOME_WIN,
+    OPENED,
+    one,
+    scored,
+    settle,
+    state,
+    verify,
+)
 
 
 def test_a_match_awaits_its_root_and_then_carries_the_badge(chain, client, tmp_path):

@@ -21,13 +21,13 @@ from brier_cup.demo.loopback import Response
 from brier_cup.markets.models import TxFixture
 from brier_cup.settlement import diagnosis, proofs
 from brier_cup.settlement.models import Proof, ProofAttempt
-from tests.cup import LEAGUE, MATCH, match
-from tests.helpers import in_hours, run, words
-from tests.settlement.test_proofs import BADGE, HOME_WIN, chain, scored, settle, state, verify  # noqa: F401
+from tests.support.cup import LEAGUE, MATCH, match
+from tests.support.helpers import in_hours, run, words
+from tests.support.proofs import BADGE, HOME_WIN, scored, settle, state, verify
 
 
 @pytest.fixture
-def txline(chain):  # noqa: F811
+def txline(chain):
     return chain
 
 

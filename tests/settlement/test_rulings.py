@@ -8,8 +8,8 @@ from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.fixtures_app.questions import pose
 from brier_cup.settlement import results
 from brier_cup.settlement.models import Result
-from tests.cup import LEAGUE, see
-from tests.helpers import in_hours, run
+from tests.support.cup import LEAGUE, see
+from tests.support.helpers import in_hours, run
 
 pytestmark = pytest.mark.django_db
 

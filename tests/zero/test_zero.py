@@ -25,32 +25,14 @@ from brier_cup.maths.pool import shares
 from brier_cup.settlement import sheets
 from brier_cup.zero import questions
 from brier_cup.zero.replies import read_reply
-from tests import cup
-from tests.fakes import completion, sensible
-from tests.helpers import eventually, run, words
-from tests.sealed.test_verify_record import exported, setting
-from tests.zero_scene import answer, pose
+from tests.support import cup
+from tests.support.exports import exported, setting
+from tests.support.helpers import eventually, run, words
+from tests.support.zero_scene import WHOLE, address, answer, considerate, pose, saying
 
 pytestmark = pytest.mark.django_db
 
 MARKUP = "<script>alert(1)</script>"
-WHOLE = {
-    "restatement": "Is it out in time?",
-    "assumptions": ["A beta does not count."],
-    "probabilities": {"Yes": 0.4, "No": 0.6},
-}
-
-
-def saying(reply):
-    return lambda body: completion(reply, model=body["model"])
-
-
-def considerate(body):
-    return (saying(WHOLE) if "restate" in body["messages"][0]["content"] else sensible)(body)
-
-
-def address(brief):
-    return f"/zero/{brief.question_id}/"
 
 
 def table(client, page, name):

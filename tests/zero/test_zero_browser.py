@@ -7,11 +7,10 @@ from brier_cup.core.jobs import QUEUES
 from brier_cup.forecasts.predict import predict
 from brier_cup.monitoring import pulses
 from brier_cup.zero import questions
-from tests.backoffice.test_admin import woken  # noqa: F401
-from tests.backoffice.test_zero_admin import FORM
-from tests.cup import model
-from tests.zero.test_zero import address, considerate
-from tests.zero_scene import answer, pose
+from tests.support.cup import model
+from tests.support.zero_scene import FORM, address, answer, considerate, pose
+
+pytestmark = pytest.mark.usefixtures("woken")
 
 
 @pytest.mark.usefixtures("woken")

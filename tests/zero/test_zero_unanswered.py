@@ -10,11 +10,10 @@ from brier_cup.forecasts.predict import predict
 from brier_cup.monitoring import pulses, unanswered
 from brier_cup.monitoring.models import Pulse
 from brier_cup.zero.models import Brief
-from tests.backoffice.test_admin import text, url
-from tests.cup import model
-from tests.helpers import words
-from tests.zero.test_zero import address, considerate, saying
-from tests.zero_scene import answer, pose
+from tests.support.admin import text, url
+from tests.support.cup import model
+from tests.support.helpers import words
+from tests.support.zero_scene import address, answer, considerate, pose, saying
 
 pytestmark = pytest.mark.django_db
 

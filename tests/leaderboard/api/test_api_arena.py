@@ -6,11 +6,11 @@ import pytest
 
 from brier_cup.arena import survey
 from brier_cup.forecasts.models import Forecast, ModelCall
-from tests import arena_scene
-from tests.arena_scene import LATE, ONE, RANDOM, TWO
-from tests.cup import model
-from tests.leaderboard.api.test_api import archive, column, refusal, state_probabilities
-from tests.leaderboard.test_pages import sheet
+from tests.support import arena_scene
+from tests.support.api import archive, column, refusal, state_probabilities
+from tests.support.arena_scene import LATE, ONE, RANDOM, TWO
+from tests.support.cup import model
+from tests.support.pages import sheet
 
 pytestmark = pytest.mark.django_db
 

@@ -5,7 +5,7 @@ from celery import Celery, current_app
 from django.test import Client
 
 from brier_cup.core import jobs
-from tests.leaderboard.api.test_api import refusal
+from tests.support.api import refusal
 
 pytestmark = pytest.mark.django_db
 

@@ -23,10 +23,10 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall
 from brier_cup.leaderboard.api import queueing
 from brier_cup.monitoring import pulses
-from tests.arena_scene import ONE, RANDOM
-from tests.bots.test_bots import Player, pose
-from tests.helpers import in_hours, run
-from tests.leaderboard.api.test_api import OWL, both, public_paths  # noqa: F401
+from tests.support.api import OWL, public_paths
+from tests.support.arena_scene import ONE, RANDOM
+from tests.support.bots import Player, pose
+from tests.support.helpers import in_hours, run
 
 LONGER = int(os.environ.get("API_FUZZ_EXAMPLES", 0))
 CHECKS = [
@@ -38,7 +38,7 @@ CHECKS = [
 
 
 @pytest.fixture
-def schema(both, settings, monkeypatch):  # noqa: F811
+def schema(both, settings, monkeypatch):
     settings.OPENROUTER_API_KEY, settings.CRON_SECRET = "key", "secret"
     monkeypatch.setattr(queueing, "wake", lambda *_: None)
     # As Django's own client does, or each request would close the test's transaction.

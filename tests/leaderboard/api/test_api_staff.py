@@ -16,10 +16,10 @@ from rest_framework.views import APIView
 from brier_cup.core.jobs import logged
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.leaderboard.api import queueing
-from tests.backoffice.test_admin import call
-from tests.cup import model
-from tests.leaderboard.api.test_api import column, cup, refusal  # noqa: F401
-from tests.processes import MANAGE, environment
+from tests.support.admin import call
+from tests.support.api import column, refusal
+from tests.support.cup import model
+from tests.support.processes import MANAGE, environment
 
 pytestmark = pytest.mark.django_db
 

@@ -17,8 +17,8 @@ from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.forecasts.predict import predict
 from brier_cup.forecasts.setups import files, seating
 from brier_cup.maths.probabilities import OUTCOMES
-from tests.fakes import event
-from tests.helpers import in_hours, rows, run
+from tests.support.fakes import event
+from tests.support.helpers import in_hours, rows, run
 
 LEAGUE = "test.1"
 MATCH = f"/matches/{LEAGUE}/1/"

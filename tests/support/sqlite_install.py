@@ -9,10 +9,10 @@ from brier_cup.backoffice.models import SentForm
 from brier_cup.bots import registry
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Lab, ModelCall
-from tests import arena_scene
-from tests.cup import LEAGUE
-from tests.helpers import rows, run
-from tests.leaderboard.api.test_api import play_the_cup, state_probabilities
+from tests.support import arena_scene
+from tests.support.api import play_the_cup, state_probabilities
+from tests.support.cup import LEAGUE
+from tests.support.helpers import rows, run
 
 AWKWARD = {"z": [1e22, -1.5e16, 1e-7, 1.0, 10**30, None], "a": 'x\t\\N "1e+16"\n é'}
 CHAINS = LEAGUE, "old", Competition.ARENA

@@ -1,4 +1,4 @@
-"""A real `openssl ts` authority on loopback. Import the `authority` fixture to use it."""
+"""A real `openssl ts` authority on loopback."""
 
 import shutil
 

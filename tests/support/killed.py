@@ -1,6 +1,6 @@
 """`brier-cup`, killed with SIGKILL just before the first statement that matches a pattern.
 
-python tests/killed.py 'CREATE TRIGGER' migrate
+python tests/support/killed.py 'CREATE TRIGGER' migrate
 """
 
 import os

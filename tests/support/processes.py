@@ -8,10 +8,13 @@ import sys
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from tests.helpers import eventually
+from django.db import connection
 
-MANAGE = Path(__file__).parents[1] / "manage.py"
+from tests.support.helpers import eventually
+
+MANAGE = Path(__file__).parents[2] / "manage.py"
 
 
 def environment(folder, **extra):
@@ -79,3 +82,10 @@ def serving(*args, env):
         process.wait(60)
     assert process.returncode == 0
     assert site.get("/api/health") is None
+
+
+def suites_database():
+    name = connection.settings_dict["NAME"]
+    if connection.vendor == "sqlite":
+        return f"sqlite:///{name}"
+    return urlsplit(os.environ["TEST_DATABASE_URL"])._replace(path=f"/{name}").geturl()

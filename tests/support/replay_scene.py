@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.fakes import FakeEndpoint, completion
-from tests.helpers import run
+from tests.support.fakes import FakeEndpoint, completion
+from tests.support.helpers import run
 
 SEASON = [
     "04/01/2025,15:00,Avalon,Brill,2,0",

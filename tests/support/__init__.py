@@ -1,0 +1,1 @@
+"""What tests share. The fixtures here need no import: conftest.py lists their modules."""
