@@ -7,9 +7,10 @@ from django.dispatch import Signal
 
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app import starts
-from brier_cup.fixtures_app.espn import reading, wire
+from brier_cup.fixtures_app.espn import wire
 from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Status, Team
 from brier_cup.fixtures_app.questions import pose
+from brier_cup.fixtures_app.sports.soccer import SOCCER
 
 event_stored = Signal()
 """Sent with `fixture`, `event` and `at`, inside the event's transaction."""
@@ -36,26 +37,26 @@ def store_event(
     now = at or database_now()
     seen_at = seen_at or now
 
-    _note_postponement(fixture, reading.status(match), event.date)
+    _note_postponement(fixture, SOCCER.status(match), event.date)
     fixture.kickoff, fixture.time_known = event.date, match.time_valid
-    fixture.season, fixture.stage = event.season.year, reading.stage(event)
+    fixture.season, fixture.stage = event.season.year, SOCCER.stage(event)
     fixture.venue, fixture.leg = match.venue.full_name, match.leg.value if match.leg else None
-    fixture.market = reading.market(event, competition.slug)
+    fixture.market = SOCCER.market(event, competition.slug)
     fixture.home = _team(competition, match.home.team)
     fixture.away = _team(competition, match.away.team)
     _weigh_evidence(fixture, match, seen_at)
     _describe_play(fixture, match)
     fixture.steady = fixture.situation == before
 
-    finish = reading.finish(event, competition.slug)
+    finish = SOCCER.finish(event, competition.slug)
     fixture.outcome_90, fixture.advanced = finish.outcome_90, finish.advanced
     fixture.home_score_90, fixture.away_score_90 = finish.score_90 or (None, None)
     fixture.held_because = finish.held_because
     fixture.save()
 
     start = None
-    if reading.has_started(match):
-        start = starts.by_the_clock(fixture, seen_at, now, halted=reading.is_delayed(match))
+    if SOCCER.has_started(match):
+        start = starts.by_the_clock(fixture, seen_at, now, halted=match.delayed)
     pose(fixture, now=now, start=start)
     event_stored.send(Fixture, fixture=fixture, event=event, at=at)
     return fixture
@@ -65,29 +66,29 @@ def _weigh_evidence(fixture: Fixture, match: wire.Match, seen_at: datetime) -> N
     """Has it started, or surely not? Call it while the fixture still has the last poll's play."""
     if fixture.started:
         return
-    if reading.is_unstarted(match):
+    if SOCCER.is_unstarted(match):
         fixture.unstarted_at = seen_at
-    elif reading.is_over(match):
+    elif SOCCER.is_over(match):
         fixture.started = True
-    elif reading.shows_play(match):
+    elif SOCCER.shows_play(match):
         # One poll can be false. It takes the schedule to agree, or a clock seen to move.
         due = fixture.time_known and fixture.kickoff <= seen_at
-        reached = reading.phase(match), reading.minute(match.status.clock)
+        reached = SOCCER.phase(match), SOCCER.minute(match)
         moved = fixture.phase != Phase.NOT_STARTED and reached > (fixture.phase, fixture.minute)
         fixture.started = due or moved
 
 
 def _describe_play(fixture: Fixture, match: wire.Match) -> None:
-    fixture.status, fixture.phase = reading.status(match), reading.phase(match)
-    under_way = reading.has_started(match)
+    fixture.status, fixture.phase = SOCCER.status(match), SOCCER.phase(match)
+    under_way = SOCCER.has_started(match)
     # ESPN shows 0-0 for matches that were never played.
     fixture.home_score = match.home.score if under_way else None
     fixture.away_score = match.away.score if under_way else None
     fixture.home_shootout = match.home.shootout_score
     fixture.away_shootout = match.away.shootout_score
     fixture.clock = match.status.display_clock[:20] if under_way else ""
-    fixture.minute = reading.minute(match.status.clock)
-    fixture.incidents = reading.incidents(match)
+    fixture.minute = SOCCER.minute(match)
+    fixture.incidents = SOCCER.incidents(match)
 
 
 def _note_postponement(fixture: Fixture, status: Status, kickoff: datetime) -> None:

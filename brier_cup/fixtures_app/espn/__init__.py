@@ -1,1 +1,1 @@
-"""ESPN's scoreboard: `client` fetches it, `wire` types it, and `reading` interprets it."""
+"""ESPN's scoreboard: `client` fetches it, `wire` types it, and a `Reader` interprets it."""

@@ -33,10 +33,10 @@ def filing_day(time: datetime) -> date:
     return time.astimezone(ZoneInfo("America/New_York")).date()
 
 
-def scoreboard(league: str, dates: str, *, known: bool = False) -> Scoreboard:
+def scoreboard(league: str, dates: str, *, known: bool = False, address: str = "") -> Scoreboard:
     """`dates` is YYYYMMDD or YYYYMM. ESPN refuses ranges. A `known` league has been read before."""
     reply = fetch(
-        f"{settings.ESPN_BASE_URL}/{league}/scoreboard",
+        f"{address or settings.ESPN_BASE_URL}/{league}/scoreboard",
         params={"dates": dates, "limit": str(LIMIT)},
         deadline=settings.FEED_DEADLINE_SECONDS,
     )

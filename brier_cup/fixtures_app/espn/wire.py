@@ -14,6 +14,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from brier_cup.core.text import storable
+from brier_cup.maths.markets import DRAW, outcome_of
 
 Text = Annotated[str, AfterValidator(lambda text: storable(text).strip()[:200])]
 Id = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]
@@ -127,6 +128,18 @@ class Match(Wire):
     @property
     def away(self) -> Competitor:
         return next(each for each in self.competitors if each.home_away == "away")
+
+    @property
+    def leader(self) -> str:
+        leader = outcome_of(self.home.score or 0, self.away.score or 0)
+        if leader == DRAW:
+            return outcome_of(self.home.shootout_score or 0, self.away.shootout_score or 0)
+        return leader
+
+    @property
+    def delayed(self) -> bool:
+        """At its start, or in the middle of play."""
+        return self.status.type.name == "STATUS_DELAYED" and self.status.type.state == "in"
 
 
 class Event(Wire):

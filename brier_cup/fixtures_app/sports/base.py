@@ -1,0 +1,61 @@
+"""What a sport says beyond how its scoreboard is read: its words, its prompt and its pace."""
+
+from collections.abc import Mapping
+from datetime import UTC
+from typing import NamedTuple
+
+from brier_cup.fixtures_app.espn.reader import Reader
+from brier_cup.fixtures_app.models import Fixture, Phase
+
+HOME_SIDE, AWAY_SIDE = "the home side", "the away side"
+
+
+class Words(NamedTuple):
+    match: str
+    matches: str
+    kickoff: str
+    full_time: str
+    goals: str
+
+
+class Task(NamedTuple):
+    """How a prompt puts one market."""
+
+    text: str
+    span: str
+    """What follows "odds" or "probabilities", such as "after 90 minutes"."""
+
+
+class Sport(Reader):
+    name: str
+    """Stored as its competitions' family."""
+    label: str
+    leagues: tuple[str, ...] = ()
+    words: Words
+    tasks: Mapping[str, Task]
+    breaks: tuple[Phase, ...] = (Phase.HALF_TIME,)
+    in_play = txline = False
+
+    @property
+    def opening(self) -> str:
+        return f"Forecast this {self.label} {self.words.match}."
+
+    def facts(self, fixture: Fixture) -> dict[str, str]:
+        """What a prompt says of a match."""
+        kickoff = fixture.kickoff.astimezone(UTC)
+        return {
+            "Competition": fixture.competition.name,
+            "Stage": fixture.stage,
+            "Leg": f"{fixture.leg} of 2" if fixture.leg else "",
+            self.words.kickoff.capitalize(): f"{kickoff:%Y-%m-%d %H:%M} UTC",
+            "Venue": fixture.venue,
+            "Home": fixture.home.name,
+            "Away": fixture.away.name,
+        }
+
+    def anonymous_facts(self, fixture: Fixture) -> dict[str, str]:
+        return {"Home": HOME_SIDE, "Away": AWAY_SIDE}
+
+    def elapsed(self, fixture: Fixture) -> tuple[int, int | None]:
+        """The least and, if the clock tells, the most minutes since it began."""
+        return 0, None
