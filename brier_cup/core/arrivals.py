@@ -1,15 +1,21 @@
-"""Which rows of an append-only table are new since a process last looked."""
+"""Which facts are new since a process last looked, and keeping what follows from them."""
 
+import threading
+from collections.abc import Callable
 from datetime import datetime
 from itertools import pairwise
+from typing import Generic, TypeVar
 
 from django.db import connection
 from django.db.models import Q, QuerySet
 
+from brier_cup.core.changes import depend_on
 from brier_cup.core.facts import Fact
 
 # Far more than can be uncommitted at once. Older gaps were left by rollbacks.
 RECENT_ROWS, GAPS_WATCHED = 10_000, 500
+State = TypeVar("State")
+T = TypeVar("T")
 
 
 class Rewound(Exception):
@@ -60,3 +66,26 @@ class Arrivals:
         if rows and connection.vendor == "postgresql":
             self._note_gaps([*self._gaps, (top, self._top[0])], list(rows))
         return {subject for _, subject in rows.values() if subject is not None}
+
+
+class Keeper(Generic[State]):
+    """Holds what a process has worked out from the facts, and starts again after a restore."""
+
+    def __init__(self, start: Callable[[], State]) -> None:
+        self._start, self._turn = start, threading.Lock()
+        self._state: State | None = None
+
+    def current(self, catch_up: Callable[[State], T], mark: Callable[[T], object]) -> T:
+        """What `catch_up` gives, which readers share. Their answers last as long as its `mark`."""
+        return depend_on(lambda: self._caught_up(catch_up), mark)
+
+    def _caught_up(self, catch_up: Callable[[State], T]) -> T:
+        with self._turn:
+            # Kept only once it has caught up, as a failure halfway would lose what had arrived.
+            state, self._state = self._state or self._start(), None
+            try:
+                found = catch_up(state)
+            except Rewound:
+                found = catch_up(state := self._start())
+            self._state = state
+            return found

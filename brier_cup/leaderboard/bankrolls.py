@@ -2,6 +2,7 @@
 
 from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.rows import Row
+from brier_cup.maths.luck import Luck
 from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import Record
 
@@ -9,25 +10,23 @@ BANKROLL_COLUMNS = ["entrant", "bets", "wins", "bankroll"]
 LUCK_COLUMNS = ["luck_low", "luck_median", "luck_high", "luck_percentile"]
 
 
+def luck_row(luck: Luck) -> Row:
+    ends = {name: round(getattr(luck, name), 2) + 0.0 for name in ("low", "median", "high")}
+    return {**ends, "percentile": luck.percentile}
+
+
 def bankroll(record: Record, slug: str) -> Row:
     """`luck` is what its bets would have given by luck, or None without a bet."""
     purse, member = record.board.purse(slug), record.board.members[slug]
-    placed, luck = purse.stakes > 0, None
-    if placed.any():
-        found = purse.luck()
-        ends = {name: round(getattr(found, name), 2) for name in ("low", "median", "high")}
-        luck = {**ends, "percentile": found.percentile}
+    totals = purse.totals()
     return {
         "entrant": slug,
         "name": member.name,
         "kind": member.kind,
         "sees": member.sees,
-        "bets": int(placed.sum()),
-        "wins": int((placed & purse.won).sum()),
-        "bankroll": round(float(purse.before(-1)), 2),
-        "staked": round(float(purse.stakes.round(2).sum()), 2),
+        **totals,
         "supplied_times": record.supplied_times,
-        "luck": luck,
+        "luck": luck_row(purse.luck()) if totals["bets"] else None,
         **marks.of(record, slug),
     }
 

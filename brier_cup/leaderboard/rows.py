@@ -1,21 +1,21 @@
 """Standings as plain rows, shared by the commands, the API and the downloads."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
 from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.notices import earlier_prices
+from brier_cup.maths.board import SCORES as SCORES
 from brier_cup.maths.board import Placing, reliability
+from brier_cup.maths.board import means as means
 from brier_cup.maths.record import MARKET
-from brier_cup.maths.rows import Rows
 from brier_cup.maths.verdict import Comparison, matches_needed, official
 from brier_cup.settlement.record import Record
 
 Row = dict[str, Any]
 
-SCORES = ("brier", "log_score", "rps")
 COMPARISON_COLUMNS = ["n", "gap", "se", "low", "high", "verdict", "matches_needed"]
 STANDINGS_COLUMNS = [
     *("rank", "entrant", "lab", "n", "brier", "skill"),
@@ -44,10 +44,6 @@ def corrected(record: Record, versus: Comparison) -> Row:
 
 def flat_official(row: Row) -> Row:
     return {f"official_{name}": (row["official"] or {}).get(name) for name in OFFICIAL}
-
-
-def means(scores: Rows, names: Sequence[str] = SCORES) -> Row:
-    return {name: float(scores[name].mean()) if len(scores) else None for name in names}
 
 
 def brief_standings(record: Record, *, by_lab: bool) -> list[Row]:

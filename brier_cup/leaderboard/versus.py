@@ -3,11 +3,9 @@
 from brier_cup.core.text import counted
 from brier_cup.leaderboard import marks, rows
 from brier_cup.leaderboard.rows import Row
-from brier_cup.maths.board import Placing, in_common, priced
+from brier_cup.maths.board import Placing, Rows, in_common, with_market
 from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.record import MARKET
-from brier_cup.maths.rows import Rows
-from brier_cup.maths.sheet import as_the_market
 from brier_cup.maths.standings import Member
 from brier_cup.maths.verdict import UNDECIDED
 from brier_cup.settlement.record import Record
@@ -30,20 +28,14 @@ def sides(record: Record) -> dict[str, list[Member]]:
     return labs | {slug: [member] for slug, member in record.board.members.items()}
 
 
-def _with_market(standing: Placing) -> tuple[Rows, Rows]:
-    """The Market meets its rival in whichever market that priced, as it does in the standings."""
-    own = priced(standing.scores)
-    return own, as_the_market(own)
-
-
 def row(record: Record, a: str, b: str) -> Row:
     """Takes two different `sides`. A negative gap and `ahead` favour `a`."""
     known = sides(record)
     one, other = (record.board.measure(known[each]) for each in (a, b))
     if b == MARKET:
-        ours, theirs = _with_market(one)
+        ours, theirs = with_market(one.scores)
     elif a == MARKET:
-        theirs, ours = _with_market(other)
+        theirs, ours = with_market(other.scores)
     else:
         ours, theirs = in_common(one.scores, other.scores)
 

@@ -1,37 +1,42 @@
-"""Standings, bankrolls and comparisons, summed from a sheet.
+"""Standings, bankrolls and comparisons, summed from a sheet: the one way to read scores.
+
+A reader asks a `Board` for plain values. It may count the `Rows` that it is given and hand them
+back, but only `maths` looks inside them.
 
 `standings.rank` and `kelly.ledger` fold the same figures straight from the facts, as an export
 and its verifier do. Tests hold the two to each other.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
-from decimal import Decimal
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from brier_cup.maths import blend, calibration, kelly, luck
+from brier_cup.maths import blend, calibration
 from brier_cup.maths.columns import Array, Pairs, errors, total
 from brier_cup.maths.copying import repeats_the_price
 from brier_cup.maths.field import BOT
-from brier_cup.maths.probabilities import MATCH_MARKETS
+from brier_cup.maths.markets import MARKET_TYPES
+from brier_cup.maths.purse import Purse as Purse
 from brier_cup.maths.record import MARKET
-from brier_cup.maths.rows import Rows
+from brier_cup.maths.rows import Rows as Rows
 from brier_cup.maths.scoring import PRIOR_MATCHES
-from brier_cup.maths.sheet import KEPT_OUTCOMES, MARKETS, SIZES, Heading, Sheet
+from brier_cup.maths.sheet import KEPT_OUTCOMES, Sheet, as_the_market
+from brier_cup.maths.sheet import Heading as Heading
 from brier_cup.maths.standings import Member, Standing, in_order
 from brier_cup.maths.verdict import Comparison, conclude, official, weigh
 
 Placing = Standing[Rows]
 """A standing whose scores are rows of a sheet."""
+Field = Callable[[Mapping[str, datetime], bool], dict[str, Member]]
+"""Names the members, given each first forecast and whether there is any line."""
 
+SCORES = ("brier", "log_score", "rps")
 SUMS_KEPT = 4
 """For the sets of questions that were last asked about. The whole record's take about 20 MB."""
-
-_IS_MATCH = np.array([market in MATCH_MARKETS for market in MARKETS])
 
 
 def priced(rows: Rows) -> Rows:
@@ -41,9 +46,19 @@ def priced(rows: Rows) -> Rows:
 
 def in_common(ours: Rows, theirs: Rows) -> tuple[Rows, Rows]:
     """Two records' rows for the questions that both priced in the same market."""
-    one, other = (rows["question"] * len(MARKETS) + rows["market"] for rows in (ours, theirs))
+    one, other = (rows["question"] * len(MARKET_TYPES) + rows["market"] for rows in (ours, theirs))
     _, in_ours, in_theirs = np.intersect1d(one, other, assume_unique=True, return_indices=True)
     return ours.only(in_ours), theirs.only(in_theirs)
+
+
+def with_market(rows: Rows) -> tuple[Rows, Rows]:
+    """The Market meets its rival in whichever market that priced, as it does in the standings."""
+    own = priced(rows)
+    return own, as_the_market(own)
+
+
+def means(scores: Rows, names: Sequence[str] = SCORES) -> dict[str, float | None]:
+    return {name: float(scores[name].mean()) if len(scores) else None for name in names}
 
 
 def _is_copy(rows: Rows) -> bool:
@@ -51,37 +66,9 @@ def _is_copy(rows: Rows) -> bool:
     return repeats_the_price([distances.max(initial=0)], len(distances), len(rows))
 
 
-@dataclass(frozen=True)
-class Purse:
-    """An entrant's bankroll through its scores."""
-
-    rows: Rows
-
-    @cached_property
-    def won(self) -> Array:
-        hit: Array = self.rows["pick"] == self.rows["outcome"]
-        return hit
-
-    @cached_property
-    def path(self) -> Array:
-        """Before each row, and then after the last."""
-        return kelly.bankrolls(self.rows["share"], self.rows["odds"], self.won)
-
-    @cached_property
-    def stakes(self) -> Array:
-        stakes = self.path[:-1] * self.rows["share"]
-        return np.where(stakes >= float(kelly.LEAST_STAKE), stakes, 0)
-
-    def before(self, row: int) -> Decimal:
-        """Rounded to the digits that floating point has right, so that 1,050.005 stays that."""
-        return Decimal(f"{self.path[row]:.15g}")
-
-    def luck(self) -> luck.Luck:
-        placed = self.stakes > 0
-        bets = self.rows.only(placed)
-        chances = bets["line"][np.arange(len(bets)), bets["pick"]]
-        staked = bets["share"], bets["odds"], self.won[placed]
-        return luck.range_of(chances, *staked, float(self.path[-1]))
+def _during(times: Array, since: datetime | None, until: datetime | None) -> Array:
+    kept: Array = times >= (since.timestamp() if since else -np.inf)
+    return kept & (times < (until.timestamp() if until else np.inf))
 
 
 class _Sums:
@@ -95,14 +82,20 @@ class _Sums:
 class Board:
     """The part of a sheet that `within` marks, by question id."""
 
-    def __init__(
-        self,
-        sheet: Sheet,
-        within: Array,
-        field: Callable[[Mapping[str, datetime], bool], dict[str, Member]],
-    ) -> None:
-        """`field` names the members, given each first forecast and whether there is any line."""
+    def __init__(self, sheet: Sheet, within: Array, field: Field) -> None:
         self.sheet, self.within, self._field = sheet, within, field
+
+    @classmethod
+    def of(cls, sheet: Sheet, competitions: Sequence[int], field: Field) -> "Board":
+        return cls(sheet, np.isin(sheet.asked["competition"], competitions), field)
+
+    def only(self, questions: Sequence[int]) -> "Board":
+        within = self.within & np.isin(np.arange(len(self.within)), questions)
+        return Board(self.sheet, within, self._field)
+
+    def edition(self, competitions: Collection[int]) -> object:
+        """Changes when a fact of these competitions does, or a member."""
+        return self.sheet.edition(competitions), self.members
 
     @cached_property
     def _sums(self) -> _Sums:
@@ -115,9 +108,7 @@ class Board:
 
     def between(self, since: datetime | None, until: datetime | None) -> "Board":
         """Of the questions that lock in that time. Members and their seats stay as they are."""
-        locks = self.sheet.asked["locks_at"]
-        kept = locks >= (since.timestamp() if since else -np.inf)
-        kept &= locks < (until.timestamp() if until else np.inf)
+        kept = _during(self.sheet.asked["locks_at"], since, until)
         return Board(self.sheet, self.within & kept, lambda *_: self.members)
 
     def _flagged(self, flag: str) -> Array:
@@ -170,8 +161,35 @@ class Board:
 
     def purse(self, slug: str) -> Purse:
         if slug not in self._sums.purses:
-            self._sums.purses[slug] = Purse(self.scores(slug))
+            self._sums.purses[slug] = Purse(self.scores(slug), self.sheet.headings)
         return self._sums.purses[slug]
+
+    def bets(
+        self,
+        slugs: Sequence[str],
+        by: str = "place",
+        questions: Sequence[int] | None = None,
+        result: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
+    ) -> Array:
+        """Ledgers as one, by `place` or `kickoff`: each row's index into `slugs` and its purse.
+
+        Filters come after the fold, so they never change a stake.
+        """
+        found, order = [np.zeros((0, 2), int)], [np.zeros(0)]
+        for number, purse in enumerate(map(self.purse, slugs)):
+            kept = _during(self.column("kickoff", purse.rows), since, until)
+            if questions is not None:
+                kept &= np.isin(purse.rows["question"], questions)
+            if result:
+                kept &= result == np.where(
+                    purse.stakes > 0, np.where(purse.won, "win", "loss"), "no bet"
+                )
+            found.append(np.column_stack([np.full(kept.sum(), number), np.flatnonzero(kept)]))
+            order.append(self.column(by, purse.rows)[kept])
+        # The sort is stable, so each entrant's rows stay in the order in which they were staked.
+        return np.concatenate(found)[np.concatenate(order).argsort(kind="stable")]
 
     def standings(self, *, by_lab: bool = True) -> list[Placing]:
         return in_order(self.members.values(), self.measure, by_lab=by_lab)
@@ -265,13 +283,14 @@ class Board:
         return conclude(weigh(pairs), pairs.events)
 
     def blend(self, rows: Rows) -> blend.Blend:
-        rows = priced(rows.only(_IS_MATCH[rows["market"]]))
+        on_match = np.array([each.on_match for each in MARKET_TYPES.values()])
+        rows = priced(rows.only(on_match[rows["market"]]))
         known = blend.known_by(self.column("kickoff", rows), self.column("locks_at", rows))
         return blend.fit_all(self._pairs(rows, rows["line"]), known)
 
 
 def reliability(rows: Rows) -> calibration.Reliability:
-    rows = rows.only(SIZES[rows["market"]] <= KEPT_OUTCOMES)
-    stated = np.arange(KEPT_OUTCOMES) < SIZES[rows["market"]][:, None]
+    rows = rows.only(rows["size"] <= KEPT_OUTCOMES)
+    stated = np.arange(KEPT_OUTCOMES) < rows["size"][:, None]
     happened = errors(np.zeros(stated.shape), rows["outcome"]) < 0
     return calibration.corp_of(rows["said"][stated], happened[stated], len(rows))

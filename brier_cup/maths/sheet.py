@@ -1,7 +1,8 @@
 """Every score as a row of numbers, which a page can sum in milliseconds.
 
 The rules still come from `scoring.score_question`. A sheet only keeps what that found, and is
-never changed: `updated` gives a new one.
+never changed: `updated` gives a new one. A further figure is a column of `SCORE`, filled in by
+`_score_rows`, and `board.means` then gives it by name.
 """
 
 from collections import defaultdict
@@ -17,13 +18,15 @@ import numpy as np
 
 from brier_cup.maths import kelly
 from brier_cup.maths.columns import Array, Pairs, briers, errors
-from brier_cup.maths.odds import margin, payouts
-from brier_cup.maths.probabilities import MATCH_MARKETS, OUTCOMES, PLACES, Probabilities
+from brier_cup.maths.markets import MARKET_TYPES, OUTCOMES, PLACES
+from brier_cup.maths.odds import margin
+from brier_cup.maths.probabilities import Probabilities
 from brier_cup.maths.record import MARKET, QuestionRecord, Quote
 from brier_cup.maths.rows import Rows, Table
 from brier_cup.maths.scoring import LEAST_PROBABILITY, score_question
 from brier_cup.maths.verdict import weigh
 
+# As first imported. Rows number their markets by `MARKET_TYPES`, which a sport may add to later.
 MARKETS = list(OUTCOMES)
 SIZES = np.array([len(OUTCOMES[market]) for market in MARKETS])
 KEPT_OUTCOMES = 3
@@ -44,7 +47,7 @@ SCORE = np.dtype(
         # The share of the bankroll that Kelly stakes on `pick`, or 0.
         ("share", "f8"),
         ("odds", "f8"),
-        *((name, "i1") for name in ("market", "outcome", "pick")),
+        *((name, "i1") for name in ("market", "size", "outcome", "pick")),
     ],
     align=True,
 )
@@ -69,6 +72,12 @@ class Heading(NamedTuple):
     source: str
     """Of its locked line, if it has one."""
     margin: float
+
+    @classmethod
+    def of(cls, question: QuestionRecord) -> "Heading":
+        line = question.locked_line()
+        quoted = (line.source, float(margin(line.odds))) if line else ("", np.nan)
+        return cls(question.kickoff, question.title, question.id, *quoted)
 
 
 @dataclass(frozen=True)
@@ -108,7 +117,7 @@ class Sheet:
                 about[question.id] = _about(question, reading)
                 headings.pop(question.id, None)
                 if question.ruling:
-                    headings[question.id] = _heading(question)
+                    headings[question.id] = Heading.of(question)
             scores += _score_rows(reading.questions)
             parts += _part_rows(reading)
         if not about:
@@ -127,6 +136,9 @@ class Sheet:
         scored = self.scores.updated(scores, stale, asked["place"])
         return Sheet(asked, in_order, scored, taken, editions)
 
+    def edition(self, competitions: Iterable[int]) -> object:
+        return [self.editions.get(each) for each in competitions]
+
     @cached_property
     def events(self) -> Array:
         return np.ascontiguousarray(self.asked["event"])
@@ -142,12 +154,6 @@ def _about(question: QuestionRecord, reading: Reading) -> tuple[object, ...]:
         times = [each.timestamp() if each else -np.inf for each in moments]
     flags = question.ruling is not None, bool(question.quotes), question.id in reading.held
     return reading.competitions[question.id], event, 0, *times, *flags
-
-
-def _heading(question: QuestionRecord) -> Heading:
-    line = question.locked_line()
-    quoted = (line.source, float(margin(line.odds))) if line else ("", np.nan)
-    return Heading(question.kickoff, question.title, question.id, *quoted)
 
 
 def _part_rows(reading: Reading) -> Iterator[tuple[str, Array]]:
@@ -171,13 +177,13 @@ def _wide(numbers: Probabilities | None, market: str) -> list[float]:
 
 def _prices(line: Quote | None, market: str) -> tuple[list[float], list[float]]:
     """A line's probabilities, and the odds that a bet on it gets."""
-    fair = line.probabilities(market) if line else None
-    odds = payouts(line.odds, market) if line and fair and market in MATCH_MARKETS else None
+    fair, kind = line.probabilities(market) if line else None, MARKET_TYPES[market]
+    odds = kind.pays(line.odds) if line and fair and kind.on_match else None
     return _wide(fair, market), _wide(odds, market)
 
 
 def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Array]]:
-    slugs, about, said = [], [], []
+    slugs, about, said, known = [], [], [], list(MARKET_TYPES)
     # Many scores share a line, so each is converted once and referred to by its number.
     numbers: dict[tuple[int, str], int] = {}
     prices: list[tuple[list[float], list[float]]] = []
@@ -199,23 +205,22 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
         for score in score_question(question):
             market, names = score.market, OUTCOMES[score.market]
             lines = number(score.line, market), number(lines_then.get(score.forecast_id), market)
-            outcome = MARKETS.index(market), names.index(score.outcome)
+            outcome = known.index(market), len(names), names.index(score.outcome)
             slugs.append(score.entrant)
             about.append((question.id, *outcome, *lines))
             said.append(tuple(map(score.probabilities.__getitem__, names)))
     if not slugs:
         return
 
-    ids, markets, outcomes, last, then = np.array(about).T
-    sizes = SIZES[markets]
+    ids, markets, sizes, outcomes, last, then = np.array(about).T
     width = max(sizes.max(), KEPT_OUTCOMES)
     chances = np.zeros((len(said), width))
     chances[np.arange(width) < sizes[:, None]] = list(map(float, chain.from_iterable(said)))
     fair, odds = np.array(prices).transpose(1, 0, 2)[:, :, :width]
     rows = np.zeros(len(ids), SCORE)
-    rows["question"], rows["market"], rows["outcome"] = ids, markets, outcomes
+    rows["question"], rows["market"], rows["size"], rows["outcome"] = ids, markets, sizes, outcomes
     rows["said"], rows["line"] = chances[:, :KEPT_OUTCOMES], fair[last, :KEPT_OUTCOMES]
-    _score(rows, chances, sizes)
+    _score(rows, chances)
     rows["versus"] = weigh(Pairs(chances, fair[last], outcomes, ids))
     rows["versus_then"] = weigh(Pairs(chances, fair[then], outcomes, ids))
     rows["distance"] = np.fmin(*(np.abs(chances - fair[each]).max(1) for each in (last, then)))
@@ -230,13 +235,14 @@ def as_the_market(rows: Rows) -> Rows:
     """The line's own scores, in whichever market each of these rows priced. Each needs a line."""
     market = rows.whole()
     market["said"] = rows["line"]
-    _score(market, rows["line"], SIZES[rows["market"]])
+    _score(market, rows["line"])
     return Rows(market, np.arange(len(market)))
 
 
-def _score(rows: Array, chances: Array, sizes: Array) -> None:
+def _score(rows: Array, chances: Array) -> None:
     """The formulas of `scoring`, a column at a time."""
-    outcomes, coin_flip = rows["outcome"], (sizes - 1) / sizes
+    outcomes, sizes = rows["outcome"], rows["size"]
+    coin_flip = (sizes - 1) / sizes
     rows["brier"] = briers(chances, outcomes)
     rows["skill"] = (coin_flip - rows["brier"]) / coin_flip
     hit = chances[np.arange(len(rows)), outcomes]

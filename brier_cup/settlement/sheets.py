@@ -5,13 +5,11 @@ Nothing is stored, so nothing can be left stale by a crash, a restore or an upgr
 """
 
 import gc
-import threading
 from collections.abc import Collection, Iterator
 
 from django.db.models import FloatField, Sum
 
-from brier_cup.core.arrivals import Arrivals, Rewound
-from brier_cup.core.changes import depend_on
+from brier_cup.core.arrivals import Arrivals, Keeper
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Forecast, ModelCall
@@ -44,7 +42,7 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
         yield Reading(records.values(), homes, costs, held)
 
 
-class _Keeper:
+class _Scores:
     def __init__(self) -> None:
         self.sheet = Sheet()
         self._competitions: set[int] = set()
@@ -54,7 +52,7 @@ class _Keeper:
             *(Arrivals(each, "question") for each in (Lock, Line, Forecast, ModelCall, Result)),
         ]
 
-    def catch_up(self, competitions: Collection[int]) -> None:
+    def catch_up(self, competitions: Collection[int]) -> Sheet:
         changed = set().union(*(each.subjects() for each in self._arrivals))
         # A proof stands or falls with how its fixture is matched, which is no fact.
         proved = set(Proof.standing().order_by().values_list("question", "pk"))
@@ -65,32 +63,17 @@ class _Keeper:
             )
         self._proved, self._competitions = proved, self._competitions | added
         self.sheet = self.sheet.updated(_readings(changed, self._competitions))
+        return self.sheet
 
 
-_keeper: _Keeper | None = None
-_turn = threading.Lock()
+_keeper = Keeper(_Scores)
 
 
 def current(competitions: Collection[int]) -> Sheet:
     """A sheet with every fact of these competitions, by id, that had been stored by now."""
-    return depend_on(
-        lambda: _caught_up(competitions),
-        mark=lambda sheet: [sheet.editions.get(each) for each in competitions],
+    return _keeper.current(
+        lambda scores: scores.catch_up(competitions), mark=lambda sheet: sheet.edition(competitions)
     )
-
-
-def _caught_up(competitions: Collection[int]) -> Sheet:
-    global _keeper
-    with _turn:
-        # Until it has caught up it is not kept, as a failure halfway would lose what had arrived.
-        keeper, _keeper = _keeper or _Keeper(), None
-        try:
-            keeper.catch_up(competitions)
-        except Rewound:
-            keeper = _Keeper()
-            keeper.catch_up(competitions)
-        _keeper = keeper
-        return keeper.sheet
 
 
 def warm() -> None:

@@ -17,8 +17,9 @@ from playwright.sync_api import expect
 from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.fixtures_app.models import Team
 from brier_cup.leaderboard.scope import Scope
-from brier_cup.leaderboard.sharing import drawing, news, verdicts
+from brier_cup.leaderboard.sharing import drawing, news
 from brier_cup.leaderboard.sharing.previews import Figure, Preview
+from brier_cup.maths import history
 from brier_cup.settlement.models import Result
 from tests.support import archives as archive
 from tests.support.archives import import_season
@@ -124,7 +125,7 @@ def test_past_verdicts_are_those_that_the_board_gave_then(tmp_path):
                 if now and standing.get(slug, "undecided") != now.verdict:
                     standing[slug] = now.verdict
                     expected[question, slug] = now.verdict, now.n, pytest.approx(now.low)
-        for change in verdicts.changes(board, questions[20:], by_lab=by_lab):
+        for change in history.verdict_changes(board, questions[20:], by_lab=by_lab):
             now = change.after
             found[change.question, change.entrant] = now.verdict, now.n, now.low
         assert found == expected

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,14 +13,7 @@ from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.forecasts import placed
 from brier_cup.leaderboard.api.openapi import operation
 from brier_cup.leaderboard.api.paging import paged
-from brier_cup.leaderboard.api.parameters import (
-    Dated,
-    Paged,
-    Scoped,
-    choice,
-    matching,
-    text,
-)
+from brier_cup.leaderboard.api.parameters import Dated, Paged, Scoped, choice, matching, text
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths.columns import Array
@@ -36,30 +28,10 @@ class BetQuery(Scoped, Dated, Paged):
 
 
 def chosen(record: Record, slugs: list[str], asked: Mapping[str, Any]) -> Array:
-    """Each row as an index into `slugs` and one into that purse.
-
-    Filters come after the fold, so they never change a stake.
-    """
-    found, kickoffs = [np.zeros((0, 2), int)], [np.zeros(0)]
     matched = record.question_rows().filter(matching(asked, match_id="fixture__external_id"))
     questions = list(matched.values_list("pk", flat=True)) if "match_id" in asked else None
-    for number, slug in enumerate(slugs):
-        purse = record.board.purse(slug)
-        kickoff = record.board.column("kickoff", purse.rows)
-        kept = np.ones(len(kickoff), bool)
-        if questions is not None:
-            kept &= np.isin(purse.rows["question"], questions)
-        if "result" in asked:
-            results = np.where(purse.stakes > 0, np.where(purse.won, "win", "loss"), "no bet")
-            kept &= results == asked["result"]
-        if "since" in asked:
-            kept &= kickoff >= asked["since"].timestamp()
-        if "until" in asked:
-            kept &= kickoff < asked["until"].timestamp()
-        found.append(np.column_stack([np.full(kept.sum(), number), np.flatnonzero(kept)]))
-        kickoffs.append(kickoff[kept])
-    # The sort is stable, so each entrant's rows stay in the order in which they were staked.
-    return np.concatenate(found)[np.concatenate(kickoffs).argsort(kind="stable")]
+    filters = {name: asked.get(name) for name in ("result", "since", "until")}
+    return record.board.bets(slugs, "kickoff", questions, **filters)
 
 
 def located(bets: list[Row]) -> list[Row]:

@@ -4,7 +4,6 @@ An agent's trades are folded again only when it has a new one, and its holdings 
 when a price moves. Nothing is stored, and nothing that moves money reads it.
 """
 
-import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,8 +15,7 @@ from django.db.models import Max, QuerySet, Sum
 
 from brier_cup.arena import portfolios
 from brier_cup.arena.models import Agent, Decision, Trade
-from brier_cup.core.arrivals import Arrivals, Rewound
-from brier_cup.core.changes import depend_on
+from brier_cup.core.arrivals import Arrivals, Keeper
 from brier_cup.core.db import id_list
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.markets.models import PolyMarket
@@ -97,7 +95,7 @@ def _costs() -> dict[int, Decimal]:
     return costs
 
 
-class _Keeper:
+class _Books:
     def __init__(self) -> None:
         self._agents, self._trades = Arrivals(Agent, "id"), Arrivals(Trade, "position__agent")
         self._calls = Arrivals(ModelCall, "id")
@@ -107,13 +105,14 @@ class _Keeper:
         """Of each market that was held and has not resolved."""
         self._fold(Agent.objects.all())
 
-    def catch_up(self) -> None:
+    def catch_up(self) -> tuple[Mapping[int, Book], Mapping[int, Decimal]]:
         if changed := self._agents.subjects() | self._trades.subjects():
             self._fold(Agent.objects.filter(pk__in=changed))
         calls = self._calls.subjects()
         if calls and decision_calls().filter(pk__range=(min(calls), max(calls))).exists():
             self.costs = _costs()
         self._revalue()
+        return self.books, self.costs
 
     def _fold(self, agents: QuerySet[Agent]) -> None:
         loaded = portfolios.load(agents)
@@ -134,27 +133,12 @@ class _Keeper:
         self._worths = {pk: each for pk, each in worths.items() if each.payout is None}
 
 
-_keeper: _Keeper | None = None
-_turn = threading.Lock()
+_keeper = Keeper(_Books)
 
 
 def current() -> tuple[Mapping[int, Book], Mapping[int, Decimal]]:
     """By agent: its book, and what its decisions cost, from all that had been stored by now."""
-    return depend_on(_caught_up, mark=lambda found: found)
-
-
-def _caught_up() -> tuple[Mapping[int, Book], Mapping[int, Decimal]]:
-    global _keeper
-    with _turn:
-        # Until it has caught up it is not kept, as a failure halfway would lose what had arrived.
-        keeper, _keeper = _keeper or _Keeper(), None
-        try:
-            keeper.catch_up()
-        except Rewound:
-            keeper = _Keeper()
-            keeper.catch_up()
-        _keeper = keeper
-        return keeper.books, keeper.costs
+    return _keeper.current(_Books.catch_up, mark=lambda found: found)
 
 
 def warm() -> None:

@@ -10,26 +10,20 @@ from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import accounts
 from brier_cup.leaderboard.arena.accounts import Account
+from brier_cup.leaderboard.bankrolls import luck_row
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.luck import trading_range
-from brier_cup.settlement.record import Record
-
-
-def _luck(own: Sequence[Account]) -> Row | None:
-    if not (found := trading_range(bet for each in own for bet in each.book.exposures)):
-        return None
-    ends = {name: round(getattr(found, name), 2) + 0.0 for name in ("low", "median", "high")}
-    return {**ends, "percentile": found.percentile}
 
 
 def _row(entrant: Entrant, own: Sequence[Account], excess: Mapping[int, Decimal]) -> Row:
+    luck = trading_range(bet for each in own for bet in each.book.exposures)
     compared = (excess[each.agent.pk] for each in own if each.agent.pk in excess)
     return {
         **accounts.who(entrant),
         "cohorts": len(own),
         "excess_return": accounts.mean(compared),
         **accounts.totals(own),
-        "luck": _luck(own),
+        "luck": luck_row(luck) if luck else None,
     }
 
 
@@ -76,12 +70,6 @@ def model(slug: str) -> Row:
     }
 
 
-def _basis(record: Record) -> object:
-    """Changes when the table would."""
-    editions = [record.board.sheet.editions.get(each.pk) for each in record.competitions]
-    return editions, record.board.members, record.supplied_times
-
-
 _stated: tuple[object, list[Row]] = None, []
 
 
@@ -92,7 +80,8 @@ def stated() -> list[Row]:
     """
     global _stated
     record, (known, table) = survey.record(), _stated
-    if (basis := _basis(record)) != known:
+    basis = record.board.edition([each.pk for each in record.competitions]), record.supplied_times
+    if basis != known:
         table = rows.standings(record, by_lab=False)
         _stated = basis, table
     # One call answers a whole survey, so it belongs to no question.

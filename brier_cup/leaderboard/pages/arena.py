@@ -13,6 +13,7 @@ from brier_cup.arena.models import Agent
 from brier_cup.forecasts import roster
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import accounts, cohorts, decisions, history, standings, statements
+from brier_cup.leaderboard.bankrolls import LUCK_COLUMNS, flat_bankroll
 from brier_cup.leaderboard.charts import Chart, Series, bar_chart, line_chart, time_ticks
 from brier_cup.leaderboard.pages.downloads import SUPPLIED
 from brier_cup.leaderboard.pages.page import (
@@ -33,7 +34,6 @@ FIGURES = [
     *("stake_brier", "scored_bets", "cost_usd", "stale"),
 ]
 MARKS = ["retired", "decided", "failures"]
-LUCK = ["luck_low", "luck_median", "luck_high", "luck_percentile"]
 LEADERBOARD_COLUMNS = [
     *("rank", "entrant", "lab", "reference", "cohorts", "excess_return", "mean_return", *FIGURES)
 ]
@@ -102,10 +102,7 @@ def _agents_table(agents: Iterable[Row]) -> Table:
 
 
 def _leaderboard_table(table: Iterable[Row]) -> Table:
-    return later(LEADERBOARD_COLUMNS, [*MARKS, *LUCK]), (
-        row | {f"luck_{name}": value for name, value in (row["luck"] or {}).items()}
-        for row in table
-    )
+    return later(LEADERBOARD_COLUMNS, [*MARKS, *LUCK_COLUMNS]), map(flat_bankroll, table)
 
 
 def _value_chart(series: Sequence[Row], measure: str) -> Chart | None:

@@ -1,7 +1,6 @@
 from collections.abc import Sequence
 from statistics import fmean
 
-import numpy as np
 from django.http import HttpRequest, HttpResponse
 
 from brier_cup.leaderboard import bankrolls, ledgers, marks
@@ -9,6 +8,7 @@ from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, 
 from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
+from brier_cup.maths import history
 from brier_cup.maths.board import Board
 from brier_cup.maths.kelly import STARTING_BANKROLL
 from brier_cup.maths.record import MARKET
@@ -58,16 +58,12 @@ def _sources(board: Board) -> list[Row]:
 
 
 def _chart(board: Board, betting: Sequence[Row]) -> Chart | None:
-    played = np.zeros(len(board.within), bool)
-    for row in betting:
-        played[board.scores(row["entrant"])["question"]] = True
-    kickoffs = [each.kickoff for each in board.sheet.headings.values() if played[each.id]]
-    places, series = np.sort(board.sheet.asked["place"][played]), []
-    for row in sorted(betting, key=lambda row: row["entrant"]):  # colours stay put as ranks move
-        purse = board.purse(row["entrant"])
-        at = places.searchsorted(board.column("place", purse.rows)) + 1
-        name = f"{row['name']} (replay)" if row["replay"] else row["name"]
-        series.append(Series(name, thinned(np.r_[at[0] - 1, at], purse.path)))
+    betting = sorted(betting, key=lambda row: row["entrant"])  # colours stay put as ranks move
+    kickoffs, curves = history.bankrolls(board, [row["entrant"] for row in betting])
+    series = [
+        Series(f"{row['name']} (replay)" if row["replay"] else row["name"], thinned(*curve))
+        for row, curve in zip(betting, curves, strict=True)
+    ]
     return line_chart(
         "Each bankroll, match by match, in virtual units",
         series,

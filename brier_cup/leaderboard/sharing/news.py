@@ -13,8 +13,9 @@ from brier_cup.core.text import counted
 from brier_cup.leaderboard import marks, matches, rows
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
-from brier_cup.leaderboard.sharing import previews, telling, verdicts
+from brier_cup.leaderboard.sharing import previews, telling
 from brier_cup.leaderboard.templatetags.cup import signed
+from brier_cup.maths import history
 from brier_cup.settlement.models import Result
 
 MOST_RESULTS = 60
@@ -82,7 +83,7 @@ def _verdicts(scope: Scope, results: dict[int, Entry]) -> Iterator[tuple[int, En
     record, by_lab = scope.record, scope.by_lab
     home = previews.address(reverse("home"), scope)
     standings = {row["entrant"]: row for row in rows.brief_standings(record, by_lab=by_lab)}
-    for change in verdicts.changes(record.board, list(results), by_lab=by_lab):
+    for change in history.verdict_changes(record.board, list(results), by_lab=by_lab):
         was, row = (
             {**standings[change.entrant], "official": asdict(then)}
             for then in (change.before, change.after)
