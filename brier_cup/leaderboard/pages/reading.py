@@ -1,8 +1,7 @@
 """Methodology, About and the changelog."""
 
+import re
 from datetime import UTC, datetime
-from decimal import Decimal
-from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -17,11 +16,6 @@ from brier_cup.forecasts import prompts
 from brier_cup.forecasts.models import Moment
 from brier_cup.leaderboard.pages.page import page, respond
 from brier_cup.markets.models import PolyMarket, Terms
-from brier_cup.maths import kelly
-from brier_cup.maths.cautions import UNHEARD_OF_GAP
-from brier_cup.maths.odds import devig, margin
-from brier_cup.maths.probabilities import AWAY, DRAW, HOME, REGULATION
-from brier_cup.maths.scoring import brier, skill
 
 
 def _prompts() -> dict[str, str]:
@@ -62,31 +56,18 @@ def _arena_prompts() -> dict[str, str]:
     }
 
 
-def _worked_example() -> dict[str, Any]:
-    said = {HOME: Decimal("0.55"), DRAW: Decimal("0.25"), AWAY: Decimal("0.20")}
-    odds = {HOME: Decimal("2.00"), DRAW: Decimal("3.40"), AWAY: Decimal("4.00")}
-    fair = devig(odds, REGULATION)
-    ours, theirs = brier(said, HOME), brier(fair, HOME)
-    return {
-        "said": said,
-        "odds": odds,
-        "margin": margin(odds),
-        "fair": fair,
-        "brier": ours,
-        "market_brier": theirs,
-        "gap": ours - theirs,
-        "skill": skill(ours, len(said)),
-        "bet": kelly.place(kelly.STARTING_BANKROLL, said, odds, HOME),
-    }
+def _html(name: str) -> str:
+    """One of the Markdown files that ship in the package."""
+    return str(MarkdownIt().render((settings.PACKAGE_DIR / name).read_text(encoding="utf-8")))
 
 
 @page
 def methodology(request: HttpRequest) -> HttpResponse:
     context = {
+        # The rules mark with a comment each place where the page adds what only the code knows.
+        "parts": re.split(r"<!-- (\w+) -->", _html("RULES.md")),
         "prompts": _prompts(),
-        "example": _worked_example(),
         "arena_prompts": _arena_prompts(),
-        "unheard_of": UNHEARD_OF_GAP,
         "deciding": settings.ARENA_DECIDING_COHORTS,
     }
     return respond(request, "methodology", None, context)
@@ -99,5 +80,4 @@ def about(request: HttpRequest) -> HttpResponse:
 
 @page
 def changelog(request: HttpRequest) -> HttpResponse:
-    source = (settings.PACKAGE_DIR / "CHANGELOG.md").read_text(encoding="utf-8")
-    return respond(request, "changelog", None, {"body": mark_safe(MarkdownIt().render(source))})
+    return respond(request, "changelog", None, {"body": mark_safe(_html("CHANGELOG.md"))})
