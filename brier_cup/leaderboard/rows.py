@@ -89,8 +89,7 @@ def measures(record: Record, standing: Placing) -> Row:
 
 def standings(record: Record, *, by_lab: bool) -> list[Row]:
     placings = record.board.standings(by_lab=by_lab)
-    both = zip(brief_standings(record, by_lab=by_lab), placings, strict=True)
-    return [row | measures(record, each) for row, each in both]
+    return [standing(record, each, by_lab=by_lab) for each in placings]
 
 
 def standing(record: Record, each: Placing, *, by_lab: bool) -> Row:

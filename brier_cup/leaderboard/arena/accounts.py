@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from statistics import fmean
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, Model, OuterRef, QuerySet
 from django.http import Http404
 
 from brier_cup.arena.models import Agent, Cohort, Decision
@@ -60,13 +60,17 @@ def check_choice(name: str, value: str, choices: Collection[str]) -> None:
         raise BadParameter(name, f"must be one of {', '.join(filter(None, choices))}")
 
 
+def existing(model: type[Model], pk: int) -> int:
+    if not model._default_manager.filter(pk=pk).exists():
+        raise Http404(f"There is no such {model._meta.model_name}.")
+    return pk
+
+
 def agents(*, cohort: int | None = None, entrant: str | None = None) -> QuerySet[Agent]:
     """All agents, or those of one cohort or one entrant, which must exist."""
     found = Agent.objects.all()
     if cohort is not None:
-        if not Cohort.objects.filter(pk=cohort).exists():
-            raise Http404("There is no such cohort.")
-        found = found.filter(cohort=cohort)
+        found = found.filter(cohort=existing(Cohort, cohort))
     return found if entrant is None else found.filter(entrant=find_entrant(entrant))
 
 
@@ -78,7 +82,6 @@ def find_entrant(slug: str) -> Entrant:
 
 
 def who(entrant: Entrant) -> Row:
-    """`entrant`, `name`, `lab`, `reference` (a reference agent, not a model) and `retired`."""
     return {
         "entrant": entrant.slug,
         "name": entrant.name,
@@ -118,14 +121,7 @@ def mean_return(accounts: Iterable[Account]) -> float | None:
 
 
 def totals(accounts: Sequence[Account]) -> Row:
-    """What some agents add up to.
-
-    `pnl` is `realised` plus `unrealised`, and `mean_return` the mean of P/L over starting cash,
-    for the `decided` agents that have made a decision. `failures` counts weeks without one.
-    `win_rate` is `wins` over `closed`: positions that were sold or paid out, and won if they made
-    money. `stake_brier` is over `scored_bets` of the `bets`. `cost_usd` is for decisions, failures
-    included. `stale` says that an open position has no fresh price.
-    """
+    """What some agents add up to: most of a `Figures`, and their `mean_return`."""
     tallies = [each.book.tally for each in accounts]
     closed, wins = sum(each.closed for each in tallies), sum(each.wins for each in tallies)
     briers = [score for each in tallies for score in each.briers]
@@ -197,22 +193,19 @@ def _status(holding: Holding) -> str:
     return "won" if holding.payout == 1 else "lost" if holding.payout == 0 else "split"
 
 
-def position_row(account: Account, holding: Holding, market: Row) -> Row:
-    """`id`, `cohort`, `who`, `market`, `question`, `side` (a label), `open`, `shares`, `cost`,
-    `price` (of a share of this side: its payout, once known), `value`, `realised`, `unrealised`
-    and `stale`. A closed position has no shares, cost or value left.
+def backed(market: Row, side: int) -> Row:
+    label = market["outcomes"][side]
+    return {"market": market["external_id"], "question": market["question"], "side": label}
 
-    Its life so far is in `agent`, `status` (open, sold, won, lost or split), `bought` (shares),
-    `paid`, `bought_at` (the mean, before fees), `sold_for` and `paid_out` (None before a payout).
-    """
+
+def position_row(account: Account, holding: Holding, market: Row) -> Row:
+    """A `Position`. A closed one has no shares, cost or value left."""
     made = holding.turnover
     return {
         "id": holding.id,
         "cohort": account.agent.cohort_id,
         **who(account.agent.entrant),
-        "market": market["external_id"],
-        "question": market["question"],
-        "side": market["outcomes"][holding.side],
+        **backed(market, holding.side),
         "open": bool(holding.shares),
         "shares": number(holding.shares),
         "cost": money(holding.cost),
@@ -232,9 +225,7 @@ def position_row(account: Account, holding: Holding, market: Row) -> Row:
 
 
 def agent_row(account: Account, excess: Decimal | None, markets: dict[int, Row]) -> Row:
-    """`agent` (an id), `cohort`, `week`, `who`, `cash`, `value`, `return`, `excess_return`,
-    `totals` less `mean_return`, and `positions`: a `position_row` for each that is still open.
-    """
+    """An `Agent`, with the positions that are still open."""
     book, figures = account.portfolio, totals([account])
     return {
         "agent": account.agent.pk,

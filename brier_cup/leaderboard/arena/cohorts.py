@@ -38,10 +38,7 @@ def _rows(chosen: QuerySet[Cohort], agents: QuerySet[Agent], *, full: bool = Fal
 
 
 def cohorts() -> list[Row]:
-    """Newest first: `cohort`, `week`, `status` (deciding, holding or complete), `rules`,
-    `mean_return` (of its models that have decided), `open` (a count of positions), `stale`,
-    `supplied_times`, and `agents`: each an `accounts.agent_row` with its `rank`, best first.
-    """
+    """A `Cohort` for each, newest first, with its best agent first."""
     return _rows(Cohort.objects.all(), accounts.agents())
 
 

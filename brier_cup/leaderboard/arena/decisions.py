@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from django.db.models import Q
 from django.db.models.functions import Coalesce
-from django.http import Http404
 
 from brier_cup.arena.models import Agent, Decision, Position, Round, Trade
 from brier_cup.core.tables import in_batches
@@ -26,13 +25,10 @@ class _Turn(NamedTuple):
 def _narrowed(decision: int | None, position: int | None, market: str | None) -> Q:
     found = Q()
     if decision is not None:
-        if not Decision.objects.filter(pk=decision).exists():
-            raise Http404("There is no such decision.")
-        found &= Q(pk=decision)
+        found &= Q(pk=accounts.existing(Decision, decision))
     if position is not None:
-        if not Position.objects.filter(pk=position).exists():
-            raise Http404("There is no such position.")
-        found &= Q(pk__in=Trade.objects.filter(position=position).values("decision"))
+        traded = Trade.objects.filter(position=accounts.existing(Position, position))
+        found &= Q(pk__in=traded.values("decision"))
     if market is not None:
         traded = Trade.objects.filter(position__market=markets.find(market))
         found &= Q(pk__in=traded.values("decision"))
@@ -42,12 +38,7 @@ def _narrowed(decision: int | None, position: int | None, market: str | None) ->
 class Feed:
     """Decisions and failures, newest first. Slice it for rows, or hand it to a paginator.
 
-    A row has `id` (None for a failure), `agent`, `cohort`, `week`, `at`, `accounts.who`, `status`
-    (done, pending, failed), `action` (BET, SELL, HOLD; None if failed), `reasoning`, `orders`
-    (dicts of text, as the model gave them), `refusals` (`order`, `reason`), `error`, `call` (the
-    last attempt's id; None for a reference agent), `cost_usd` (that call's) and `fills`: `kind`
-    (buy or sell), `position`, `market`, `question`, `side`, `shares`, `amount` (paid or received,
-    after the fee), `price` (the mean, before the fee), `fee` and `partial`.
+    A row's `call` is the last attempt, or None for a reference agent. `cost_usd` is that call's.
     """
 
     def __init__(
@@ -99,13 +90,10 @@ def recent(
 
 
 def _fill(trade: Trade) -> Row:
-    market = trade.position.market
     return {
         "kind": trade.kind,
         "position": trade.position_id,
-        "market": market.external_id,
-        "question": market.question,
-        "side": market.outcomes[trade.position.side],
+        **accounts.backed(vars(trade.position.market), trade.position.side),
         "shares": accounts.number(abs(trade.shares)),
         "amount": accounts.money(abs(trade.cash)),
         "price": accounts.number(-(trade.cash + trade.fee) / trade.shares),

@@ -51,11 +51,9 @@ def performance(
     entrant: str | None = None,
     most: int | None = None,
 ) -> Row:
-    """`range`, `valued_at` (the newest valuation, in the range or not) and `series`.
+    """A `Performance`, at up to about `most` times.
 
-    A series is one entrant's `accounts.who` and `points`, oldest first, at up to about `most`
-    times: `at`, `pnl`, `value` (None unless one cohort is chosen) and `stale`. `pnl` is summed over
-    its cohorts, and a finished one keeps its last figure, so neither end of a cohort is a jump.
+    A finished cohort keeps its last `pnl` in the sum, so neither end of a cohort is a jump.
     """
     start = start_of(span)
     chosen = accounts.agents(cohort=cohort, entrant=entrant)

@@ -84,10 +84,7 @@ def _row(market: PolyMarket, holders: int) -> Row:
 
 
 def rows(found: Iterable[PolyMarket]) -> list[Row]:
-    """For markets from `search`: `market`, `question`, `slug`, `outcomes` (two labels), `state`,
-    `price` and `payout` (of the first outcome), `priced_at`, `stale`, `volume`, `rank` (in the top
-    100), `ends_at`, `result` (a label or "50-50") and `holders` (a count of open positions).
-    """
+    """A `ListedMarket` for each market from `search`."""
     found = list(found)
     held = _open_positions().filter(market__in=id_list(each.pk for each in found))
     holders = Counter(market for _, market in held.values_list("pk", "market"))
@@ -144,16 +141,7 @@ def find(external_id: str) -> PolyMarket:
 
 
 def market(external_id: str, span: str = "all") -> Row:
-    """One of `rows`, and:
-
-    - `rules`: as they read now
-    - `wordings`, newest first: `question`, `rules`, `outcomes`, `ends_at`, `read_at`, `current`,
-      and `shown`, the weeks in which the models saw that wording
-    - `history`: `prices` in that range, thinned to about `MOST_PRICES`
-    - `stated`, oldest first, in any range: `accounts.who`, `week`, `at`, `probability` (of the
-      first outcome), `price` (the last before that week's lock), `brier` and `call`
-    - `positions`: every `accounts.position_row` in it, open ones first
-    """
+    """A `FullMarket`, with the newest wording and the open positions first."""
     found = find(external_id)
     about = {"external_id": external_id, "question": found.question, "outcomes": found.outcomes}
     owners = Agent.objects.filter(pk__in=found.positions.values("agent"))

@@ -35,23 +35,16 @@ def _table(everyone: Sequence[Account], excess: Mapping[int, Decimal]) -> list[R
 
 
 def leaderboard() -> list[Row]:
-    """A row for each entrant that has been in a cohort, best first.
+    """An `ArenaStanding` for each entrant that has been in a cohort, best first.
 
-    Each has `rank`, `accounts.who`, `cohorts` (a count), `accounts.totals` and `excess_return`,
-    which sets the order: the mean, over its cohorts, of its return less the mean return of that
-    cohort's models. So a latecomer gains nothing from having missed a bad week. `luck` is the
-    P/L that its bets would have given by luck, or None without a bet.
+    `excess_return` sets the order, so a latecomer gains nothing from having missed a bad week.
     """
     everyone = accounts.load(accounts.agents())
     return _table(everyone, accounts.excess_returns(everyone))
 
 
 def model(slug: str) -> Row:
-    """A `leaderboard` row, with `agents` (an `accounts.agent_row` for each cohort, newest first)
-    and `positions` (every `accounts.position_row`, open ones first).
-
-    A roster model that has not been in a cohort yet has no rank and empty lists.
-    """
+    """An `ArenaRecord`, with no rank for a roster model that has not been in a cohort yet."""
     entrant = accounts.find_entrant(slug)
     everyone = accounts.load(accounts.agents())
     excess = accounts.excess_returns(everyone)

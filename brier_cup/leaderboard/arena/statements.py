@@ -29,14 +29,10 @@ NO_TRADE = dict.fromkeys(
 
 
 def of(listed: Sequence[Account]) -> dict[int, Row]:
-    """By agent: `lines`, oldest first, and what they add up to.
+    """By agent, a `Statement`.
 
-    `cash` is `start` + `bought` + `sold` + `paid_out` + `rounding`, and `value` is `cash` +
-    `held` + `held_rounding`. Money is kept to five places and each line is shown to the cent, as
-    it is elsewhere, so the two roundings carry what that leaves over.
-
-    A line has `kind` (a key of `TOTALS`), `amount` (the change in cash), `balance`, and the keys
-    of `NO_TRADE`. `price` is before the `fee`.
+    Money is kept to five places and each line is shown to the cent, as it is elsewhere, so the
+    two roundings carry what that leaves over.
     """
     ids = id_list(each.agent.pk for each in listed)
     markets = accounts.markets_held(Agent.objects.filter(pk__in=ids))
@@ -66,13 +62,10 @@ def _statement(account: Account, trades: list[Row], markets: dict[int, Row]) -> 
     # A trade that has arrived since the portfolio was read is not in its cash yet.
     for trade in trades[: sum(each.turnover.trades for each in book.holdings.values())]:
         holding = book.holdings[trade["position"]]
-        market = markets[holding.market]
         price = -(trade["cash"] + trade["fee"]) / trade["shares"]
         about = {
             **{name: trade[name] for name in ("at", "decision", "position")},
-            "market": market["external_id"],
-            "question": market["question"],
-            "side": market["outcomes"][holding.side],
+            **accounts.backed(markets[holding.market], holding.side),
             "shares": number(abs(trade["shares"])),
             "price": number(holding.payout if trade["kind"] == Trade.Kind.PAYOUT else price),
             "fee": number(trade["fee"]),
