@@ -19,7 +19,6 @@ from brier_cup.arena.decisions import run_decisions
 from brier_cup.arena.execution import execute_pending
 from brier_cup.arena.models import (
     Agent,
-    Cohort,
     Completion,
     Decision,
     Execution,
@@ -41,6 +40,7 @@ from brier_cup.markets.polymarket import catalogue
 from brier_cup.settlement.models import Result
 from tests.support.cup import KICKOFF, model, see
 from tests.support.exchange import DEEP, Exchange
+from tests.support.factories import AgentFactory, CohortFactory
 from tests.support.fakes import completion, sensible
 from tests.support.helpers import capture, needs_shared, run
 
@@ -141,8 +141,8 @@ def test_a_cohort_starts_once_and_keeps_its_lineup(exchange, says):
 
 def test_a_cohort_trades_by_its_own_rules(exchange, says, weeks):
     rules = {"starting_cash": "100", "least_bet": "5", "most_bet_share": "0.1"}
-    cohort = Cohort.objects.create(week=weeks[0].date(), rules=rules)
-    Agent.objects.create(cohort=cohort, entrant=model())
+    cohort = CohortFactory(week=weeks[0].date(), rules=rules)
+    AgentFactory(cohort=cohort, entrant=model())
     says(bets(("1", "Yes", 11), ("1", "Yes", 10)))
     run_decisions(at=weeks[0])
     assert (portfolio().cash, len(reasons())) == (90, 1)

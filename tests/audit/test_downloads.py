@@ -16,9 +16,9 @@ from brier_cup.backoffice import health
 from brier_cup.config import tasks
 from brier_cup.core import triggers
 from brier_cup.core.tables import iso
-from brier_cup.fixtures_app.models import Lock
 from brier_cup.forecasts.models import Forecast
 from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.factories import LockFactory
 from tests.support.helpers import in_hours
 
 ADDRESS = f"/record/{LEAGUE}.zip"
@@ -123,7 +123,7 @@ def test_an_old_zip_says_its_age_and_is_served_while_the_next_is_built(match, cl
 
 def test_a_zip_is_withdrawn_when_a_question_that_it_shows_opens_again(match, client):
     def move_lock(to):
-        Lock.objects.create(question=match.question, scheduled_at=to, locks_at=to, reason="moved")
+        LockFactory(question=match.question, locks_at=to, reason="moved")
 
     move_lock(in_hours(0))
     downloads.build_zips()

@@ -32,7 +32,7 @@ from brier_cup.core.models import JobRun
 from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app import competitions
-from brier_cup.fixtures_app.models import Competition, Lock, Question, Team
+from brier_cup.fixtures_app.models import Competition, Question, Team
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.markets.models import TxFixture
 from brier_cup.sealed import format
@@ -40,6 +40,13 @@ from brier_cup.sealed.verify import verify
 from brier_cup.settlement.loading import load_questions
 from tests.support import arena_scene, zero_scene
 from tests.support.cup import KICKOFF, forecast, see
+from tests.support.factories import (
+    CompetitionFactory,
+    LockFactory,
+    QuestionFactory,
+    TimestampFactory,
+    TxFixtureFactory,
+)
 from tests.support.helpers import in_hours, run
 
 pytestmark = pytest.mark.django_db
@@ -99,7 +106,7 @@ def test_a_fact_committed_after_a_later_one_is_still_found(committed_db):
     def slowly():
         try:
             with transaction.atomic():
-                Lock.objects.create(question=match.question, scheduled_at=KICKOFF, locks_at=KICKOFF)
+                LockFactory(question=match.question, locks_at=KICKOFF)
                 stored.set()
                 sealed.wait(60)
         finally:
@@ -157,7 +164,7 @@ def test_only_a_live_backlog_is_kept_in_one_seal(monkeypatch, settings, tmp_path
     assert not any(kinds.unsealed(kind, arena).exists() for kind in format.KINDS)
     assert verify(tmp_path).number == arena.seals.count()
 
-    live = Competition.objects.create(slug="live", kind="live")
+    live = CompetitionFactory(slug="live")
     Question.objects.bulk_create(Question(competition=live, outcomes=[]) for _ in range(20))
     assert seal_new(live) > 20
     assert live.seals.count() == 1
@@ -192,7 +199,7 @@ def test_a_later_seal_with_an_earlier_timestamp_is_the_witness():
         seal_new(match.competition)
         if seconds:
             time = made[0].recorded_at + timedelta(seconds=seconds)
-            Timestamp.objects.create(seal=Seal.objects.latest("pk"), time=time)
+            TimestampFactory(seal=Seal.objects.latest("pk"), time=time)
     seen = witnessed(each.pk for each in made)
     assert [(seen[each.pk] - made[0].recorded_at).seconds for each in made] == [20, 20, 20, 90]
 
@@ -200,7 +207,7 @@ def test_a_later_seal_with_an_earlier_timestamp_is_the_witness():
 def test_context_is_noted_again_when_it_changes():
     match = see(KICKOFF)
     forecast(match, *EVEN)
-    TxFixture.objects.create(txline_id=7, start_time=KICKOFF, question=match.question)
+    TxFixtureFactory(txline_id=7, start_time=KICKOFF, question=match.question)
     seal_new(match.competition)
     Entrant.objects.update(name="Renamed")
     TxFixture.objects.all().delete()
@@ -267,14 +274,14 @@ def test_only_a_stamped_forecast_seen_before_its_lock_is_witnessed():
     slow, slipped = see(KICKOFF), see(in_hours(-1), id="2", home="Cole")
     forecast(slow, *EVEN), forecast(slipped, *EVEN)
     later = dict.fromkeys(("scheduled_at", "locks_at"), in_hours(9))
-    Lock.objects.create(question=slipped.question, **later)
-    demo = Competition.objects.create(slug="demo", kind="demo")
-    slow.question = Question.objects.create(competition=demo, outcomes=[])
-    Lock.objects.create(question=slow.question, **later)
+    LockFactory(question=slipped.question, **later)
+    demo = CompetitionFactory(slug="demo", kind="demo")
+    slow.question = QuestionFactory(competition=demo, outcomes=[])
+    LockFactory(question=slow.question, **later)
     forecast(slow, *EVEN, supplied_at=in_hours(-1))
     for competition in (slow.competition, demo):
         seal_new(competition)
-        Timestamp.objects.create(seal=competition.seals.get(), time=KICKOFF + timedelta(minutes=1))
+        TimestampFactory(seal=competition.seals.get(), time=KICKOFF + timedelta(minutes=1))
     assert witnessed(Forecast.objects.values_list("pk", flat=True)) == {}
 
 

@@ -12,13 +12,14 @@ from django.db import connection
 from brier_cup.arena import survey
 from brier_cup.audit import export
 from brier_cup.core import triggers
-from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Prompt
+from brier_cup.forecasts.models import Entrant, Forecast, Prompt
 from brier_cup.forecasts.predict import predict
 from brier_cup.markets.models import PolyMarket
 from brier_cup.sealed import format
 from tests.support import arena_scene
 from tests.support.cup import KICKOFF, LEAGUE, forecast, model, play, see
 from tests.support.exports import contents
+from tests.support.factories import ModelCallFactory
 from tests.support.helpers import in_hours, rows, run
 
 pytestmark = pytest.mark.django_db
@@ -90,14 +91,12 @@ def test_the_arena_publishes_cash_and_hides_an_open_survey(tmp_path, settings):
     PolyMarket.objects.update(ends_at=in_hours(48))
     posed = survey.pose(scene.rounds[-1])
     errand = survey.errands(posed)[0]
-    failed = ModelCall.objects.create(
+    failed = ModelCallFactory(
         entrant=errand.entrant,
         purpose=errand.purpose,
         errand=errand.key,
         prompt=Prompt.of(errand.prompt),
-        parameters={},
         outcome="malformed",
-        latency_ms=1,
         charged=0,
     )
     calls = lines(exported(tmp_path, "arena"), "call")

@@ -39,11 +39,17 @@ from tests.support.admin import (
     call,
     finished,
     job_run,
-    listing,
     populate,
     staff,
     text,
     url,
+)
+from tests.support.factories import (
+    AgentFactory,
+    ArchiveFactory,
+    CohortFactory,
+    EntrantFactory,
+    ListedModelFactory,
 )
 from tests.support.helpers import in_hours
 
@@ -54,8 +60,7 @@ FACTS = [model for model in apps.get_models() if issubclass(model, Fact)]
 
 
 def reference():
-    lab = roster.lab_named("Reference")
-    return Entrant.objects.create(slug="reference/coin", name="Coin", lab=lab, kind="reference")
+    return EntrantFactory(slug="reference/coin", kind="reference")
 
 
 # Entrants
@@ -110,8 +115,8 @@ def test_retiring_needs_a_post_and_is_safe_to_repeat(admin_client):
 
 def test_an_imported_namesake_cannot_retire_the_roster_model(admin_client):
     seated = cup.model()
-    archive = Competition.objects.create(slug="old", name="Old", kind="archive")
-    namesake = Entrant.objects.create(
+    archive = ArchiveFactory()
+    namesake = EntrantFactory(
         slug=seated.slug, lab=seated.lab, kind="imported", archive=archive, active=True
     )
     admin_client.post(url(namesake, "retire"))
@@ -143,8 +148,8 @@ def test_a_reference_agent_takes_no_seat_and_keeps_its_slug(admin_client):
 
 
 def join_a_cohort(entrant):
-    cohort = arena.Cohort.objects.create(week=date(2026, 1, 4), rules={})
-    arena.Agent.objects.create(cohort=cohort, entrant=entrant)
+    cohort = CohortFactory(week=date(2026, 1, 4), rules={})
+    AgentFactory(cohort=cohort, entrant=entrant)
 
 
 @pytest.mark.parametrize(
@@ -163,10 +168,10 @@ def test_a_used_slug_is_fixed_but_its_name_is_not(admin_client, used):
 def test_the_roster_shows_what_the_catalogue_lists(admin_client):
     page = url(cup.model(), "change")
     assert "Not checked yet" in text(admin_client.get(page))
-    listing("other/one")
+    ListedModelFactory(slug="other/one")
     assert "NOT LISTED, as of" in text(admin_client.get(page))
     assert "OpenRouter does not list acme/one" in text(admin_client.get("/admin/"))
-    listing("acme/one")
+    ListedModelFactory(slug="acme/one")
     assert "Listed, as of" in text(admin_client.get(page))
 
 
@@ -188,7 +193,7 @@ def test_following_editing_and_stopping(admin_client, woken):
     ("slug", "window"), [("all", ""), ("../x", ""), ("old", ""), ("a.1", "nan"), ("a.1", "-1")]
 )
 def test_a_bad_follow_is_a_form_error(admin_client, slug, window):
-    Competition.objects.create(slug="old", name="Old", kind="archive")
+    ArchiveFactory()
     response = admin_client.post(url(Competition, "add"), {"slug": slug, "window_hours": window})
     assert response.context["form"].errors
     assert not Competition.objects.filter(following=True)

@@ -10,7 +10,7 @@ import pytest
 from django.apps import apps
 from django.contrib import admin
 from django.contrib.admin.models import LogEntry
-from django.contrib.auth.models import Group, Permission, User
+from django.contrib.auth.models import Group, Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection, transaction
 from django.test import Client
@@ -20,7 +20,7 @@ from brier_cup.backoffice import once
 from brier_cup.backoffice.models import SentForm
 from brier_cup.bots import registry
 from brier_cup.bots.models import Bot
-from brier_cup.fixtures_app.models import Competition, Team
+from brier_cup.fixtures_app.models import Team
 from brier_cup.forecasts import catalogue, roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant
@@ -28,6 +28,7 @@ from tests.support import zero_scene
 from tests.support.admin import admin_pages, everything, populate, staff, text, url
 from tests.support.bots import stored_anywhere
 from tests.support.catalogue import listed
+from tests.support.factories import CompetitionFactory, UserFactory
 from tests.support.helpers import in_hours
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
@@ -197,8 +198,8 @@ def forms(admin_client, openrouter):
     openrouter.catalogue = listed("acme/two", "old/m-2")
     catalogue.refresh()
     roster.add("mine", lab="Mine", endpoint=Endpoint("http://127.0.0.1:1/v1"))
-    Competition.objects.create(slug="idle.1", name="Idle", kind="live")
-    User.objects.create(username="spare")
+    CompetitionFactory(slug="idle.1")
+    UserFactory(username="spare")
     cookies = deepcopy(admin_client.cookies)
 
     def each():

@@ -5,13 +5,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
 from brier_cup.demo.loopback import Response
-from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import catalogue, roster
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant, RosterChange, Setup
 from brier_cup.forecasts.predict import predict
 from tests.support import cup
-from tests.support.admin import call, listing, staff, text, url
+from tests.support.admin import call, staff, text, url
+from tests.support.factories import ArchiveFactory, ListedModelFactory
 from tests.support.helpers import in_hours, rows, run
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
@@ -31,7 +31,7 @@ def at(base_url, variable):
 
 
 def archive():
-    return Competition.objects.create(slug="old", name="Old", kind="archive")
+    return ArchiveFactory()
 
 
 def test_seating_a_file_is_safe_to_repeat(tmp_path):
@@ -140,7 +140,7 @@ def test_no_form_changes_a_setup_behind_its_content(admin_client):
 
 
 def test_the_admin_tells_a_replay_from_live_play(admin_client):
-    listing("acme/one")
+    ListedModelFactory(slug="acme/one")
     cup.with_setup("gone", 'model = "acme/gone"'), call(cup.with_setup("mine", PLAIN))
     call(cup.with_setup("mine", PLAIN, archive()), purpose="replay", outcome="error", charged=3)
     entrants = text(admin_client.get(url(Entrant, "changelist")))

@@ -12,11 +12,12 @@ from brier_cup.baselines.entrants import COIN_FLIP, DIXON_COLES, ELO, ROSTER_AVE
 from brier_cup.core.jobs import Report
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.forecasts import roster
-from brier_cup.forecasts.models import Entrant, Forecast, RosterChange
+from brier_cup.forecasts.models import Forecast, RosterChange
 from brier_cup.forecasts.predict import due_fixtures, predict
 from brier_cup.maths.elo import Elo
 from brier_cup.settlement import results
 from tests.support.cup import KICKOFF, LEAGUE, forecast, model, see
+from tests.support.factories import EntrantFactory
 from tests.support.fakes import event
 from tests.support.helpers import by_entrant, in_hours, rows, run
 
@@ -132,7 +133,7 @@ def test_a_tie_is_priced_with_its_first_leg(seated):
 def test_the_average_pools_only_the_rosters_standing_forecasts(seated):
     fixture = see(KICKOFF)
     for kind in ("bot", "twin"):
-        Entrant.objects.create(slug=kind, name=kind, lab=roster.lab_named(kind), kind=kind)
+        EntrantFactory(slug=kind, name=kind, lab=roster.lab_named(kind), kind=kind)
         forecast(fixture, 0, 0, 1, by=kind)
     forecast(fixture, 0, 1, by="other/market")
     predict()

@@ -14,6 +14,7 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant
 from brier_cup.settlement import results
 from brier_cup.settlement.record import Record
+from tests.support.factories import CompetitionFactory
 from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, run
 
 pytestmark = pytest.mark.django_db
@@ -150,7 +151,7 @@ def test_a_walk_that_another_import_overtakes_stores_nothing_stale(load, monkeyp
 
 def test_only_an_archive_is_walked():
     with pytest.raises(Refused, match="not an archive"):
-        walk_forward(Competition.objects.create(slug="eng.1", name="League", kind="live"))
+        walk_forward(CompetitionFactory(slug="eng.1", name="League"))
 
 
 @needs_shared

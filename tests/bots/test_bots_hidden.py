@@ -14,11 +14,12 @@ from brier_cup.audit import export
 from brier_cup.audit.models import SealedFact
 from brier_cup.bots import registry
 from brier_cup.core.db import database_now
-from brier_cup.fixtures_app.models import Competition, Lock
+from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Forecast
 from brier_cup.sealed.format import fact_hash
 from tests.support.bots import Player, finish, item, pose
 from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, see
+from tests.support.factories import LockFactory
 from tests.support.helpers import eventually, in_hours, run
 
 pytestmark = pytest.mark.django_db
@@ -123,7 +124,7 @@ def test_a_forecast_is_hidden_everywhere_until_its_lock(
 
     finish()
     now = database_now()
-    Lock.objects.create(question=own, scheduled_at=now, locks_at=now, final=True)
+    LockFactory(question=own, locks_at=now, final=True)
     after = public() | records(client, tmp_path) | admin_pages(admin_client)
     assert {name for name, text in after.items() if SECRET.search(text)} >= {
         *(MATCH, "/api/state", "/api/forecasts", f"/api/forecasts/{receipts[0]['id']}"),

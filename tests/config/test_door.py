@@ -13,6 +13,7 @@ from django.urls import path
 
 from brier_cup.config.front import door, downloads, wire
 from brier_cup.forecasts.models import Lab
+from tests.support.factories import LabFactory
 
 pytestmark = pytest.mark.urls(__name__)
 
@@ -68,7 +69,7 @@ async def until(probe):
 
 
 def add_lab():
-    Lab.objects.create(name="Acme")
+    LabFactory(name="Acme")
     connection.close()
 
 

@@ -27,10 +27,11 @@ from brier_cup.demo.loopback import Request
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app.espn import reading
 from brier_cup.fixtures_app.espn.wire import Event
-from brier_cup.fixtures_app.models import Competition, Fixture
+from brier_cup.fixtures_app.models import Fixture
 from brier_cup.forecasts.models import Forecast, InPlayForecast
 from brier_cup.settlement import sheets
 from tests.support.cup import LEAGUE, model
+from tests.support.factories import CompetitionFactory
 from tests.support.fakes import event
 from tests.support.helpers import eventually, in_hours
 from tests.support.processes import Site, brier_cup, environment, serving, suites_database
@@ -40,7 +41,7 @@ def test_serve_takes_a_match_from_fixture_to_leaderboard_by_itself(
     espn, openrouter, settings, tmp_path
 ):
     model()
-    Competition.objects.create(slug=LEAGUE, name="Test", kind="live", following=True)
+    CompetitionFactory(slug=LEAGUE, name="Test", following=True)
     kickoff = in_hours(0.2)
     espn.events = [event(kickoff)]
     env = environment(

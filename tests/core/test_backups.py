@@ -21,6 +21,7 @@ from brier_cup.core.db import is_migrated
 from brier_cup.core.models import Claim
 from brier_cup.forecasts.models import Lab
 from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.factories import LabFactory
 from tests.support.helpers import eventually, run
 from tests.support.processes import brier_cup, environment
 
@@ -112,7 +113,7 @@ def test_a_backup_is_of_one_moment_while_writes_go_on(folder):
         while not stop.wait(0.001):
             with transaction.atomic():
                 name = str(time.time_ns())
-                Lab.objects.create(name=name)
+                LabFactory(name=name)
                 Group.objects.create(name=name)
         connection.close()
 

@@ -16,9 +16,9 @@ from brier_cup.core.facts import Fact
 from brier_cup.forecasts.in_play import note_moments, predict_in_play
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import PolyMarket
-from brier_cup.settlement.models import Proof
 from tests.support import arena_scene, zero_scene
 from tests.support.cup import forecast, model, see, with_setup
+from tests.support.factories import ProofFactory
 from tests.support.helpers import in_hours, run
 from tests.support.raw_sql import insert, refused, sql
 
@@ -78,7 +78,7 @@ def test_no_fact_can_be_updated_deleted_or_replaced(openrouter, authority):
     run("settle")
 
     proved = {"txline_id": 1, "first_is_home": True, "home_score": 0, "away_score": 0}
-    Proof.objects.create(question=Forecast.objects.get().question, **proved)
+    ProofFactory(question=Forecast.objects.get().question, **proved)
 
     scene = arena_scene.build()
     Completion.objects.get_or_create(cohort=scene.first)

@@ -16,6 +16,7 @@ from brier_cup.core import copiers, triggers
 from brier_cup.forecasts.models import Lab, ModelCall
 from tests.support.cup import LEAGUE
 from tests.support.exports import contents
+from tests.support.factories import LabFactory
 from tests.support.helpers import run
 from tests.support.processes import MANAGE, brier_cup, environment
 from tests.support.sqlite_install import AWKWARD, CHAINS, shown
@@ -55,7 +56,7 @@ def test_the_record_arrives_intact_and_goes_on(install, sole_db, tmp_path):
     assert User.objects.get().has_perm("forecasts.add_lab")
     assert registry.holder_of(token)
     assert SentForm.objects.get().location == "/admin/"
-    assert Lab.objects.create(name="New").pk == last_id + 1
+    assert LabFactory(name="New").pk == last_id + 1
 
     run("correct_result", LEAGUE, "1", "--void", "--reason", "Afterwards")
     run("export_record", LEAGUE, tmp_path / LEAGUE)

@@ -21,6 +21,7 @@ from brier_cup.core.jobs import logged
 from brier_cup.core.models import JobRun
 from brier_cup.core.redaction import redact
 from tests.support.cup import KICKOFF, model, see
+from tests.support.factories import JobRunFactory
 from tests.support.helpers import in_hours, run
 from tests.support.processes import MANAGE, brier_cup, environment
 
@@ -92,7 +93,7 @@ def test_no_secret_reaches_the_job_log(db, leak):
 def test_old_logs_are_pruned(db):
     for days in (31, 29):
         then = in_hours(-24 * days)
-        JobRun.objects.create(job="old", started_at=then, finished_at=then, ok=True)
+        JobRunFactory(job="old", started_at=then)
         AccessLog.objects.filter(pk=AccessLog.objects.create().pk).update(attempt_time=then)
     housekeeping.tidy()
     assert (JobRun.objects.filter(job="old").count(), AccessLog.objects.count()) == (1, 1)

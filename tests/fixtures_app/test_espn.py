@@ -11,6 +11,7 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import roster
 from brier_cup.markets.espn_lines import read_line
 from tests.support.cup import LEAGUE, match, see
+from tests.support.factories import CompetitionFactory
 from tests.support.fakes import event
 from tests.support.helpers import in_hours, rows, run
 
@@ -176,7 +177,7 @@ def test_a_league_mistyped_while_espn_is_down_goes_when_it_is_back(espn, setting
 
 
 def test_a_400_for_a_league_that_exists_is_no_sign_of_a_typo(espn):
-    Competition.objects.create(slug="served.1", name="Served", kind="live", synced_at=in_hours(-1))
+    CompetitionFactory(slug="served.1", synced_at=in_hours(-1))
     with pytest.raises(CommandError, match="HTTP 400"):
         run("follow", "new.1")
     Competition.objects.filter(slug="served.1").delete()

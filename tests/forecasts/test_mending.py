@@ -13,6 +13,7 @@ from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from brier_cup.monitoring import diagnosis, failing, troubles
 from brier_cup.sealed.verify import verify
 from tests.support.cup import LEAGUE, model, play, see, with_setup
+from tests.support.factories import PASSWORD, UserFactory
 from tests.support.fakes import FakeEndpoint, completion, sensible
 from tests.support.helpers import by_entrant, in_hours, run, words
 
@@ -239,11 +240,11 @@ def test_a_substitute_goes_to_openrouter_when_told_and_can_come_back(server, lis
 
 
 @pytest.fixture
-def operator(visit, django_user_model):
-    django_user_model.objects.create_superuser("operator", password="correct horse battery")
+def operator(visit):
+    UserFactory(operator=True)
     page = visit("/admin/")
     page.get_by_label("Username").fill("operator")
-    page.get_by_label("Password").first.fill("correct horse battery")
+    page.get_by_label("Password").first.fill(PASSWORD)
     page.get_by_role("button", name="Log in").click()
     page.wait_for_url("**/admin/")
     return page

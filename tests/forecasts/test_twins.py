@@ -9,9 +9,10 @@ from brier_cup.arena.cohorts import start_cohort
 from brier_cup.arena.models import Agent
 from brier_cup.forecasts import predict, roster
 from brier_cup.forecasts.endpoints import Endpoint
-from brier_cup.forecasts.models import Entrant, Forecast, InPlayForecast, ModelCall, RosterChange
+from brier_cup.forecasts.models import Forecast, InPlayForecast, ModelCall, RosterChange
 from brier_cup.markets.lines import record_line
 from tests.support.cup import LEAGUE, model, play, see
+from tests.support.factories import EntrantFactory
 from tests.support.fakes import FakeEndpoint
 from tests.support.helpers import by_entrant, in_hours, rows, run, words
 
@@ -138,7 +139,7 @@ def test_the_admin_offers_each_kind_only_its_own_steps(admin_client, monkeypatch
     admin_client.post(page(twin, "retire"), {"confirm": ""})
     assert seated() == {"acme/one"}
     for kind in ("bot", "baseline", "claim"):
-        other = Entrant.objects.create(
+        other = EntrantFactory(
             slug=kind, name=kind, lab=roster.lab_named(kind), kind=kind, active=True
         )
         assert offered(other) == []

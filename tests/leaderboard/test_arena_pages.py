@@ -10,15 +10,21 @@ from django.test.utils import CaptureQueriesContext
 from brier_cup.arena import ledger, portfolios, prompts, survey
 from brier_cup.arena.models import Agent, Completion, Valuation
 from brier_cup.forecasts import roster
-from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
+from brier_cup.forecasts.models import Entrant, ModelCall
 from brier_cup.leaderboard import charts
 from brier_cup.leaderboard.arena import books, cohorts, decisions, history, markets, standings
-from brier_cup.markets.models import PolyMarket, Price, Resolution
+from brier_cup.markets.models import PolyMarket, Price
 from brier_cup.markets.polymarket import thinning
 from brier_cup.maths.probabilities import BINARY, FIRST, SECOND
 from brier_cup.settlement import sheets
 from tests.support import arena_scene
 from tests.support.arena_scene import LATE, MARKUP, ONE, RANDOM, TWO
+from tests.support.factories import (
+    AgentFactory,
+    ForecastFactory,
+    ResolutionFactory,
+    ValuationFactory,
+)
 from tests.support.helpers import rows, run, words
 from tests.support.pages import crawl, pick, sheet
 
@@ -54,7 +60,7 @@ def test_the_leaderboard_compares_each_model_with_its_own_cohorts(scene):
 
 
 def test_a_model_that_never_decided_is_marked_and_counts_in_no_mean(scene, client):
-    dud = Agent.objects.create(cohort=scene.first, entrant=roster.add("dud/model", lab="Dud"))
+    dud = AgentFactory(cohort=scene.first, entrant=roster.add("dud/model", lab="Dud"))
     address = f"/arena/cohorts/{scene.first.pk}/"
     assert "No decision yet" in words(client.get(address))
     arena_scene.call(dud, scene.rounds[0], error="timed out")
@@ -112,7 +118,7 @@ def test_kept_portfolios_follow_every_trade_price_resolution_and_call(scene):
     for change in (
         lambda: arena_scene.buy(bet, fresh, 1, 100, 40, 0.02),
         lambda: market.update(price=Decimal("0.9")),
-        lambda: Resolution.objects.create(market=fresh, payout=0),
+        lambda: ResolutionFactory(market=fresh, payout=0),
         ledger.pay_out,
         lambda: arena_scene.call(agent, round),
     ):
@@ -244,7 +250,7 @@ def test_stated_probabilities_count_questions_and_events_apart(scene, client, se
     PolyMarket.objects.filter(event_id="7").update(state="open")  # as they were then
     _, round, _ = arena_scene.start(scene.first.week - timedelta(weeks=1), [], siblings)
     for each in survey.pose(round, then).questions.all():
-        Forecast.objects.create(
+        ForecastFactory(
             question=each.question,
             entrant=scene.agents[0][ONE].entrant,
             market=BINARY,
@@ -360,7 +366,7 @@ def test_query_counts_do_not_grow_with_the_data(scene, client):
             bet = arena_scene.decide(agent, round, "BET")
             for market in listed:
                 arena_scene.buy(bet, market, 0, 100, 50, 0.02)
-            Valuation.objects.create(agent=agent, at=scene.now, value=Decimal(10_000))
+            ValuationFactory(agent=agent, at=scene.now)
     assert counts() == before
 
 

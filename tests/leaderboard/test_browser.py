@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from brier_cup.forecasts import roster
 from tests.support.cup import KICKOFF, MATCH, model, play, see
+from tests.support.factories import PASSWORD, UserFactory
 
 
 @pytest.fixture
@@ -90,11 +91,11 @@ def test_a_live_match_updates_without_moving_the_reader(in_play, visit):
     expect(page.get_by_role("status")).to_be_hidden()
 
 
-def test_the_operator_substitutes_a_model(played, visit, django_user_model):
-    django_user_model.objects.create_superuser("operator", password="correct horse battery")
+def test_the_operator_substitutes_a_model(played, visit):
+    UserFactory(operator=True)
     page = visit("/admin/forecasts/entrant/")
     page.get_by_label("Username").fill("operator")
-    page.get_by_label("Password").first.fill("correct horse battery")
+    page.get_by_label("Password").first.fill(PASSWORD)
     page.get_by_role("button", name="Log in").click()
     page.get_by_role("link", name="Substitute", exact=True).click()
     page.get_by_label("New slug").fill("acme/two")

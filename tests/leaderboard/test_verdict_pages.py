@@ -8,13 +8,12 @@ import pytest
 from django.core.management import CommandError
 
 from brier_cup.audit.heads import head
-from brier_cup.audit.models import Timestamp
 from brier_cup.audit.sealing import newest, seal_new
-from brier_cup.core.db import database_now
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import figures, seals
 from brier_cup.leaderboard.templatetags.cup import roughly
 from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, see
+from tests.support.factories import TimestampFactory
 from tests.support.helpers import by_entrant, rows, run, words
 from tests.support.pages import sheet
 
@@ -36,7 +35,7 @@ def played(db):
 
 def stamp(competition):
     seal_new(competition)
-    return Timestamp.objects.create(seal=newest(competition), time=database_now(), response="")
+    return TimestampFactory(seal=newest(competition))
 
 
 def test_the_home_page_plots_the_sentences_gaps(played, client):

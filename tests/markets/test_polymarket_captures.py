@@ -10,6 +10,7 @@ from brier_cup.core.http import ServiceError
 from brier_cup.demo.loopback import Response
 from brier_cup.markets.models import PolyMarket
 from brier_cup.markets.polymarket import client, prices
+from tests.support.factories import PolyMarketFactory
 from tests.support.helpers import SHARED, capture, needs_shared
 from tests.support.polymarket import NOW, payouts, ranked, refresh, reprice, row, sync
 
@@ -79,7 +80,7 @@ def test_markets_are_read(poly, name):
     poly.clob[clob["condition_id"]] = clob
     for each in rows:
         labels = json.loads(each["outcomes"])
-        PolyMarket.objects.create(external_id=each["id"], outcomes=labels, tokens=[], synced_at=NOW)
+        PolyMarketFactory(external_id=each["id"], outcomes=labels, tokens=[], synced_at=NOW)
     problems = refresh(poly, *rows)
     states = PolyMarket.objects.exclude(state="resolved").values_list("state", flat=True)
     assert Counter([*states, *payouts()]) == MARKETS[name]

@@ -19,13 +19,14 @@ from brier_cup.demo import txline as demo_txline
 from brier_cup.demo.espn import scoreboard
 from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.fixtures_app import sync
-from brier_cup.fixtures_app.models import Competition, Team, TeamAlias
+from brier_cup.fixtures_app.models import Team, TeamAlias
 from brier_cup.markets import diagnosis
 from brier_cup.markets.models import Line, StreamPosition, TxFixture
 from brier_cup.markets.txline import client, stream, wire
 from brier_cup.markets.txline.odds import sync_txline
 from brier_cup.markets.txline.quotes import Quotes
 from tests.support import cup
+from tests.support.factories import CompetitionFactory
 from tests.support.fakes import event
 from tests.support.helpers import capture, in_hours, needs_shared, run
 
@@ -474,7 +475,7 @@ def test_the_demos_fixtures_match_and_are_priced(settings, monkeypatch):
 
     monkeypatch.setattr(stream, "RUN_SECONDS", 3)
     settings.POLL_SECONDS = settings.BACKOFF_SECONDS = 0.5
-    demo = Competition.objects.create(slug=tournament.SLUG, kind="demo", following=True)
+    demo = CompetitionFactory(slug=tournament.SLUG, kind="demo", following=True)
     with LoopbackServer(world) as server:
         settings.ESPN_BASE_URL = f"{server.url}/soccer"
         settings.TXODDS_API_ORIGIN = f"{server.url}/txline"

@@ -4,19 +4,18 @@ import time
 
 import pytest
 
-from brier_cup.forecasts.models import Entrant, Lab, RosterChange
+from brier_cup.forecasts.models import RosterChange
 from brier_cup.sealed.verify import verify
 from tests.support.cup import KICKOFF, LEAGUE, MATCH, forecast, see
+from tests.support.factories import EntrantFactory, LabFactory
 from tests.support.helpers import by_entrant, in_hours, run, words
 
 pytestmark = pytest.mark.django_db
 
 
 def seat(kind, name):
-    lab = Lab.objects.create(name=name)
-    entrant = Entrant.objects.create(
-        slug=f"{kind}/{name}", name=name, lab=lab, kind=kind, active=True
-    )
+    lab = LabFactory(name=name)
+    entrant = EntrantFactory(slug=f"{kind}/{name}", name=name, lab=lab, kind=kind, active=True)
     RosterChange.objects.create(entrant=entrant, action="joined")
     return entrant
 

@@ -15,7 +15,7 @@ from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.predict import predict
-from brier_cup.markets.models import PolyMarket, TxFixture
+from brier_cup.markets.models import PolyMarket
 from brier_cup.markets.polymarket import catalogue, prices
 from brier_cup.markets.txline import client
 from brier_cup.markets.txline.odds import sync_txline, take_snapshots
@@ -25,6 +25,7 @@ from brier_cup.settlement import proofs
 from brier_cup.settlement.models import ProofAttempt
 from tests.support import polymarket as arena
 from tests.support.cup import KICKOFF, model, see
+from tests.support.factories import TxFixtureFactory
 from tests.support.football_data import download
 from tests.support.helpers import in_hours, run
 from tests.support.polymarket import row
@@ -68,7 +69,7 @@ def prove_one_and_settle_another():
     fixture = see(KICKOFF, "FULL_TIME", ANOTHER.score(), id="2", home="Cray", away="Dell")
     run("settle")
     listed = {"txline_id": tournament.fixture_id(ANOTHER), "start_time": KICKOFF}
-    TxFixture.objects.create(network="devnet", question=fixture.question, **listed)
+    TxFixtureFactory(question=fixture.question, **listed)
 
 
 @pytest.mark.parametrize(
@@ -134,7 +135,7 @@ def test_txlines_fixtures_and_odds(chain):
     with pytest.raises(Gone, match="odds/stream"):
         list(client.events("/odds/stream"))
 
-    listed = TxFixture.objects.create(txline_id=1, start_time=in_hours(1))
+    listed = TxFixtureFactory(txline_id=1, start_time=in_hours(1))
     for quoted_at, told in ((None, False), (timezone.now(), True)):
         listed.quoted_at = quoted_at
         with logged("sync_odds", "txline") as report:

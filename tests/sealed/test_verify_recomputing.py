@@ -19,6 +19,7 @@ from brier_cup.forecasts.predict import predict
 from brier_cup.forecasts.runner import run_errands
 from brier_cup.markets.models import PolyMarket
 from brier_cup.maths.probabilities import OUTCOMES
+from brier_cup.maths.trading import Rules
 from brier_cup.sealed import replies
 from brier_cup.zero import questions
 from tests.support import arena_scene, zero_scene
@@ -190,7 +191,7 @@ def test_the_arenas_trades_follow_from_orders_rules_and_resolutions(db, tmp_path
     def reply(*orders):
         return setting(0, reply=json.dumps({"action": "BET", "bets": orders}))
 
-    rules = arena_scene.RULES
+    rules = Rules().as_text()
     fails(
         record,
         (

@@ -19,8 +19,7 @@ from rfc3161_client import decode_timestamp_response
 from brier_cup.arena import survey
 from brier_cup.demo import tournament
 from brier_cup.forecasts import roster
-from brier_cup.forecasts.models import Forecast
-from brier_cup.markets.models import PolyMarket, TxFixture
+from brier_cup.markets.models import PolyMarket
 from brier_cup.sealed import format
 from brier_cup.settlement import proofs
 from tests.support import archives as archive
@@ -29,6 +28,7 @@ from tests.support.api import state_probabilities
 from tests.support.authority import LoopbackAuthority
 from tests.support.cup import KICKOFF, LEAGUE, forecast, see
 from tests.support.exports import Export, exported, setting
+from tests.support.factories import ForecastFactory, TxFixtureFactory
 from tests.support.helpers import in_hours, run
 from tests.support.proofs import HOME_WIN, PLAYED
 
@@ -53,8 +53,7 @@ def live(chain, authority, tmp_path):
     forecast(match(4), 0.7, 0.2, 0.1, by="brill/two")
     other = next(each for each in PLAYED if each.group and each != HOME_WIN)
     for id, played, score in ((1, HOME_WIN, HOME_WIN.score()), (2, other, (0, 17))):
-        TxFixture.objects.create(
-            network="devnet",
+        TxFixtureFactory(
             start_time=KICKOFF,
             question=match(id, "FULL_TIME", score).question,
             txline_id=tournament.fixture_id(played),
@@ -342,11 +341,9 @@ def test_an_archive_verifies(db, tmp_path):
 def test_the_arena_verifies_down_to_each_agents_cash(db, tmp_path):
     scene = arena_scene.build()
     PolyMarket.objects.update(ends_at=in_hours(48))
-    Forecast.objects.create(
+    ForecastFactory(
         question=survey.pose(scene.rounds[-1]).questions.get().question,
         entrant=scene.agents[0][arena_scene.ONE].entrant,
-        market="binary",
-        probabilities={"first": "0.7", "second": "0.3"},
     )
     record = exported("arena", tmp_path)
     said = record.check()

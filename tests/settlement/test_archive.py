@@ -15,6 +15,7 @@ from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.bulk import BATCH
 from brier_cup.settlement.models import Result
 from tests.support.archives import EVE, KICKOFF, file_options, forecast, line, result
+from tests.support.factories import CompetitionFactory
 from tests.support.helpers import by_entrant, rows, run
 
 
@@ -360,7 +361,7 @@ def test_a_later_import_cannot_contradict_the_archive(load, kind, bad, cause):
 
 @pytest.mark.parametrize("kind", ["live", "demo"])
 def test_only_an_archive_takes_imports(load, kind):
-    Competition.objects.create(slug="cup", name="Cup", kind=kind)
+    CompetitionFactory(slug="cup", kind=kind)
 
     with pytest.raises(CommandError, match=f"is a {kind} competition"):
         load(**EVERYTHING)

@@ -23,6 +23,7 @@ from brier_cup.settlement import proofs
 from brier_cup.settlement.models import Proof, ProofAttempt
 from brier_cup.settlement.receipts import receipt_for
 from tests.support.cup import KICKOFF, LEAGUE, MATCH, match, see
+from tests.support.factories import TxFixtureFactory
 from tests.support.helpers import SHARED, by_entrant, capture, in_hours, needs_shared, run, words
 from tests.support.proofs import (
     BADGE,
@@ -119,7 +120,7 @@ def test_a_proof_stands_only_while_its_fixture_is_matched(chain):
 
     right = {"txline_id": tournament.fixture_id(HOME_WIN), "first_is_home": False}
     question = Proof.objects.get().question
-    TxFixture.objects.create(network="devnet", start_time=KICKOFF, question=question, **right)
+    TxFixtureFactory(start_time=KICKOFF, question=question, **right)
     run("prove")
     assert (state(), verify("1")) == ("verified", (0, "VERIFIED"))
 

@@ -22,6 +22,7 @@ from brier_cup.markets.models import TxFixture
 from brier_cup.settlement import diagnosis, proofs
 from brier_cup.settlement.models import Proof, ProofAttempt
 from tests.support.cup import LEAGUE, MATCH, match
+from tests.support.factories import TxFixtureFactory
 from tests.support.helpers import in_hours, run, words
 from tests.support.proofs import BADGE, HOME_WIN, scored, settle, state, verify
 
@@ -180,7 +181,7 @@ def doctor():
 def test_doctor_tries_a_proof_and_stores_nothing(txline, trust):
     assert doctor().advice
     listed = {"txline_id": tournament.fixture_id(HOME_WIN), "start_time": in_hours(-5)}
-    TxFixture.objects.create(network="devnet", **listed)
+    TxFixtureFactory(**listed)
     assert "proved against the chain" in doctor().text
     txline.variant = Variant.V2
     assert "unverified" in doctor().text

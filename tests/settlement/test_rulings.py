@@ -4,11 +4,12 @@ import pytest
 from django.core.management import CommandError
 
 from brier_cup.core.errors import Refused
-from brier_cup.fixtures_app.models import Competition, Fixture
+from brier_cup.fixtures_app.models import Fixture
 from brier_cup.fixtures_app.questions import pose
 from brier_cup.settlement import results
 from brier_cup.settlement.models import Result
 from tests.support.cup import LEAGUE, see
+from tests.support.factories import ArchiveFactory
 from tests.support.helpers import in_hours, run
 
 pytestmark = pytest.mark.django_db
@@ -30,7 +31,7 @@ def second_leg():
 
 def archived(stage=""):
     """After the same sides, the other way round, ended 2-0."""
-    archive = Competition.objects.create(slug="old", name="Old", kind="archive")
+    archive = ArchiveFactory()
     one, two = (archive.teams.create(name=name) for name in "AB")
     for n, (home, away) in enumerate([(two, one), (one, two)]):
         match = archive.fixtures.create(

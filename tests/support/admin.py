@@ -9,32 +9,46 @@ import pytest
 from celery import current_app
 from django.apps import apps
 from django.contrib import admin
-from django.contrib.auth.models import Group, Permission, User
+from django.contrib.auth.models import Group, Permission
 from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
-from django.utils import timezone
 
 from brier_cup.arena import models as arena
 from brier_cup.arena import survey
-from brier_cup.audit.models import Timestamp
 from brier_cup.audit.sealing import seal_new
 from brier_cup.bots import registry
-from brier_cup.core.db import database_now
-from brier_cup.core.models import JobRun
-from brier_cup.fixtures_app.models import Competition, Lock, TeamAlias
+from brier_cup.fixtures_app.models import Competition, TeamAlias
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import (
-    Forecast,
     InPlayForecast,
-    ListedModel,
-    ModelCall,
     Moment,
     Prompt,
 )
-from brier_cup.markets.models import PolyMarket, Resolution, Terms, TxFixture
+from brier_cup.markets.models import PolyMarket
 from brier_cup.settlement import results
-from brier_cup.settlement.models import Proof, Result
 from tests.support import cup, zero_scene
+from tests.support.factories import (
+    AgentFactory,
+    ArchiveFactory,
+    CohortFactory,
+    DecisionFactory,
+    ForecastFactory,
+    JobRunFactory,
+    ListedModelFactory,
+    LockFactory,
+    ModelCallFactory,
+    PolyMarketFactory,
+    PositionFactory,
+    ProofFactory,
+    ResolutionFactory,
+    ResultFactory,
+    RoundFactory,
+    TermsFactory,
+    TimestampFactory,
+    TradeFactory,
+    TxFixtureFactory,
+    UserFactory,
+)
 from tests.support.helpers import in_hours
 
 MARKUP = "<script>alert(1)</script>"
@@ -58,7 +72,7 @@ def text(response):
 
 
 def staff(*codenames):
-    user = User.objects.create(username=f"staff{User.objects.count()}", is_staff=True)
+    user = UserFactory(is_staff=True)
     user.user_permissions.set(Permission.objects.filter(codename__in=codenames))
     client = Client()
     client.force_login(user)
@@ -66,27 +80,13 @@ def staff(*codenames):
 
 
 def call(entrant, question=None, **fields):
-    prompt = Prompt.of(MARKUP)
-    usual = {"purpose": "forecast", "outcome": "answered", "cost": 1, "charged": 1}
-    return ModelCall.objects.create(
-        entrant=entrant,
-        question=question,
-        prompt=prompt,
-        parameters={"model": MARKUP},
-        latency_ms=1,
-        **usual | fields,
-    )
+    usual = {"prompt": Prompt.of(MARKUP), "parameters": {"model": MARKUP}, "cost": 1, "charged": 1}
+    return ModelCallFactory(entrant=entrant, question=question, **usual | fields)
 
 
 def job_run(job, subject="", *, hours_ago=0, problems=""):
     at = in_hours(-hours_ago)
-    return JobRun.objects.create(
-        job=job, subject=subject, started_at=at, finished_at=at, ok=not problems, problems=problems
-    )
-
-
-def listing(slug):
-    return ListedModel.objects.create(slug=slug, takes_temperature=True, fetched_at=timezone.now())
+    return JobRunFactory(job=job, subject=subject, started_at=at, problems=problems)
 
 
 def finished(**kwargs):
@@ -99,34 +99,23 @@ def trade_and_state(n, entrant):
     """A row in each of the Arena's lists, and a stated probability with its line and result."""
     week, worded = date(2026, 1, 4) + timedelta(weeks=n), {"question": f"Will {n}? {MARKUP}"}
     worded |= {"outcomes": [MARKUP, "No"], "ends_at": in_hours(1)}
-    market = PolyMarket.objects.create(
-        external_id=f"70{n}", tokens=["1", "2"], state="open", synced_at=in_hours(0), **worded
-    )
-    terms = Terms.objects.create(market=market, rules=MARKUP, **worded)
-    PolyMarket.objects.filter(pk=market.pk).update(terms=terms, price=Decimal("0.4"))
-    cohort = arena.Cohort.objects.create(week=week, rules={"starting_cash": "10000"})
+    market = PolyMarketFactory(external_id=f"70{n}", price=Decimal("0.4"), **worded)
+    market.terms = TermsFactory(market=market, rules=MARKUP)
+    market.save()
+    cohort = CohortFactory(week=week, rules={"starting_cash": "10000"})
     arena.Completion.objects.create(cohort=cohort)
-    agent = arena.Agent.objects.create(cohort=cohort, entrant=entrant)
-    listed = [{"market": market.pk, "terms": terms.pk, "price": "0.4"}]
-    round = arena.Round.objects.create(week=week, markets=listed, preamble=Prompt.of(MARKUP * 2))
-    decision = arena.Decision.objects.create(
-        agent=agent, round=round, action="BET", orders=[], reasoning=f"{n}{MARKUP}"
-    )
+    agent = AgentFactory(cohort=cohort, entrant=entrant)
+    round = RoundFactory(week=week, listing=[market], price="0.4", preamble=Prompt.of(MARKUP * 2))
+    decision = DecisionFactory(agent=agent, round=round, reasoning=f"{n}{MARKUP}")
     arena.Execution.objects.create(decision=decision, refusals=[{"order": {}, "reason": MARKUP}])
-    position = arena.Position.objects.create(agent=agent, market=market, side=0)
-    arena.Trade.objects.create(
-        position=position, decision=decision, kind="buy", shares=250, cash=-100, fee=0
-    )
+    position = PositionFactory(agent=agent, market=market)
+    TradeFactory(position=position, decision=decision, shares=250, cash=-100)
     question = survey.pose(round).questions.get().question
     PolyMarket.objects.filter(pk=market.pk).update(state="resolved")
-    Resolution.objects.create(market=market, payout=1)
-    chances = {"first": "0.7", "second": "0.3"}
-    Forecast.objects.create(
-        question=question, entrant=entrant, market="binary", probabilities=chances
-    )
-    now = database_now()
-    Lock.objects.create(question=question, scheduled_at=now, locks_at=now, final=True)
-    Result.objects.create(question=question, outcome="first", source="feed")
+    ResolutionFactory(market=market)
+    ForecastFactory(question=question, entrant=entrant)
+    LockFactory(question=question, final=True)
+    ResultFactory(question=question)
 
 
 def populate(n):
@@ -149,25 +138,24 @@ def populate(n):
         probabilities={"home": "1", "away": "0"},
     )
     results.correct(match, score_90=(1, 0), reason=MARKUP)
-    TxFixture.objects.create(txline_id=n, participant1=MARKUP, start_time=match.kickoff)
-    proved = {"txline_id": n, "first_is_home": True, "home_score": 1, "away_score": 0}
-    Proof.objects.create(question=match.question, simulation=MARKUP, **proved)
+    TxFixtureFactory(txline_id=n, participant1=MARKUP, start_time=match.kickoff)
+    ProofFactory(question=match.question, simulation=MARKUP, txline_id=n)
     TeamAlias.objects.create(team=match.home, alias=MARKUP)
     job_run("sync_fixtures", f"test.{n}", problems=MARKUP)
-    listing(f"{n}{MARKUP}")
+    ListedModelFactory(slug=f"{n}{MARKUP}")
     Group.objects.create(name=f"{n}{MARKUP}")
     Client().post(reverse("admin:login"), {"username": f"{n}{MARKUP}", "password": "wrong"})
     staff()
     registry.add(f"bot{n}")
     setup = f'model = "acme/one"\nknows_until = 2020-01-01\nprompt = "{MARKUP}"'
-    archive = Competition.objects.create(slug=f"old{n}", name=MARKUP, kind="archive")
+    archive = ArchiveFactory(slug=f"old{n}", name=MARKUP)
     call(cup.with_setup(f"setup{n}", setup, archive), purpose="replay", outcome="error")
     cup.with_setup(f"setup{n}", setup)
     brief = zero_scene.pose(f"{n}{MARKUP}", [MARKUP, "No"], [1], criteria=MARKUP, claimant=MARKUP)
     zero_scene.answer(brief, 0.5, 0.5, by=entrant, text=MARKUP)
     trade_and_state(n, entrant)
     seal_new(match.competition)
-    Timestamp.objects.create(seal=match.competition.seals.get(), authority=MARKUP, time=in_hours(0))
+    TimestampFactory(seal=match.competition.seals.get(), authority=MARKUP)
 
 
 ANY_STAFF = {"index", "login", "logout", "password_change", "password_change_done", "jsi18n"}

@@ -8,15 +8,13 @@ import pytest
 
 from brier_cup.arena import survey
 from brier_cup.arena.models import Cohort
-from brier_cup.core.db import database_now
-from brier_cup.fixtures_app.models import Lock
 from brier_cup.forecasts import roster
-from brier_cup.forecasts.models import Forecast, ModelCall, Prompt
+from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import PolyMarket
-from brier_cup.settlement.models import Result
 from tests.support import archives as files
 from tests.support import arena_scene
 from tests.support.cup import LEAGUE, forecast, model, see
+from tests.support.factories import ForecastFactory, LockFactory, ModelCallFactory, ResultFactory
 from tests.support.helpers import in_hours, run
 
 KICKOFF = in_hours(5)
@@ -24,19 +22,14 @@ SLUG, OWL = "lab/model-1.5", "Wise Owl 2.0"
 
 
 def answer(fixture, by):
-    prompt = Prompt.of("Who wins?")
-    call = ModelCall.objects.create(
+    call = ModelCallFactory(
         entrant=model(by),
         question=fixture.question,
-        purpose="forecast",
-        prompt=prompt,
         parameters={"temperature": 0},
-        outcome="answered",
         reply='{"home": 0.6}',
         served_model=f"{by}-0101",
         latency_ms=5,
         cost=Decimal("0.01"),
-        charged=Decimal("0.01"),
     )
     forecast(fixture, 0.6, 0.25, 0.15, by=by, call=call, rationale="<b>Form</b>")
 
@@ -83,13 +76,10 @@ def state_probabilities(round, by):
     PolyMarket.objects.filter(external_id="102").update(**then)
     question = survey.pose(round).questions.get(terms__market__external_id="102").question
     chances = {"first": "0.8", "second": "0.2"}
-    made = Forecast.objects.create(
-        question=question, entrant=model(by), market="binary", probabilities=chances
-    )
+    made = ForecastFactory(question=question, entrant=model(by), probabilities=chances)
     time.sleep(0.002)
-    now = database_now()
-    Lock.objects.create(question=question, scheduled_at=now, locks_at=now, final=True)
-    Result.objects.create(question=question, outcome="first", source="feed")
+    LockFactory(question=question, final=True)
+    ResultFactory(question=question)
     return made
 
 

@@ -1,4 +1,4 @@
-"""A small Arena, built through the ORM, whose figures can be worked out by hand.
+"""A small Arena, built by factories, whose figures can be worked out by hand.
 
 | Cohort | Agent  | What happened                                 | Realised | Unrealised | Value  |
 |--------|--------|-----------------------------------------------|----------|------------|--------|
@@ -18,32 +18,37 @@ from types import SimpleNamespace
 from django.utils import timezone
 
 from brier_cup.arena.models import (
-    Agent,
-    Cohort,
     Decision,
     Execution,
-    Position,
-    Round,
-    Trade,
-    Valuation,
 )
 from brier_cup.forecasts import roster
-from brier_cup.forecasts.models import Entrant, ModelCall, Prompt, Purpose
-from brier_cup.markets.models import PolyMarket, Price, Resolution, Terms
-from brier_cup.maths.trading import Rules
+from brier_cup.forecasts.models import Prompt, Purpose
+from tests.support.factories import (
+    AgentFactory,
+    CohortFactory,
+    DecisionFactory,
+    EntrantFactory,
+    ModelCallFactory,
+    PolyMarketFactory,
+    PositionFactory,
+    PriceFactory,
+    ResolutionFactory,
+    RoundFactory,
+    TermsFactory,
+    TradeFactory,
+    ValuationFactory,
+)
 
 MARKUP = '=<script>alert("x")</script>\'&'
-RULES = Rules().as_text()
 ONE, TWO, LATE, RANDOM = "acme/one", "brill/two", "cole/late", "reference/random"
 
 
 def market(external_id, price, *, payout=None, outcomes=("Yes", "No"), **fields):
     now = timezone.now()
-    made = PolyMarket.objects.create(
+    made = PolyMarketFactory(
         external_id=external_id,
         question=f"{MARKUP} Will {fields.pop('about', external_id)} happen?",
         outcomes=list(outcomes),
-        tokens=[f"{external_id}0", f"{external_id}1"],
         state="open" if payout is None else "resolved",
         price=price and Decimal(price),
         priced_at=price and now,
@@ -53,30 +58,28 @@ def market(external_id, price, *, payout=None, outcomes=("Yes", "No"), **fields)
     )
     reword(made, f"{MARKUP} The first rules.")
     for days, mid in ((9, "0.4"), (4, "0.5"), (0, price)) if price else ():
-        Price.objects.create(market=made, at=now - timedelta(days=days), mid=Decimal(mid))
+        PriceFactory(market=made, at=now - timedelta(days=days), mid=Decimal(mid))
     if payout is not None:
-        Resolution.objects.create(market=made, payout=Decimal(payout))
+        ResolutionFactory(market=made, payout=Decimal(payout))
     return made
 
 
 def reword(market, rules):
-    same = {name: getattr(market, name) for name in ("question", "outcomes", "ends_at")}
-    market.terms = Terms.objects.create(market=market, rules=rules, **same)
+    market.terms = TermsFactory(market=market, rules=rules)
     market.save()
 
 
 def start(week, entrants, markets):
     """A cohort, that week's round, and the agents by slug."""
-    cohort = Cohort.objects.create(week=week, rules=RULES)
-    listed = [{"market": each.pk, "terms": each.terms_id, "price": "0.5"} for each in markets]
+    cohort = CohortFactory(week=week)
     preamble = Prompt.of(f"{MARKUP} The markets of {week}.\n")
-    round = Round.objects.create(week=week, markets=listed, preamble=preamble)
-    agents = {each.slug: Agent.objects.create(cohort=cohort, entrant=each) for each in entrants}
+    round = RoundFactory(week=week, listing=markets, preamble=preamble)
+    agents = {each.slug: AgentFactory(cohort=cohort, entrant=each) for each in entrants}
     return cohort, round, agents
 
 
 def call(agent, round, error=""):
-    return ModelCall.objects.create(
+    return ModelCallFactory(
         entrant=agent.entrant,
         purpose=Purpose.DECISION,
         errand=Decision.errand(agent.pk, round.pk),
@@ -87,12 +90,11 @@ def call(agent, round, error=""):
         reply=MARKUP,
         latency_ms=1200,
         cost=Decimal("0.05"),
-        charged=Decimal("0.05"),
     )
 
 
 def decide(agent, round, action, orders=(), *, refusals=(), pending=False):
-    decision = Decision.objects.create(
+    decision = DecisionFactory(
         agent=agent,
         round=round,
         action=action,
@@ -111,11 +113,11 @@ def order(market, side, amount):
 
 def trade(position, kind, shares, cash, fee=0, **fields):
     amounts = {"shares": Decimal(shares), "cash": Decimal(cash), "fee": Decimal(fee)}
-    return Trade.objects.create(position=position, kind=kind, **amounts, **fields)
+    return TradeFactory(position=position, kind=kind, **amounts, **fields)
 
 
 def buy(decision, market, side, shares, amount, confidence, **fields):
-    position = Position.objects.create(agent=decision.agent, market=market, side=side)
+    position = PositionFactory(agent=decision.agent, market=market, side=side)
     trade(position, "buy", shares, -amount, decision=decision, confidence=confidence, **fields)
     return position
 
@@ -128,9 +130,7 @@ def build():
         roster.add(slug, lab=f"{MARKUP} {slug[0]}", name=f"{slug.split('/')[1].title()} {MARKUP}")
         for slug in (ONE, TWO, LATE)
     )
-    random = Entrant.objects.create(
-        slug=RANDOM, name="Random", lab=roster.lab_named("Reference"), kind="reference"
-    )
+    random = EntrantFactory(slug=RANDOM, name="Random", kind="reference")
     markets = {
         "open": market("101", "0.6", about="rain", volume=9e6, rank=1),
         "won": market("102", "0.99", about="snow", volume=5e6, payout="1"),
@@ -172,7 +172,7 @@ def build():
         (timedelta(minutes=10), new, (10_000, 10_000, 10_300, 10_000)),
     ):
         for agent, value in zip(agents.values(), values, strict=True):
-            Valuation.objects.create(agent=agent, at=now - ago, value=value, stale=value == 9_950)
+            ValuationFactory(agent=agent, at=now - ago, value=value, stale=value == 9_950)
     return SimpleNamespace(
         first=first,
         second=second,

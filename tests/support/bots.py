@@ -6,10 +6,11 @@ import time
 from django.db import connection
 from django.test import Client
 
-from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.models import Competition
 from brier_cup.maths.probabilities import PLACES
 from brier_cup.zero.models import Brief
 from tests.support.cup import KICKOFF, see
+from tests.support.factories import LockFactory, QuestionFactory
 from tests.support.helpers import run
 
 FAIR = {"home": 0.5, "draw": 0.3, "away": 0.2}
@@ -49,10 +50,10 @@ def finish(score=(1, 0), **match):
 
 def pose(slug, closes, labels=("Q1", "Q2", "Later")):
     competition, _ = Competition.everything.get_or_create(slug=slug, name=slug, kind="live")
-    question = Question.objects.create(
+    question = QuestionFactory(
         competition=competition, title="When will it ship?", outcomes=PLACES[: len(labels)]
     )
-    Lock.objects.create(question=question, scheduled_at=closes, locks_at=closes)
+    LockFactory(question=question, locks_at=closes)
     if slug == Competition.ZERO:
         Brief.objects.create(question=question, labels=labels, criteria="By the release notes.")
     return question

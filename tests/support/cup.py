@@ -13,10 +13,11 @@ from brier_cup.fixtures_app.ingest import store_event
 from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.in_play import note_moments, predict_in_play
-from brier_cup.forecasts.models import Entrant, Forecast
+from brier_cup.forecasts.models import Entrant
 from brier_cup.forecasts.predict import predict
 from brier_cup.forecasts.setups import files, seating
 from brier_cup.maths.probabilities import OUTCOMES
+from tests.support.factories import ForecastFactory
 from tests.support.fakes import event
 from tests.support.helpers import in_hours, rows, run
 
@@ -59,7 +60,7 @@ def default_roster():
 def forecast(fixture, *chances, by="acme/one", **fields):
     market = "regulation" if len(chances) == 3 else "advance"
     stated = {name: Decimal(str(p)) for name, p in zip(OUTCOMES[market], chances, strict=True)}
-    return Forecast.objects.create(
+    return ForecastFactory(
         question=fixture.question,
         entrant=model(by),
         market=market,

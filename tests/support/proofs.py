@@ -9,8 +9,8 @@ from django.core.management import call_command
 from brier_cup.chain.proof import Variant
 from brier_cup.demo import solana, tournament, txline
 from brier_cup.demo.loopback import LoopbackServer
-from brier_cup.markets.models import TxFixture
 from tests.support.cup import KICKOFF, LEAGUE, forecast, match, see
+from tests.support.factories import TxFixtureFactory
 from tests.support.helpers import by_entrant, run
 
 OPENED = datetime(2026, 1, 1, tzinfo=UTC)
@@ -58,7 +58,7 @@ def settle(played=HOME_WIN, score=None, *, status="FULL_TIME", tx=None, **about)
         "txline_id": tournament.fixture_id(played),
         "first_is_home": tournament.home_is_first(played),
     }
-    TxFixture.objects.create(network="devnet", start_time=KICKOFF, question=fixture.question, **tx)
+    TxFixtureFactory(start_time=KICKOFF, question=fixture.question, **tx)
 
 
 def state():

@@ -12,6 +12,7 @@ from brier_cup.forecasts.models import Lab, ModelCall
 from tests.support import arena_scene
 from tests.support.api import play_the_cup, state_probabilities
 from tests.support.cup import LEAGUE
+from tests.support.factories import LabFactory
 from tests.support.helpers import rows, run
 
 AWKWARD = {"z": [1e22, -1.5e16, 1e-7, 1.0, 10**30, None], "a": 'x\t\\N "1e+16"\n é'}
@@ -38,7 +39,7 @@ def build(folder=Path()):
     User.objects.create_user("ann").user_permissions.add(Permission.objects.get(codename="add_lab"))
     _, token = registry.add("owl")
     SentForm.objects.create(key="sent", salt="salt", location="/admin/")
-    last_id = Lab.objects.create(name="Gone").pk
+    last_id = LabFactory(name="Gone").pk
     Lab.objects.filter(pk=last_id).delete()
     for slug in CHAINS:
         run("export_record", slug, folder / "before" / slug)

@@ -19,7 +19,7 @@ from brier_cup.demo.world import World
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.answers import Malformed
-from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
+from brier_cup.forecasts.models import Forecast, ModelCall
 from brier_cup.forecasts.predict import predict
 from brier_cup.maths.pool import shares
 from brier_cup.settlement import sheets
@@ -27,6 +27,7 @@ from brier_cup.zero import questions
 from brier_cup.zero.replies import read_reply
 from tests.support import cup
 from tests.support.exports import exported, setting
+from tests.support.factories import EntrantFactory
 from tests.support.helpers import eventually, run, words
 from tests.support.zero_scene import WHOLE, address, answer, considerate, pose, saying
 
@@ -46,7 +47,7 @@ def pooled(client, brief):
 
 
 def bot():
-    return Entrant.objects.create(slug="bot/b", name="Botty", lab=roster.lab_named("B"), kind="bot")
+    return EntrantFactory(slug="bot/b", name="Botty", lab=roster.lab_named("B"), kind="bot")
 
 
 # Asking

@@ -8,20 +8,21 @@ from brier_cup.forecasts.predict import predict
 from brier_cup.monitoring import pulses
 from brier_cup.zero import questions
 from tests.support.cup import model
+from tests.support.factories import PASSWORD, UserFactory
 from tests.support.zero_scene import FORM, address, answer, considerate, pose
 
 pytestmark = pytest.mark.usefixtures("woken")
 
 
 @pytest.mark.usefixtures("woken")
-def test_the_operator_is_warned_mends_it_and_rules(visit, openrouter, django_user_model):
-    django_user_model.objects.create_superuser("operator", password="correct horse battery")
+def test_the_operator_is_warned_mends_it_and_rules(visit, openrouter):
+    UserFactory(operator=True)
     pulses.record(QUEUES["predict"])
     openrouter.usual = considerate
     page = visit("/zero/")
     page.get_by_role("link", name="pose one in the admin").click()
     page.get_by_label("Username").fill("operator")
-    page.get_by_label("Password").first.fill("correct horse battery")
+    page.get_by_label("Password").first.fill(PASSWORD)
     page.get_by_role("button", name="Log in").click()
     expect(page.locator(".messagelist")).to_contain_text("The roster has no active model")
 

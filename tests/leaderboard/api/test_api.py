@@ -11,7 +11,6 @@ from django.test.utils import CaptureQueriesContext
 from rest_framework.renderers import JSONRenderer
 
 from brier_cup.arena import survey
-from brier_cup.arena.models import Valuation
 from brier_cup.bots import registry
 from brier_cup.core.jobs import logged
 from brier_cup.fixtures_app.models import Status
@@ -32,6 +31,7 @@ from tests.support.api import (
     refusal,
 )
 from tests.support.cup import LEAGUE, model
+from tests.support.factories import ValuationFactory
 from tests.support.helpers import by_entrant, in_hours, run
 
 pytestmark = pytest.mark.django_db
@@ -45,7 +45,7 @@ def trade_another_week(n):
         bet = arena_scene.decide(agent, round, "BET")
         for market in held:
             arena_scene.buy(bet, market, 0, 200, 100, 0.1)
-        Valuation.objects.create(agent=agent, at=in_hours(-n), value=10_000)
+        ValuationFactory(agent=agent, at=in_hours(-n))
     survey.pose(round)
 
 

@@ -5,11 +5,12 @@ from decimal import Decimal
 import pytest
 
 from brier_cup.arena import survey
-from brier_cup.forecasts.models import Forecast, ModelCall
+from brier_cup.forecasts.models import ModelCall
 from tests.support import arena_scene
 from tests.support.api import archive, column, refusal, state_probabilities
 from tests.support.arena_scene import LATE, ONE, RANDOM, TWO
 from tests.support.cup import model
+from tests.support.factories import ForecastFactory
 from tests.support.pages import sheet
 
 pytestmark = pytest.mark.django_db
@@ -116,9 +117,7 @@ def test_a_market_has_the_stated_probabilities_beside_its_price(scene, client):
 def test_a_stated_probability_on_an_open_market_has_no_score(scene, client):
     question = survey.pose(scene.rounds[1]).questions.get(terms__market__external_id="101").question
     chances = {"first": "0.8", "second": "0.2"}
-    Forecast.objects.create(
-        question=question, entrant=model(ONE), market="binary", probabilities=chances
-    )
+    ForecastFactory(question=question, entrant=model(ONE), probabilities=chances)
     (row,) = client.get("/api/markets/101").json()["stated"]
     assert (row["probability"], row["brier"]) == (0.8, None)
 

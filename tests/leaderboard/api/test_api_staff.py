@@ -19,6 +19,7 @@ from brier_cup.leaderboard.api import queueing
 from tests.support.admin import call
 from tests.support.api import column, refusal
 from tests.support.cup import model
+from tests.support.factories import UserFactory
 from tests.support.processes import MANAGE, environment
 
 pytestmark = pytest.mark.django_db
@@ -43,11 +44,11 @@ def woken(monkeypatch, settings):
     return jobs
 
 
-def test_only_a_staff_session_gets_in(client, admin_user, django_user_model, woken):
+def test_only_a_staff_session_gets_in(client, admin_user, woken):
     basic = {"Authorization": f"Basic {base64.b64encode(b'admin:password').decode()}"}
     for route in CLOSED:
         assert refusal(client.generic(*route, headers=basic)) == (401, "not_authenticated")
-    client.force_login(django_user_model.objects.create_user("visitor", password="password"))
+    client.force_login(UserFactory(username="visitor", password="password"))
     for route in CLOSED:
         assert refusal(client.generic(*route)) == (403, "permission_denied")
     assert not woken
@@ -89,8 +90,8 @@ def test_a_session_writes_only_with_its_csrf_token(admin_user, woken):
     assert woken == [("predict", None)]
 
 
-def test_a_failed_login_does_not_say_why(client, admin_user, django_user_model):
-    django_user_model.objects.create_user("visitor", password="password")
+def test_a_failed_login_does_not_say_why(client, admin_user):
+    UserFactory(username="visitor", password="password")
     wrong, not_staff = sign_in(client, password="wrong"), sign_in(client, "visitor")
     assert refusal(wrong) == (401, "authentication_failed")
     assert wrong.json() == not_staff.json()
