@@ -36,7 +36,7 @@ def competition() -> Competition:
 
 
 def record() -> Record:
-    return Record(list(Competition.everything.filter(slug=Competition.ARENA)))
+    return Record(list(Competition.everything.filter(family="arena")))
 
 
 def write_prompt(worded: list[Terms], today: datetime) -> str:
@@ -111,7 +111,7 @@ def _quote(question_id: int, mid: Decimal, at: datetime | None = None) -> None:
 
 
 def _open() -> QuerySet[SurveyQuestion]:
-    return SurveyQuestion.objects.filter(question__locks__locks_at__gt=database_now())
+    return SurveyQuestion.objects.filter(question__in=Question.still_open())
 
 
 def still_open() -> QuerySet[PolyMarket]:

@@ -6,6 +6,7 @@ from brier_cup.arena import survey
 from brier_cup.arena.models import Cohort
 from brier_cup.audit.models import Seal
 from brier_cup.core.errors import Refused
+from brier_cup.fixtures_app.families import with_trait
 from brier_cup.fixtures_app.models import Competition, Question
 
 
@@ -19,7 +20,7 @@ def every() -> list[Competition]:
     begun = Q(Exists(Question.objects.filter(competition=OuterRef("pk"))))
     begun |= Q(Exists(Seal.objects.filter(competition=OuterRef("pk"))))
     if _open_the_arena():
-        begun |= Q(slug=Competition.ARENA)
+        begun |= Q(family__in=with_trait("trades"))
     return list(Competition.everything.filter(begun).order_by("slug"))
 
 

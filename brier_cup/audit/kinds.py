@@ -60,7 +60,7 @@ def table(kind: str) -> QuerySet[Any]:
 
 
 def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
-    rows, is_arena = table(kind), competition.slug == Competition.ARENA
+    rows, trades = table(kind), competition.traits.trades
     if kind == "question" or kind in NOTES:
         return rows.filter(competition=competition)
     match kind:
@@ -72,7 +72,7 @@ def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
             return rows.filter(moment__question__competition=competition)
         case "call":
             own = Q(question__competition=competition)
-            return rows.filter(own | Q(question=None) if is_arena else own)
+            return rows.filter(own | Q(question=None) if trades else own)
         case "roster_change":
             archived = competition.kind == Competition.Kind.ARCHIVE
             return rows.filter(entrant__archive=competition if archived else None)
@@ -88,7 +88,7 @@ def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
                 | Q(pk__in=belonging("round", competition).values("preamble"))
                 | Q(pk__in=belonging("survey", competition).values("prompt"))
             )
-    return rows if is_arena else rows.none()
+    return rows if trades else rows.none()
 
 
 def _is_sealed(kind: str, competition: Competition) -> Exists:

@@ -45,7 +45,7 @@ def _present(competition: Competition, entrants: set[int]) -> Iterator[tuple[str
         ("match", Fixture.objects.filter(competition=competition)),
         ("polymarket", PolyMarket.objects.all()),
     ):
-        if kind != "polymarket" or competition.slug == Competition.ARENA:
+        if kind != "polymarket" or competition.traits.trades:
             yield kind, rows.order_by("pk").values_list("pk", *NOTES[kind][1:])
 
 

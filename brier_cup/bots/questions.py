@@ -3,15 +3,14 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import QuerySet
 
 from brier_cup.bots.models import Bot
-from brier_cup.core.db import database_now
+from brier_cup.fixtures_app.families import FAMILIES, with_trait
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.fixtures_app.questions import lock_moves
 from brier_cup.forecasts.models import Forecast
-from brier_cup.forecasts.predict import open_fixtures
-from brier_cup.maths.probabilities import market_of
+from brier_cup.maths.markets import posed_by
 from brier_cup.maths.record import beats_lock
 
 
@@ -25,26 +24,28 @@ class Said:
 
 def for_bots() -> QuerySet[Question]:
     """Open or not. Each has the `locks_at` in force."""
-    last_lock = Lock.objects.filter(question=OuterRef("pk")).order_by("-id")[:1]
     return (
-        Question.objects.filter(Q(fixture__isnull=False) | Q(competition__slug=Competition.ZERO))
+        Question.objects.filter(competition__family__in=with_trait("open_to_bots"))
         .exclude(competition__kind=Competition.Kind.ARCHIVE)
-        .annotate(locks_at=Subquery(last_lock.values("locks_at")))
+        .annotate(locks_at=Lock.time_in_force())
         .select_related("competition", "fixture")
         .order_by("locks_at", "id")
     )
 
 
+def may_play(slug: str) -> bool:
+    """A built-in competition is known before its first question."""
+    built_in = (each for each in FAMILIES.values() if each.slug == slug and each.open_to_bots)
+    return any(built_in) or Competition.objects.filter(slug=slug).exists()
+
+
 def still_open() -> QuerySet[Question]:
     """Soonest lock first."""
-    return for_bots().filter(
-        Q(fixture=None) | Q(pk__in=open_fixtures().values("question")),
-        pk__in=Lock.pending(database_now()).values("question"),
-    )
+    return for_bots().filter(pk__in=Question.still_open())
 
 
 def market_for(question: Question) -> str:
-    return question.fixture.market if question.fixture else market_of(question.outcomes)
+    return question.fixture.market if question.fixture else posed_by(question.outcomes).name
 
 
 def said_by(bot: Bot, questions: Collection[int]) -> dict[int, Said]:

@@ -16,7 +16,7 @@ from brier_cup.core.db import database_now, is_migrated
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import ServiceError
 from brier_cup.core.models import JobRun
-from brier_cup.fixtures_app import locking
+from brier_cup.fixtures_app import locking, sports
 from brier_cup.fixtures_app.espn import client
 from brier_cup.fixtures_app.models import Competition, Fixture
 
@@ -63,7 +63,8 @@ def save_checked(competition: Competition) -> Competition:
 def follow(slug: str, *, window_hours: float | None = None) -> Competition:
     """Follow an ESPN league. The next sync gives it ESPN's name for it."""
     kind = Competition.Kind.DEMO if settings.DEMO_MODE else Competition.Kind.LIVE
-    competition = _named(slug) or Competition(slug=slug.lower(), name=slug.lower(), kind=kind)
+    name, sport = slug.lower(), sports.of_league(slug.lower())
+    competition = _named(slug) or Competition(slug=name, name=name, kind=kind, family=sport.name)
     if competition.kind != kind:
         raise Refused(f"{slug!r} is of kind {competition.kind}, and can never become {kind}.")
     competition.following = True
@@ -95,7 +96,7 @@ def drop_if_unknown(competition: Competition) -> None:
 def _espn_has(slug: str) -> bool | None:
     """None when ESPN does not say."""
     try:
-        client.scoreboard(slug, timezone.now().strftime("%Y%m"))
+        sports.of_league(slug).scoreboard(slug, timezone.now().strftime("%Y%m"))
     except client.UnknownLeague:
         return False
     except ServiceError:

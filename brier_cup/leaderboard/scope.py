@@ -10,7 +10,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
 from brier_cup.core.periods import ALWAYS, EXAMPLES, Period, read_moment
-from brier_cup.fixtures_app.models import Competition, Fixture
+from brier_cup.fixtures_app.models import Competition, Fixture, Question
+from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.settlement.record import Record
 
 ALL = "all"
@@ -34,28 +35,30 @@ def _end(query: Mapping[str, Any], name: str) -> datetime | None:
 @dataclass
 class Scope:
     known: list[Competition]
+    """Those on offer. A built-in one has to be asked for by its slug."""
     competition: Competition | None
-    """None is every live competition together. Archives only ever stand alone."""
+    """None is one family's live competitions together. Archives only ever stand alone."""
     season: int | None = None
     by_lab: bool = True
     period: Period = ALWAYS
 
     @classmethod
     def from_query(cls, query: Mapping[str, Any]) -> Self:
-        has_matches = Exists(Fixture.objects.filter(competition=OuterRef("pk")))
-        everything = Competition.objects.annotate(has_matches=has_matches).order_by("name", "slug")
-        known: list[Competition] = list(everything)
+        own = {"competition": OuterRef("pk")}
+        begun = Exists(Fixture.objects.filter(**own)) | Exists(Question.objects.filter(**own))
+        everything = Competition.everything.annotate(begun=begun).order_by("name", "slug")
+        known: list[Competition] = [each for each in everything if not each.traits.slug]
         slug, season, by = (query.get(name) or "" for name in ("competition", "season", "by"))
         if season and not (season.isascii() and season.isdecimal() and len(season) == 4):
             raise BadParameter("season", "must be the year in which a season starts, such as 2026")
         if by not in ("", "lab", "model"):
             raise BadParameter("by", "must be lab or model")
 
-        competition = next((each for each in known if each.slug == slug), None)
+        competition = next((each for each in everything if each.slug == slug), None)
         if competition is None and slug not in ("", ALL):
             raise Http404("There is no such competition.")
         if not slug:
-            filled = [each for each in everything if each.has_matches]
+            filled = [each for each in everything if each.begun and each in known]
             live = [each for each in filled if each.kind != Competition.Kind.ARCHIVE]
             # With only one thing to show, show it by name.
             if len(live) == 1 or (filled and not live):
@@ -76,7 +79,11 @@ class Scope:
     def competitions(self) -> list[Competition]:
         if self.competition:
             return [self.competition]
-        return [each for each in self.known if each.kind != Competition.Kind.ARCHIVE]
+        live = [each for each in self.known if each.kind != Competition.Kind.ARCHIVE]
+        # Unlike things are never averaged. Sports come first, in the order of their list.
+        families = [each.family for each in live]
+        first = next((name for name in (*SPORTS, *families) if name in families), None)
+        return [each for each in live if each.family == first]
 
     @property
     def archives_left_out(self) -> list[Competition]:

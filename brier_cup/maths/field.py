@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from typing import NamedTuple
 
 from brier_cup.maths.record import ARENA, MARKET, ZERO
 
@@ -57,10 +58,30 @@ def stints(changes: Iterable[tuple[str, datetime]]) -> list[Stint]:
     return found
 
 
+class Listing(NamedTuple):
+    """Who is on a family's board before their first forecast."""
+
+    models_only: bool = False
+    market: bool = True
+
+    def expects(self, kind: str) -> bool:
+        return kind == MODEL or not self.models_only
+
+    def has_market(self, *, archived: bool, quoted: bool) -> bool:
+        return quoted or (self.market and not archived)
+
+
+LISTINGS = {ARENA: Listing(models_only=True), ZERO: Listing(models_only=True, market=False)}
+"""By slug, since a seal holds that and not the family."""
+
+
+def _listing(slugs: Collection[str]) -> Listing:
+    return next((LISTINGS[each] for each in slugs if each in LISTINGS), Listing())
+
+
 def is_expected(kind: str, competitions: Collection[str]) -> bool:
-    """Is a seated entrant listed before its first forecast? Outside football, only models are."""
-    return kind == MODEL or not {ARENA, ZERO} & set(competitions)
+    return _listing(competitions).expects(kind)
 
 
 def has_market(competitions: Collection[str], *, archived: bool, quoted: bool) -> bool:
-    return quoted or not (archived or ZERO in competitions)
+    return _listing(competitions).has_market(archived=archived, quoted=quoted)

@@ -7,10 +7,9 @@ from django.db.models import Exists, F, OuterRef
 from django.db.models.functions import Coalesce
 
 from brier_cup.core.text import counted
+from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Purpose
-from brier_cup.forecasts.predict import open_fixtures
 from brier_cup.forecasts.runner import closed_errands, resting_errands
-from brier_cup.zero.questions import still_open
 
 LONGEST_ERROR = 200
 
@@ -60,10 +59,7 @@ def _failures(questions: list[int]) -> list[tuple[int, int, int, str, str]]:
 
 
 def failing() -> list[Failing]:
-    questions = [
-        *open_fixtures().values_list("question", flat=True),
-        *still_open().values_list("question", flat=True),
-    ]
+    questions = list(Question.still_open().values_list("pk", flat=True))
     by_entrant = defaultdict(list)
     for _, entrant_id, *rest in _failures(questions):
         by_entrant[entrant_id].append(rest)

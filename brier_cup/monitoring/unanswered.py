@@ -74,7 +74,7 @@ def waiting() -> QuerySet[Brief]:
 
 def questions() -> Iterator[tuple[Brief, str]]:
     """Each one that looks set to close unanswered, with a warning. The soonest comes first."""
-    briefs = waiting().select_related("question").annotate(closes=Max("question__locks__locks_at"))
+    briefs = waiting().annotate(closes=Max("question__locks__locks_at"))
     if not (soonest := list(briefs.order_by("closes", "pk"))):
         return
     now, ahead = database_now(), outlook()

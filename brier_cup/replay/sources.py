@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 from brier_cup.core.db import database_now
-from brier_cup.fixtures_app.models import Competition, Fixture, Lock
+from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.forecasts.families import RELATED, asked
 from brier_cup.forecasts.setups import subjects
 from brier_cup.settlement.models import Result
 
@@ -15,7 +16,7 @@ BATCH = 200
 
 def locks(archive: Competition) -> dict[int, datetime]:
     """By question, in time order. Void questions and those still to come could not score."""
-    own = {"question__competition": archive, "question__current_for__isnull": False}
+    own = {"question__in": archive.questions.exclude(fixture__isnull=False, current_for=None)}
     stored = Lock.objects.filter(**own).order_by("id").values_list("question", "locks_at")
     results = dict(Result.objects.filter(**own).order_by("id").values_list("question", "outcome"))
     now = database_now()
@@ -27,10 +28,8 @@ def as_they_stood(
     questions: Sequence[int], locked: dict[int, datetime]
 ) -> Iterator[subjects.Subject]:
     """A few at a time, so that memory does not grow with their number."""
-    fixtures = Fixture.objects.select_related("competition", "home", "away", "question")
     for start in range(0, len(questions), BATCH):
         batch = questions[start : start + BATCH]
-        found = {each.question_id: each for each in fixtures.filter(question__in=batch)}
+        found = Question.objects.select_related(*RELATED).in_bulk(batch)
         for pk in batch:
-            if question := found[pk].question:
-                yield subjects.match(found[pk], question, locked[pk] - LEAD)
+            yield asked(found[pk]).subject(found[pk], locked[pk] - LEAD)

@@ -18,7 +18,7 @@ from brier_cup.core.facts import MADE_AT, decimals
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.markets.models import Line
-from brier_cup.maths.probabilities import OUTCOMES, market_of
+from brier_cup.maths.markets import OUTCOMES, posed_by
 from brier_cup.maths.record import Entry, LockMove, QuestionRecord, Quote, Ruling
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.verification import conflicts
@@ -31,7 +31,7 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
             pk,
             title,
             archived=kind == Competition.Kind.ARCHIVE,
-            market=market_of(orjson.loads(outcomes)),
+            market=posed_by(orjson.loads(outcomes)).name,
             event=event,
         )
         for pk, title, kind, outcomes, event in about

@@ -6,8 +6,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import product
 
-import numpy as np
-from django.db.models import OuterRef, Q, QuerySet, Subquery, prefetch_related_objects
+from django.db.models import Q, QuerySet, prefetch_related_objects
 
 from brier_cup.core.db import id_list
 from brier_cup.core.facts import MADE_AT as MADE_AT
@@ -78,24 +77,20 @@ class Record:
     def question_rows(self) -> QuerySet[Question]:
         if not self.period:
             return self._chosen()
-        in_force = Lock.objects.filter(question=OuterRef("pk")).order_by("-id")
-        rows = self._chosen().alias(lock=Subquery(in_force.values("locks_at")[:1]))
+        rows = self._chosen().alias(lock=Lock.time_in_force())
         ends = {"lock__gte": self.period.since, "lock__lt": self.period.until}
         return rows.filter(**{lookup: end for lookup, end in ends.items() if end})
 
     @cached_property
     def _whole(self) -> Board:
         ids = [each.pk for each in self.competitions]
-        sheet = sheets.current(ids)
-        return Board(sheet, np.isin(sheet.asked["competition"], ids), self._field)
+        return Board.of(sheets.current(ids), ids, self._field)
 
     @cached_property
     def board(self) -> Board:
         board = self._whole
         if self.season is not None or self.only is not None:
-            chosen = list(self._chosen().values_list("pk", flat=True))
-            within = board.within & np.isin(np.arange(len(board.within)), chosen)
-            board = Board(board.sheet, within, self._field)
+            board = board.only(list(self._chosen().values_list("pk", flat=True)))
         return board.between(self.period.since, self.period.until) if self.period else board
 
     def cautions(self, group: Sequence[Member]) -> list[str]:
@@ -142,16 +137,17 @@ class Record:
         for entrant_id, action, time in stored:
             changes.setdefault(entrant_id, []).append((action, time))
 
-        slugs, members = [each.slug for each in self.competitions], {}
+        listing = self.competitions[0].traits.listing if self.competitions else field.Listing()
+        members = {}
         here = Q(archive__in=self.competitions) if self.archived else Q(archive=None)
         for each in with_setups(Entrant.objects.filter(here).select_related("lab")):
             stints = field.stints(changes.get(each.pk, ()))
-            expected = each.active and stints and field.is_expected(each.kind, slugs)
+            expected = each.active and stints and listing.expects(each.kind)
             if expected or each.slug in first_forecast:
                 # An archive has no seats, so an entrant takes its lab's with its first forecast.
                 seated = [start for start, _ in stints] or [first_forecast[each.slug]]
                 members[each.slug] = replace(_member(each), seated=seated, stints=stints)
-        if field.has_market(slugs, archived=self.archived, quoted=quoted):
+        if listing.has_market(archived=self.archived, quoted=quoted):
             members[MARKET] = THE_MARKET
         return {each.slug: each for each in self._included} | members
 

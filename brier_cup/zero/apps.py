@@ -5,7 +5,7 @@ class ZeroConfig(AppConfig):
     name = "brier_cup.zero"
 
     def ready(self) -> None:
-        from brier_cup.forecasts.predict import matches_done
-        from brier_cup.zero.asking import ask_after_the_matches
+        from brier_cup.fixtures_app.families import register
+        from brier_cup.zero.asking import BRIER_ZERO
 
-        matches_done.connect(ask_after_the_matches)
+        register(BRIER_ZERO)

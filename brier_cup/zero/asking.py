@@ -1,21 +1,20 @@
 """Each roster model answers each open question once, within the `predict` job."""
 
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import partial
 from typing import Any
 
-from django.db.models import Max
-
 from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Report
-from brier_cup.fixtures_app.models import Lock
-from brier_cup.forecasts import roster
+from brier_cup.fixtures_app.models import Competition, Question
+from brier_cup.forecasts import predict, roster
 from brier_cup.forecasts.attempts import Errand
+from brier_cup.forecasts.families import Asked
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
-from brier_cup.forecasts.predict import NO_REST_WITHIN
-from brier_cup.forecasts.runner import closed_errands, resting_errands, run_errands
+from brier_cup.forecasts.setups.asking import Asker
 from brier_cup.zero.models import Brief, Restatement
-from brier_cup.zero.questions import still_open
+from brier_cup.zero.questions import FAMILY, still_open
 from brier_cup.zero.replies import Considered, read_reply, write_prompt
 
 
@@ -52,26 +51,30 @@ def errand_for(brief: Brief, entrant: Entrant, at: datetime | None = None) -> Er
     )
 
 
+class OperatorQuestions(Asked):
+    """Only roster models are asked, and each restates the question before it answers."""
+
+    noun = "Brier Zero forecast"
+
+    def errands(
+        self,
+        question: Question,
+        entrants: Sequence[Entrant],
+        asker: Asker,
+        now: datetime,
+        closed: Collection[str],
+    ) -> list[Errand]:
+        models = (each for each in entrants if each.kind == Entrant.Kind.MODEL)
+        errands = (errand_for(question.brief, each) for each in models)
+        return [each for each in errands if each.key not in closed]
+
+
+BRIER_ZERO = OperatorQuestions(FAMILY, slug=Competition.ZERO, page="zero")
+
+
 def due() -> list[Errand]:
-    """Soonest lock first. An errand that keeps failing rests, except near its lock."""
-    briefs = still_open().select_related("question")
-    calls = ModelCall.objects.filter(question__brief__in=briefs)
-    distant = Lock.pending(database_now() + NO_REST_WITHIN).values("question")
-    closed = closed_errands(calls) | resting_errands(calls.filter(question__in=distant))
-    active = roster.active()
-    errands = (
-        errand_for(brief, entrant)
-        for brief in briefs.alias(closes=Max("question__locks__locks_at")).order_by("closes", "pk")
-        for entrant in active
-    )
-    return [errand for errand in errands if errand.key not in closed]
+    return predict.errands_due(Question.objects.filter(brief__in=still_open()), scheduled=True)
 
 
 def ask_after_the_matches(*, report: Report, **_: Any) -> None:
-    if errands := due():
-        own = Report(report.progress)
-        run_errands(errands, own, "Brier Zero forecast")
-        for problem in own.problems:
-            report.fail(problem)
-        if own.summary not in report.summary:
-            report.summary += f" {own.summary}"
+    predict.ask_next(BRIER_ZERO, report, scheduled=True)

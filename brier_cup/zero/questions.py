@@ -11,17 +11,19 @@ from django.db.models import QuerySet
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.facts import exact
-from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.fixtures_app.names import tidy
 from brier_cup.fixtures_app.questions import lock_for_good
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Entrant
-from brier_cup.maths.probabilities import PLACES, market_of, normalise
+from brier_cup.maths.markets import posed_by
+from brier_cup.maths.probabilities import PLACES, normalise
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import Record
 from brier_cup.settlement.results import Reading, append_result, standing_result
 from brier_cup.zero.models import Brief
 
+FAMILY = "zero"
 LONGEST_TITLE, LONGEST_LABEL, LONGEST_CRITERIA, LONGEST_CLAIMANT = 300, 100, 5000, 80
 MOST_YEARS = 50
 NAMELESS_CLAIMANT = "The official claim"
@@ -35,11 +37,15 @@ def competition() -> Competition:
 
 
 def record() -> Record:
-    return Record(list(Competition.everything.filter(slug=Competition.ZERO)))
+    return Record(list(Competition.everything.filter(family=FAMILY)))
+
+
+def briefs() -> QuerySet[Brief]:
+    return Brief.objects.filter(question__competition__family=FAMILY).select_related("question")
 
 
 def still_open() -> QuerySet[Brief]:
-    return Brief.objects.filter(question__in=Lock.pending(database_now()).values("question"))
+    return briefs().filter(question__in=Question.still_open())
 
 
 def _line(text: str, what: str, longest: int) -> str:
@@ -123,7 +129,7 @@ def pose(
         question.forecasts.create(
             probabilities=exact(_claimed(claim, labels)),
             entrant=_claimant(claimant or NAMELESS_CLAIMANT),
-            market=market_of(places),
+            market=posed_by(places).name,
             supplied_at=at,
         )
     return Brief.objects.create(question=question, labels=labels, criteria=criteria)

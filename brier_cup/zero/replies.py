@@ -15,7 +15,8 @@ from brier_cup.forecasts.answers import (
     objects_in,
     sum_if_rescaled,
 )
-from brier_cup.maths.probabilities import market_of, normalise
+from brier_cup.maths.markets import posed_by
+from brier_cup.maths.probabilities import normalise
 from brier_cup.zero.models import Brief
 
 MOST_ASSUMPTIONS, LONGEST_ASSUMPTION = 20, 1000
@@ -69,7 +70,7 @@ def _considered(answer: dict[str, Any], named: Mapping[str, str]) -> Considered:
     by_label = normalise(numbers, list(named.values()))
     chances = {place: by_label[label] for place, label in named.items()}
     total = sum_if_rescaled(numbers, list(by_label))
-    stated = Stated(chances, _text(answer.get("rationale")), market_of(list(named)), total)
+    stated = Stated(chances, _text(answer.get("rationale")), posed_by(list(named)).name, total)
     return Considered(restatement, assumptions[:MOST_ASSUMPTIONS], stated)
 
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from brier_cup.backoffice.admin.operations import OperationsAdmin
@@ -21,6 +22,9 @@ class CompetitionAdmin(OperationsAdmin):
     ordering = ("-following", "name")
     fields = ("name", "window_hours", "slug", "kind", "following", "feed")
     readonly_fields = ("slug", "kind", "following", "feed")
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Competition]:
+        return Competition.objects.all()
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         page = super().changelist_view(request, extra_context)

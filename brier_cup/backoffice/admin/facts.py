@@ -28,10 +28,14 @@ class FactAdmin(ReadOnlyAdmin):
 
 
 class CompetitionFilter(admin.RelatedFieldListFilter):
-    """Django would leave out the Arena, which the default manager hides."""
+    among = Competition.everything
 
     def field_choices(self, field: Any, request: HttpRequest, model_admin: Any) -> list[Any]:
-        return list(Competition.everything.order_by("name").values_list("pk", "name"))
+        return list(self.among.order_by("name").values_list("pk", "name"))
+
+
+class LeagueFilter(CompetitionFilter):
+    among = Competition.objects
 
 
 BY_COMPETITION = ("question__competition", CompetitionFilter)

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from brier_cup.backoffice import rulings
 from brier_cup.backoffice.admin.base import ReadOnlyAdmin
+from brier_cup.backoffice.admin.facts import LeagueFilter
 from brier_cup.backoffice.admin.operations import OperationsAdmin
 from brier_cup.backoffice.forms.locks import MoveLock
 from brier_cup.backoffice.forms.operation import Done
@@ -87,7 +88,7 @@ class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
     operations = (Correct, Void, MoveLock)
 
     list_display = ("__str__", "competition", "kickoff", "status", "result")
-    list_filter = (ResultFilter, "competition", WhenFilter, "status", "kickoff")
+    list_filter = (ResultFilter, ("competition", LeagueFilter), WhenFilter, "status", "kickoff")
     search_fields = ("home__name", "away__name", "external_id", "stage")
     fields = (
         *("competition", "external_id", "stage", "kickoff", "market", "status"),

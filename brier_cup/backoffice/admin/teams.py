@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from brier_cup.backoffice.admin.base import ReadOnlyAdmin, StrictAdmin
+from brier_cup.backoffice.admin.facts import LeagueFilter
 from brier_cup.backoffice.forms.aliases import AliasForm
 from brier_cup.fixtures_app.models import Team, TeamAlias
 
@@ -12,7 +13,7 @@ from brier_cup.fixtures_app.models import Team, TeamAlias
 @admin.register(Team)
 class TeamAdmin(ReadOnlyAdmin):
     list_display = ("name", "competition", "also_known_as")
-    list_filter = ("competition", "placeholder")
+    list_filter = (("competition", LeagueFilter), "placeholder")
     search_fields = ("name", "aliases__alias")
     ordering = ("name",)
     readonly_fields = ("also_known_as",)
@@ -30,7 +31,7 @@ class TeamAliasAdmin(StrictAdmin):
     fields = ("alias", "team")
     list_display = ("alias", "team", "competition")
     list_select_related = ("team__competition",)
-    list_filter = ("team__competition",)
+    list_filter = (("team__competition", LeagueFilter),)
     search_fields = ("alias", "team__name")
     ordering = ("alias",)
 

@@ -14,12 +14,12 @@ from brier_cup.backoffice.admin.operations import OperationsAdmin
 from brier_cup.backoffice.forms import zero as forms
 from brier_cup.backoffice.forms.operation import Done
 from brier_cup.backoffice.wording import utc
-from brier_cup.core.db import database_now
-from brier_cup.fixtures_app.models import Lock
+from brier_cup.fixtures_app.models import Lock, Question
 from brier_cup.forecasts.models import Entrant
 from brier_cup.monitoring import unanswered
 from brier_cup.settlement.models import Result
 from brier_cup.zero.models import Brief, Restatement
+from brier_cup.zero.questions import briefs
 
 
 @admin.register(Brief)
@@ -34,8 +34,8 @@ class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Brief]:
         own = {"question": OuterRef("question")}
-        return Brief.objects.select_related("question").annotate(
-            is_open=Exists(Lock.pending(database_now()).filter(**own)),
+        return briefs().annotate(
+            is_open=Exists(Question.still_open().filter(pk=OuterRef("question"))),
             locks_at=Subquery(Lock.objects.filter(**own).order_by("-id").values("locks_at")[:1]),
             outcome=Subquery(Result.objects.filter(**own).order_by("-id").values("outcome")[:1]),
         )

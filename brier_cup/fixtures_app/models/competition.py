@@ -1,4 +1,5 @@
 from datetime import timedelta
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -6,16 +7,20 @@ from django.db import models
 from django.utils import timezone
 
 from brier_cup.core.facts import Guard
+from brier_cup.fixtures_app.families import FAMILIES, Family, with_trait
 from brier_cup.maths import record
+
+if TYPE_CHECKING:
+    from brier_cup.fixtures_app.sports import Sport
 
 STALE_AFTER = timedelta(minutes=15)
 
 
 class CupManager(models.Manager["Competition"]):
-    """The Arena's questions and the operator's have competitions, which never mix with football."""
+    """Those that are followed or imported, and not the built-in ones."""
 
     def get_queryset(self) -> models.QuerySet["Competition"]:
-        return super().get_queryset().exclude(slug__in=[Competition.ARENA, Competition.ZERO])
+        return super().get_queryset().exclude(family__in=with_trait("slug"))
 
 
 class Competition(models.Model):
@@ -75,8 +80,8 @@ class Competition(models.Model):
     synced_at = models.DateTimeField(null=True, blank=True, help_text="Last clean full sync.")
     feed_error = models.TextField(blank=True)
 
+    everything = models.Manager()  # the first is the default
     objects = CupManager()
-    everything = models.Manager()  # noqa: DJ012  (ruff takes it for a field)
 
     class Meta:
         constraints = [
@@ -91,12 +96,26 @@ class Competition(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        owners = (name for name in with_trait("slug") if FAMILIES[name].slug == self.slug)
+        self.family = next(owners, self.family)
+        super().save(*args, **kwargs)
+
     @classmethod
     def built_in(cls, slug: str, name: str) -> "Competition":
         """The Arena's or Brier Zero's, made on first use."""
         kind = cls.Kind.DEMO if settings.DEMO_MODE else cls.Kind.LIVE
-        defaults = {"name": name, "kind": kind, "family": "arena" if slug == cls.ARENA else "zero"}
-        return cls.everything.get_or_create(slug=slug, defaults=defaults)[0]
+        return cls.everything.get_or_create(slug=slug, defaults={"name": name, "kind": kind})[0]
+
+    @property
+    def traits(self) -> Family:
+        return FAMILIES[self.family]
+
+    @property
+    def sport(self) -> "Sport":
+        from brier_cup.fixtures_app.sports import SPORTS  # which imports the models
+
+        return SPORTS[self.family]
 
     @property
     def window(self) -> timedelta:

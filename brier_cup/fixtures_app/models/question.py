@@ -2,6 +2,7 @@ from datetime import datetime
 
 from django.db import models
 
+from brier_cup.core.db import database_now
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models.competition import Competition, Team
 from brier_cup.fixtures_app.models.fixture import Fixture, Status
@@ -72,6 +73,22 @@ class Question(Fact):
     def moves(self) -> list[LockMove]:
         return [LockMove(*row) for row in self.locks.order_by("id").values_list(*Lock.MOVE)]
 
+    @classmethod
+    def still_open(cls) -> models.QuerySet["Question"]:
+        """Those that take forecasts now, of any family. A match's row must agree with its lock."""
+        now = database_now()
+        offered = Lock.pending(now).exclude(reason__startswith=CLOSED)
+        on_schedule = models.Q(
+            competition__following=True,
+            current_for__status=Status.SCHEDULED,
+            current_for__started=False,
+            current_for__time_known=True,  # a postponed match's date is often a dummy
+            current_for__kickoff__gt=now,
+        )
+        return cls.objects.filter(
+            models.Q(fixture=None) | on_schedule, pk__in=offered.values("question")
+        ).exclude(competition__kind=Competition.Kind.ARCHIVE)
+
 
 class Lock(Fact):
     """Where a question's lock was put. The latest row is in force.
@@ -126,6 +143,12 @@ class Lock(Fact):
         return not (self.final or self.reason.startswith(CLOSED)) and now < self.locks_at
 
     @classmethod
+    def time_in_force(cls) -> models.Subquery:
+        """To annotate questions with."""
+        own = cls.objects.filter(question=models.OuterRef("pk"))
+        return models.Subquery(own.order_by("-id").values("locks_at")[:1])
+
+    @classmethod
     def movable(cls) -> models.QuerySet["Lock"]:
         """The lock in force of each question that is not locked for good."""
         later = {"question": models.OuterRef("question"), "pk__gt": models.OuterRef("pk")}
@@ -133,7 +156,7 @@ class Lock(Fact):
 
     @classmethod
     def pending(cls, now: datetime | models.Func) -> models.QuerySet["Lock"]:
-        """The lock in force of each question that is still open."""
+        """The lock in force of each question whose time is not yet up."""
         return cls.movable().filter(locks_at__gt=now)
 
     @classmethod

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from brier_cup.bots import batches, limits, questions
 from brier_cup.bots.models import Bot
 from brier_cup.bots.receipts import receipt
-from brier_cup.fixtures_app.models import Competition, Fixture
+from brier_cup.fixtures_app.models import Fixture
 from brier_cup.leaderboard.api import bot_shapes, contents
 from brier_cup.leaderboard.api.bot_access import BotView, batch_of, bot_of
 from brier_cup.leaderboard.api.forecasts import ForecastList
@@ -95,7 +95,7 @@ class QuestionList(BotView):
         found = questions.still_open().select_related("brief")
         slug = asked.get("competition", "all")
         if slug != "all":
-            if slug != Competition.ZERO and not Competition.objects.filter(slug=slug).exists():
+            if not questions.may_play(slug):
                 raise Http404("There is no such competition.")
             found = found.filter(competition__slug=slug)
         return paged(request, asked, found, partial(question_rows, bot_of(request)))

@@ -35,6 +35,7 @@ def competition_rows(competitions: list[Competition]) -> list[Row]:
             "slug": each.slug,
             "name": each.name,
             "kind": each.kind,
+            "family": each.family,
             "following": each.following,
             "stale": each.stale,
             "window_hours": each.window_hours,
@@ -60,7 +61,7 @@ class CompetitionDetail(PublicView):
     @operation("competition", shapes.Competition, in_path("slug", "Such as eng.1."), errors=[404])
     def get(self, request: Request, slug: str) -> Response:
         """One competition."""
-        competition = Competition.objects.filter(slug=slug).first()
+        competition = Competition.everything.filter(slug=slug).first()
         if competition is None:
             raise Http404("There is no such competition.")
         return Response(competition_rows([competition])[0])

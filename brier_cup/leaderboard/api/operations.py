@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from brier_cup.arena.models import Agent, Cohort, Decision, Position, Trade
+from brier_cup.arena.models import Agent, Cohort, Decision, Position, SurveyQuestion, Trade
 from brier_cup.core.jobs import latest_runs
 from brier_cup.core.models import JobRun
 from brier_cup.fixtures_app import sync
@@ -28,7 +28,6 @@ from brier_cup.leaderboard.api.parameters import (
 )
 from brier_cup.leaderboard.rows import Row
 from brier_cup.markets.models import PolyMarket, Resolution
-from brier_cup.maths.record import ARENA
 
 MONEY = "cost_usd", "charged_usd"
 
@@ -70,6 +69,7 @@ def budgets() -> Row:
 
 
 def counts() -> dict[str, int]:
+    stated = SurveyQuestion.objects.values("question")
     return {
         "competitions": Competition.objects.count(),
         "matches": Fixture.objects.count(),
@@ -87,7 +87,7 @@ def counts() -> dict[str, int]:
         "trades": Trade.objects.count(),
         "markets": PolyMarket.objects.count(),
         "resolved_markets": Resolution.objects.count(),
-        "stated_probabilities": Forecast.objects.filter(question__competition__slug=ARENA).count(),
+        "stated_probabilities": Forecast.objects.filter(question__in=stated).count(),
     }
 
 

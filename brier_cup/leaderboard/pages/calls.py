@@ -10,11 +10,10 @@ from django.shortcuts import get_object_or_404
 
 from brier_cup.core.db import id_list
 from brier_cup.core.tables import ROWS_AT_ONCE, in_batches
-from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.leaderboard.pages.page import is_download, page, paged, reads, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
-from brier_cup.zero.models import Brief
+from brier_cup.zero.questions import briefs
 
 FILTERS = {"match": "question__fixture__external_id", "entrant": "entrant__slug"}
 ARENA = [Purpose.DECISION, Purpose.SURVEY]
@@ -78,7 +77,7 @@ def arena_call_list(request: HttpRequest) -> HttpResponse:
 @page
 @reads("page")
 def zero_call_list(request: HttpRequest) -> HttpResponse:
-    calls = ModelCall.objects.filter(question__in=Brief.objects.values("question"))
+    calls = ModelCall.objects.filter(question__in=briefs().values("question"))
     return _listing(request, calls, None, {"zero": True}, "title")
 
 
@@ -87,7 +86,7 @@ def call(request: HttpRequest, call_id: int) -> HttpResponse:
     related = "entrant", "prompt", "question__competition", "question__fixture"
     found = get_object_or_404(ModelCall.objects.select_related(*related), pk=call_id)
     competition = found.question.competition if found.question else None
-    zero = competition is not None and competition.slug == Competition.ZERO
+    zero = bool(competition and competition.traits.page)  # the Arena's calls have no question
     scope = Scope([competition], competition) if competition and not zero else None
     context = {
         "call": found,

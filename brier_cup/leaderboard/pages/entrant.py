@@ -1,10 +1,9 @@
 """A model's page, and a lab's, which is the same page over its members' folded record."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from itertools import zip_longest
 from typing import Any
 
-import numpy as np
 from django.core.paginator import Page
 from django.db.models import Count, Max, Min
 from django.http import Http404, HttpRequest, HttpResponse
@@ -20,12 +19,9 @@ from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.templatetags.cup import fixed
 from brier_cup.maths.board import Board, Placing
 from brier_cup.maths.cautions import in_doubt
-from brier_cup.maths.columns import Array
 from brier_cup.maths.field import REPLAY, SETUP
-from brier_cup.maths.probabilities import OUTCOMES
+from brier_cup.maths.history import calls, notable, progress
 from brier_cup.maths.record import MARKET
-from brier_cup.maths.rows import Rows
-from brier_cup.maths.sheet import MARKETS
 from brier_cup.maths.standings import Member
 from brier_cup.settlement.record import Record
 from brier_cup.settlement.verification import verifications
@@ -86,7 +82,7 @@ def _entrant(
     slugs = [member.slug for member in standing.members if member.slug != MARKET]
     purses = [bankrolls.bankroll(record, slug) for slug in slugs]
     purses.sort(key=lambda row: (-row["bankroll"], row["entrant"]))
-    best, worst = (list(_calls(board, standing, each)) for each in _notable(standing.scores))
+    best, worst = (list(calls(board, standing, each)) for each in notable(standing, NOTABLE))
     lineage = [] if record.archived else _lineage(standing.entrant.lab)
     by_model = rows.brief_standings(record, by_lab=False)
     lab_mates = [row for row in by_model if row["lab"] == standing.entrant.lab]
@@ -105,9 +101,7 @@ def _entrant(
         **_setup(standing.entrant, scope),
         "diagram": reliability_diagram(steps),
         "field": len(standings),
-        "chart": _chart(
-            standing.entrant.lab if by_lab else standing.entrant.name, board, standing.scores
-        ),
+        "chart": _chart(standing.entrant.lab if by_lab else standing.entrant.name, board, standing),
         "best": best,
         "worst": worst,
         "lineage": lineage,
@@ -115,9 +109,7 @@ def _entrant(
         "bankrolls": purses,
         "page": ledger_page,
     }
-    notable = [{**row, "list": "best"} for row in best] + [
-        {**row, "list": "worst"} for row in worst
-    ]
+    listed = [{**row, "list": "best"} for row in best] + [{**row, "list": "worst"} for row in worst]
 
     def measured_mates() -> list[Row]:
         measured = rows.standings(record, by_lab=False)
@@ -131,9 +123,9 @@ def _entrant(
         "calibration": (CALIBRATION_COLUMNS, steps),
         "record": (
             later(RECORD_COLUMNS),
-            lambda: marks.added(record, _calls(board, standing, np.arange(standing.n))),
+            lambda: marks.added(record, calls(board, standing)),
         ),
-        "calls": (later(CALL_COLUMNS), marks.added(record, notable)),
+        "calls": (later(CALL_COLUMNS), marks.added(record, listed)),
         "models": (later(rows.STANDINGS_COLUMNS, rows.LAST_STANDINGS_COLUMNS), measured_mates),
         "lineage": (LINEAGE_COLUMNS, lineage),
         "ledger": (
@@ -150,8 +142,8 @@ def _setup(member: Member, scope: Scope) -> Row:
         return {}
     archive = scope.competition if member.kind == REPLAY else None
     entrant = Entrant.objects.get(slug=member.slug, archive=archive)
-    calls = ModelCall.objects.filter(entrant=entrant, question__in=scope.record.question_rows())
-    asked = calls.aggregate(count=Count("id"), first=Min("recorded_at"), last=Max("recorded_at"))
+    made = ModelCall.objects.filter(entrant=entrant, question__in=scope.record.question_rows())
+    asked = made.aggregate(count=Count("id"), first=Min("recorded_at"), last=Max("recorded_at"))
     return {"setup": entrant.setup, "asked": asked}
 
 
@@ -188,42 +180,6 @@ def _ledger_page(request: HttpRequest, record: Record, slugs: list[str]) -> Page
     return shown
 
 
-def _calls(board: Board, standing: Placing, chosen: Array) -> Iterator[Row]:
-    record, owners = board.lab_record(standing.members)
-    scores = record.only(chosen)
-    for score, owner, match in zip(
-        scores.whole(), owners[chosen], board.headings(scores), strict=True
-    ):
-        market, outcome, gap = MARKETS[score["market"]], score["outcome"], float(score["versus"][0])
-        yield {
-            "entrant": standing.members[owner].slug,
-            "question": match.id,
-            "kickoff": match.kickoff,
-            "match": match.title,
-            "outcome": OUTCOMES[market][outcome],
-            "market": market,
-            "said": float(score["said"][outcome]),
-            "market_said": None if np.isnan(gap) else float(score["line"][outcome]),
-            "brier": float(score["brier"]),
-            "gap": None if np.isnan(gap) else gap,
-        }
-
-
-def _gaps_of(scores: Rows) -> Array:
-    gaps: Array = np.nan_to_num(scores["versus"][:, 0])
-    return gaps
-
-
-def _notable(scores: Rows) -> tuple[Array, Array]:
-    """Against the market where there is one: anyone can be right about a heavy favourite."""
-    gaps = _gaps_of(scores)
-    ranked = gaps.argsort(kind="stable") if gaps.any() else scores["brier"].argsort(kind="stable")
-    if gaps.any():
-        ranked = ranked[gaps[ranked] != 0]
-    half = (len(ranked) + 1) // 2
-    return ranked[:half][:NOTABLE], ranked[half:][::-1][:NOTABLE]
-
-
 def _locate(listed: Sequence[Row], scope: Scope) -> None:
     """Give each row its match's address, sides and badge."""
     matches = scope.fixtures().filter(question__in={row["question"] for row in listed})
@@ -256,13 +212,12 @@ def _lineage(lab_name: str) -> list[Row]:
     ]
 
 
-def _chart(name: str, board: Board, scores: Rows) -> Chart | None:
-    ticks = date_ticks([match.kickoff for match in board.headings(scores)])
-    gaps, played = _gaps_of(scores), np.arange(len(scores) + 1)
-    if gaps.any():
+def _chart(name: str, board: Board, standing: Placing) -> Chart | None:
+    ticks = date_ticks([match.kickoff for match in board.headings(standing.scores)])
+    versus_market, curve = progress(standing)
+    series = Series(name, thinned(*curve))
+    if versus_market:
         title = "Brier points gained on the market, match by match. Above zero is ahead"
-        series = Series(name, thinned(played, np.r_[0, -gaps].cumsum()))
         return line_chart(title, [series], x_ticks=ticks, show=fixed, baseline=0)
-    series = Series(name, thinned(played[1:], scores["brier"].cumsum() / played[1:]))
     title = "Mean Brier so far, match by match. Lower is better"
     return line_chart(title, [series], x_ticks=ticks, show=fixed)

@@ -1,11 +1,13 @@
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from brier_cup.leaderboard import marks, notices, rows
 from brier_cup.leaderboard.figures import forest
-from brier_cup.leaderboard.headline import ONLY_ARCHIVES, headline, rivals
+from brier_cup.leaderboard.headline import ONLY_ARCHIVES, rivals
 from brier_cup.leaderboard.pages import cards
-from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
+from brier_cup.leaderboard.pages.page import Table, is_download, later, page, reads, respond
 from brier_cup.leaderboard.scope import Scope
+from brier_cup.leaderboard.sharing import table
 
 
 def _uneven(scope: Scope) -> bool:
@@ -19,8 +21,11 @@ def _uneven(scope: Scope) -> bool:
 @reads("by")
 def home(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
+    if scope.competition and (own := scope.competition.traits.page) and not is_download(request):
+        return redirect(own)
     record, by_lab = scope.record, scope.by_lab
-    standings = rows.brief_standings(record, by_lab=by_lab)
+    shown = table.Table.of(scope)
+    standings = shown.standings
     placings = record.board.standings(by_lab=by_lab)
     cautions = {row["entrant"]: row["cautions"] for row in standings}
     compared = rivals(placings, by_lab=by_lab, cautions=cautions)
@@ -32,19 +37,16 @@ def home(request: HttpRequest) -> HttpResponse:
     }
     groups = {name: list(each.values_list("pk", flat=True)) for name, each in lists.items()}
     dealt = iter(cards.by_id([pk for group in groups.values() for pk in group]))
-    scored = any(row["n"] for row in standings)
-    answer = headline(placings, by_lab=by_lab, cautions=cautions, period=scope.period)
-    archives = [] if scored or scope.period or scope.season else scope.archives_left_out
     context = {
-        "headline": ONLY_ARCHIVES if archives else answer,
-        "archives": archives,
+        "headline": shown.headline,
+        "archives": scope.archives_left_out if shown.headline is ONLY_ARCHIVES else [],
         "shared_level": notices.shared_level(record),
         "cautions": marks.notes(standings, "lab" if by_lab else "name"),
         "replayed": notices.replayed(record),
         "forest": forest(gaps),
         "standings": standings,
         "uneven": _uneven(scope),
-        "scored": scored,
+        "scored": any(row["n"] for row in standings),
         **{name: [next(dealt) for _ in group] for name, group in groups.items()},
     }
     tables: dict[str, Table] = {

@@ -11,7 +11,7 @@ from brier_cup.leaderboard.pages.page import Table, page, paged, reads, respond
 from brier_cup.leaderboard.pages.zero_rows import Board, missing
 from brier_cup.leaderboard.rows import Row
 from brier_cup.monitoring import unanswered
-from brier_cup.zero.models import Brief
+from brier_cup.zero import questions as posed
 
 STANDINGS_COLUMNS = [
     *("rank", "entrant", "name", "kind", "sees", "n", "skipped", "brier", "skill", "cost_usd"),
@@ -43,7 +43,7 @@ def _forecast_lines(forecasts: Iterable[Row]) -> Iterator[Row]:
 @page
 @reads("page")
 def question_list(request: HttpRequest) -> HttpResponse:
-    briefs = list(Brief.objects.select_related("question").order_by("-id"))
+    briefs = list(posed.briefs().order_by("-id"))
     board, listed = Board(), paged(request, briefs)
     standings = board.standings() if briefs else []
     context = {
@@ -60,7 +60,7 @@ def question_list(request: HttpRequest) -> HttpResponse:
 
 @page
 def question(request: HttpRequest, question_id: int) -> HttpResponse:
-    brief = get_object_or_404(Brief.objects.select_related("question"), question__pk=question_id)
+    brief = get_object_or_404(posed.briefs(), question__pk=question_id)
     board = Board()
     row = board.question(brief)
     forecasts = board.forecasts(brief, row)

@@ -10,6 +10,7 @@ class Competition(Sourced):
     slug: str
     name: str
     kind: Literal["live", "archive", "demo"]
+    family: str
     following: bool
     stale: bool
     window_hours: float
