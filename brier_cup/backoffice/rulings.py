@@ -1,6 +1,6 @@
 """Finding the matches that need the operator's ruling, or have had one."""
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Q, QuerySet
 
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.settlement.models import Result
@@ -10,11 +10,8 @@ RULED = Q(result_source=Result.Source.OPERATOR)
 
 def matches() -> QuerySet[Fixture]:
     """With their standing result as `result_…`, which is None where there is none."""
-    latest = Result.objects.filter(question=OuterRef("question")).order_by("-id")
     names = ("source", "outcome", "advanced", "home_score_90", "away_score_90")
-    return Fixture.objects.annotate(
-        **{f"result_{name}": Subquery(latest.values(name)[:1]) for name in names}
-    )
+    return Fixture.objects.annotate(**{f"result_{name}": Result.latest(name) for name in names})
 
 
 def held(among: QuerySet[Fixture]) -> QuerySet[Fixture]:

@@ -29,13 +29,13 @@ class _Course:
     """All that a walk depends on."""
 
     finished: list[Played]
-    matches: list[tuple[int, datetime, int, int]]
-    """Question, kickoff, home and away."""
+    matches: list[tuple[int, datetime, int, int, str]]
+    """Question, kickoff, home, away and market."""
 
     @classmethod
     def of(cls, archive: Competition) -> Self:
         fixtures = archive.fixtures.filter(question__isnull=False).order_by("kickoff", "id")
-        matches = fixtures.values_list("question", "kickoff", "home", "away")
+        matches = fixtures.values_list("question", "kickoff", "home", "away", "market")
         return cls(list(history.finished(archive).values()), list(matches))
 
 
@@ -80,13 +80,13 @@ def _forecasts(
     course: _Course, walkers: Sequence[Entrant], progress: Progress
 ) -> Iterator[Forecast]:
     learner, total = Learner(course.finished), counted(len(course.matches), "match", "matches")
-    for done, (question, kickoff, home, away) in enumerate(course.matches, start=1):
+    for done, (question, kickoff, home, away, market) in enumerate(course.matches, start=1):
         made_at = kickoff - JUST_BEFORE
         midnight = datetime.combine(kickoff.astimezone(UK), time(), UK).astimezone(UTC)
         # In the Americas, a match from before the UK's midnight may still be in play.
         learner.move_to(midnight, before=min(midnight, made_at - LONGEST_MATCH))
         for entrant in walkers:
-            opinion = learner.opinion(entrant.slug, Pairing(home, away))
+            opinion = learner.opinion(entrant.slug, Pairing(home, away, market))
             yield opinion.forecast(entrant, question, made_at)
         if done % PROGRESS_EVERY == 0:
             progress(f"Baselines: {done:,} of {total}")

@@ -12,8 +12,9 @@ from brier_cup.core.text import counted
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths import averaging, dixon_coles
 from brier_cup.maths.elo import Elo
+from brier_cup.maths.markets import DRAW, OUTCOMES, REGULATION
 from brier_cup.maths.played import Played
-from brier_cup.maths.probabilities import ADVANCE, OUTCOMES, REGULATION, Probabilities
+from brier_cup.maths.probabilities import Probabilities
 
 LONGEST_MATCH = timedelta(hours=3)
 """No final whistle is stored, so a replay takes a match as over this long after its kickoff."""
@@ -72,7 +73,7 @@ class Learner:
     def _by_elo(self, pairing: Pairing) -> Opinion:
         elo, home, away, at = self._elo, pairing.home, pairing.away, self._at
         elo.learn(self._matches[elo.matches : self._seen])
-        if pairing.market == ADVANCE:
+        if DRAW not in OUTCOMES[pairing.market]:
             chances = elo.advance(home, away, at, pairing.lead)
         else:
             chances = elo.regulation(home, away, at)
@@ -89,7 +90,7 @@ class Learner:
     def _by_dixon_coles(self, pairing: Pairing) -> Opinion:
         fit = self._fit = self._fit or self._scores.fit(self._at, self._seen)
         home, away = pairing.home, pairing.away
-        if pairing.market == ADVANCE:
+        if DRAW not in OUTCOMES[pairing.market]:
             chances = fit.advance(home, away, pairing.lead)
         else:
             chances = fit.regulation(home, away)

@@ -7,13 +7,14 @@ from datetime import UTC, datetime, time, timedelta
 
 from brier_cup.baselines import history
 from brier_cup.baselines.forecasters import LONGEST_MATCH
-from brier_cup.fixtures_app.models import Competition, Fixture, Market
+from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.forecasts.prompts import AWAY_SIDE, HOME_SIDE
 from brier_cup.forecasts.setups.briefings import Briefing, Writer
 from brier_cup.forecasts.setups.subjects import Subject
 from brier_cup.maths import field
 from brier_cup.maths.form import Tally, goals_for, result_for, table, tally
 from brier_cup.maths.played import Played
+from brier_cup.settlement.possible import decides_a_tie
 
 RECENT = 5
 UNTIMED_FINAL = time(8)
@@ -68,7 +69,7 @@ class _Sheet:
 
     def _table(self) -> list[tuple[int, Tally]]:
         """Its division's or group's or, where each round is a stage, the season's."""
-        if self.fixture.market == Market.REGULATION and not self.fixture.leg:
+        if not (decides_a_tie(self.fixture) or self.fixture.leg):
             for key in ((self.fixture.season, self.fixture.stage), (self.fixture.season,)):
                 rows = table(self.past.before(self.at, key), self.past.names)
                 if any(team in (self.home, self.away) for team, _ in rows):

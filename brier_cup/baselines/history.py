@@ -1,6 +1,7 @@
 """A competition's finished matches, as they stand."""
 
 from brier_cup.fixtures_app.models import Competition
+from brier_cup.maths.markets import MARKET_TYPES
 from brier_cup.maths.played import Played
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.verification import conflicts
@@ -19,12 +20,12 @@ def finished(competition: Competition) -> dict[int, Played]:
 
     # Ids depend on the order of imports, and Elo on the order of matches.
     fixtures = competition.fixtures.filter(question__isnull=False).values_list(
-        "kickoff", "external_id", "pk", "question", "home", "away", "outcome_90", *score
+        "kickoff", "external_id", "pk", "question", "home", "away", "market", "outcome_90", *score
     )
     matches = {}
-    for kickoff, _, pk, question, home, away, *read in sorted(fixtures):
+    for kickoff, _, pk, question, home, away, market, *read in sorted(fixtures):
         outcome, scored, conceded = standing.get(question, read)
-        if outcome and question not in disputed:
+        if MARKET_TYPES[market].unless_void(outcome) and question not in disputed:
             goals = None if scored is None or conceded is None else (scored, conceded)
             matches[pk] = Played(kickoff, home, away, outcome, goals)
     return matches

@@ -17,13 +17,14 @@ from brier_cup.baselines.forecasters import LONGEST_MATCH, Learner, Opinion, Pai
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.jobs import Report
 from brier_cup.core.text import counted
-from brier_cup.fixtures_app.models import Competition, Fixture, Market, Question
+from brier_cup.fixtures_app.models import Competition, Fixture, Question
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths.averaging import pooled_mean
 from brier_cup.maths.played import Played
 from brier_cup.maths.record import Entry
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.loading import load_questions
+from brier_cup.settlement.possible import decides_a_tie
 
 WORTH_REVISING = Decimal("0.01")
 """Every result moves every rating a little, and each revision is kept for ever."""
@@ -58,7 +59,7 @@ class _Card:
         if slug == entrants.ROSTER_AVERAGE:
             return self._average(fixture)
         lead = 0
-        if slug != entrants.COIN_FLIP and fixture.leg == 2 and fixture.market == Market.ADVANCE:
+        if slug != entrants.COIN_FLIP and fixture.leg == 2 and decides_a_tie(fixture):
             first = fixture.first_leg()
             played = self.finished.get(first.pk) if first else None
             if not (played and played.goals):

@@ -39,6 +39,11 @@ class MarketType:
         """The market that its questions pose, and that their lines quote."""
         return MARKET_TYPES[self.second_to or self.name]
 
+    @property
+    def may_go_on(self) -> bool:
+        """Can there be more to tell than the posed market's score: extra time, or who advanced?"""
+        return self.posed.name in SECONDS
+
     def fair(self, odds: Odds) -> dict[str, Decimal]:
         """A line's probabilities, with the margin removed in proportion: (1/d) / Σ (1/d).
 
@@ -52,10 +57,9 @@ class MarketType:
         """The odds that a bet gets. Nobody quotes a second market, so it pays fair odds."""
         return {name: 1 / p for name, p in self.fair(odds).items()} if self.second_to else odds
 
-    def outcome_of(self, home: int, away: int) -> str:
-        """How a score comes out. Empty, which is void, if it is level and there is no draw."""
-        outcome = outcome_of(home, away)
-        return outcome if outcome in self.outcomes else ""
+    def unless_void(self, outcome: str) -> str:
+        """A level score voids a market that has no draw, and an empty outcome is void."""
+        return outcome if outcome in self.posed.outcomes else ""
 
     def settled(self, outcome: str | None, advanced: str | None) -> str | None:
         """Which of a result's two columns settles it."""

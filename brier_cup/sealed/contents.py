@@ -9,8 +9,9 @@ from decimal import Decimal
 from functools import lru_cache
 from sys import intern
 
+from brier_cup.maths.markets import OUTCOMES, POSED, posed_by
 from brier_cup.maths.odds import check_odds, margin
-from brier_cup.maths.probabilities import EVERY_OUTCOME, OUTCOMES, market_of
+from brier_cup.maths.probabilities import EVERY_OUTCOME
 from brier_cup.maths.record import MARKET, Entry, Quote
 from brier_cup.sealed import format, reading
 from brier_cup.sealed.calls import Calls
@@ -155,7 +156,7 @@ class Contents:
     def _line(self, fact: Fact) -> None:
         body = fact.body
         odds = _decimals(body["odds"], EVERY_OUTCOME)
-        if len(odds) != len(body["odds"]) or tuple(odds) not in OUTCOMES.values():
+        if len(odds) != len(body["odds"]) or tuple(odds) not in POSED:
             raise Failed(fact.place, "the odds are not those of any market")
         if body["feed"] != "polymarket":
             check_odds(odds)
@@ -166,7 +167,7 @@ class Contents:
             quote = Quote(fact.id, odds, *about, preferred=body["feed"] == "txline")
             self.quotes[body["question"]].append(quote)
             self.seal_of_line[fact.id] = fact.seal.number
-        self.markets.setdefault((body["question"], market_of(tuple(odds))), fact.place)
+        self.markets.setdefault((body["question"], posed_by(tuple(odds)).name), fact.place)
 
     def _forecast(self, fact: Fact) -> None:
         body, chances = fact.body, _chances(fact)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from brier_cup.chain.networks import NETWORKS, network_of
 from brier_cup.chain.verify import verify_score
-from brier_cup.maths.proved import Goals, Scoreline, disagreement
+from brier_cup.maths.proved import Scoreline, disagreement
 from brier_cup.sealed.failure import Failed
 from brier_cup.sealed.reading import Row
 from brier_cup.sealed.seals import DEMO, Fact
@@ -35,13 +35,10 @@ def check_proof(fact: Fact) -> Proved:
     )
     if not receipt.holds:
         raise Failed(fact.place, f"the Solana proof does not hold: {receipt.cause}")
-    proved = [
-        goals if body["first_is_home"] or goals is None else (goals[1], goals[0])
-        for goals in (receipt.final, receipt.at_90, receipt.shootout)
-    ]
-    if proved != [_goals(body, part) for part in ("score", "score_90", "shootout")]:
+    proved = Scoreline(receipt.final, receipt.at_90, receipt.shootout)
+    if proved.home_first(body["first_is_home"]) != (stored := Scoreline.of(body)):
         raise Failed(fact.place, "the stored scores are not those in the stored proof")
-    return Proved(fact.id, _fixture(body), Scoreline(*proved), receipt.signed_only)
+    return Proved(fact.id, _fixture(body), stored, receipt.signed_only)
 
 
 def by_strength(proofs: Iterable[list[Proved]]) -> str:
@@ -58,15 +55,9 @@ def in_conflict(result: Row, proofs: list[Proved], matched: list[Row]) -> bool:
     standing = [each for each in proofs if each.fixture in fixtures]
     if not standing or not result["outcome"] or result["source"] == OPERATOR:
         return False
-    settled = Scoreline(_goals(result, "score"), _goals(result, "score_90"))
     proved = max(standing, key=lambda each: each.id).scoreline
-    return bool(disagreement(result["outcome"], result["advanced"], settled, proved))
+    return bool(disagreement(result["outcome"], result["advanced"], Scoreline.of(result), proved))
 
 
 def _fixture(row: Row) -> tuple[str, str, bool]:
     return row["network"], str(row["txline_id"]), row["first_is_home"]
-
-
-def _goals(row: Row, part: str) -> Goals | None:
-    home, away = row[f"home_{part}"], row[f"away_{part}"]
-    return None if home is None or away is None else (home, away)

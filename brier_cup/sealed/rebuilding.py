@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from brier_cup.maths import field
+from brier_cup.maths.markets import MARKET_TYPES, posed_by
 from brier_cup.maths.portfolio import Holding, Portfolio
-from brier_cup.maths.probabilities import ADVANCE, REGULATION, market_of
 from brier_cup.maths.record import MARKET, QuestionRecord, Ruling
 from brier_cup.maths.standings import THE_MARKET, Member
 from brier_cup.sealed.contents import Contents, decimal, made_at
@@ -45,12 +45,12 @@ def rebuild(contents: Contents, *, archived: bool) -> Rebuilt:
                 moves=moves[fact.id],
                 quotes=sorted(contents.quotes[fact.id], key=lambda each: each.id),
                 entries=sorted(contents.entries[fact.id], key=lambda each: each.id),
-                market=market_of(fact.body["outcomes"]),
+                market=posed_by(fact.body["outcomes"]).name,
                 event=fact.body["event"],
             )
 
     for (id, market), place in contents.markets.items():
-        if questions[id].market != (REGULATION if market == ADVANCE else market):
+        if questions[id].market != MARKET_TYPES[market].posed.name:
             raise Failed(place, f"question {id} has other outcomes than these")
 
     standing, conflicts = check_results(contents, final), set()

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
-from brier_cup.maths.probabilities import AWAY, DRAW, FIRST, HOME, SECOND, outcome_of
-from brier_cup.maths.proved import Goals
+from brier_cup.maths.markets import AWAY, FIRST, HOME, SECOND, MarketType, outcome_of, posed_by
+from brier_cup.maths.proved import Goals, lost, written
 from brier_cup.sealed import reading
 from brier_cup.sealed.contents import Contents
 from brier_cup.sealed.failure import Failed, blaming
@@ -19,7 +19,9 @@ def check_outcomes(contents: Contents, standing: Mapping[int, Fact]) -> None:
     surveyed, payouts = contents.surveyed(), contents.payouts()
     for result in contents.in_order("result"):
         with blaming(result.place):
-            _check_alone(result.body, contents.referred(result, "question").body["outcomes"])
+            _check_alone(
+                result.body, posed_by(contents.referred(result, "question").body["outcomes"])
+            )
             if (market := surveyed.get(result.body["question"])) is None:
                 continue
             if market not in payouts:
@@ -44,24 +46,26 @@ def check_outcomes(contents: Contents, standing: Mapping[int, Fact]) -> None:
                     _check_advanced(body["advanced"], final, ties.lead(question))
 
 
-def _check_alone(result: Row, outcomes: list[str]) -> None:
+def _check_alone(result: Row, market: MarketType) -> None:
     outcome, at_90, final = result["outcome"], _goals(result, "score_90"), _goals(result, "score")
-    if outcome not in ("", *outcomes):
+    if outcome not in ("", *market.outcomes):
         raise ValueError(f"{outcome!r} is not an outcome of its question")
-    if outcome not in (HOME, DRAW, AWAY):
+    if not (outcome and market.on_match):
         if at_90 or final or result["advanced"]:
             raise ValueError("only a match that is not void has a score, or a side that advanced")
         return
     if result["advanced"] not in ("", HOME, AWAY):
         raise ValueError("the side that advanced is home or away")
+    if not market.may_go_on and (result["advanced"] or at_90 != final):
+        raise ValueError(f"a {market.name} market settles on its final score alone")
     # After extra time, the feed may give the margin at 90 minutes but not the goals.
     if not final or not (at_90 or result["source"] == FEED):
         raise ValueError("the result lacks its score")
     if at_90 and outcome != outcome_of(*at_90):
-        cause = f"the outcome is {outcome}, but the score after 90 minutes is {_written(at_90)}"
+        cause = f"the outcome is {outcome}, but the score after 90 minutes is {written(at_90)}"
         raise ValueError(cause)
     if at_90 and (final[0] < at_90[0] or final[1] < at_90[1]):
-        raise ValueError(f"a score of {_written(at_90)} cannot become {_written(final)}")
+        raise ValueError(f"a score of {written(at_90)} cannot become {written(final)}")
 
 
 def _check_went_on(outcome: str, lead: int | None) -> None:
@@ -71,9 +75,9 @@ def _check_went_on(outcome: str, lead: int | None) -> None:
 
 
 def _check_advanced(advanced: str, final: Goals, lead: int | None) -> None:
-    if lead is not None and outcome_of(final[0] + lead, final[1]) not in (advanced, DRAW):
-        lost = "on aggregate" if lead else _written(final)
-        raise ValueError(f"the {advanced} side advanced, but it lost {lost}")
+    if lead is not None and lost(advanced, final, lead):
+        how = "on aggregate" if lead else written(final)
+        raise ValueError(f"the {advanced} side advanced, but it lost {how}")
 
 
 class Ties:
@@ -112,7 +116,3 @@ def _goals(result: Row, part: str) -> Goals | None:
     if min(reading.integer(home), reading.integer(away)) < 0:
         raise ValueError("goals are 0 or more")
     return home, away
-
-
-def _written(goals: Goals) -> str:
-    return f"{goals[0]}-{goals[1]}"

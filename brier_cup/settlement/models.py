@@ -3,8 +3,8 @@ from django.db import models
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models import Question
 from brier_cup.markets.models import TxFixture
-from brier_cup.maths.probabilities import PLACES
-from brier_cup.maths.proved import Goals, Scoreline
+from brier_cup.maths.markets import MARKET_TYPES, SECONDS, posed_by
+from brier_cup.maths.proved import Scoreline
 
 
 class Result(Fact):
@@ -56,10 +56,17 @@ class Result(Fact):
     def __str__(self) -> str:
         if self.void:
             return "void"
-        if self.outcome in PLACES:
-            return f"the {self.outcome} outcome"
-        through = f", {self.advanced} advanced" if self.advanced else ""
-        return f"{self.outcome} after 90 minutes{through}"
+        market = posed_by(self.question.outcomes)
+        told = market.phrase.format(self.outcome)
+        if self.advanced:
+            told += f", {MARKET_TYPES[SECONDS[market.name]].phrase.format(self.advanced)}"
+        return told
+
+    @classmethod
+    def latest(cls, column: str, question: str = "question") -> models.Subquery:
+        """That column of the result that stands for the outer query's `question`."""
+        results = cls.objects.filter(question=models.OuterRef(question))
+        return models.Subquery(results.order_by("-id").values(column)[:1])
 
     @property
     def void(self) -> bool:
@@ -67,12 +74,7 @@ class Result(Fact):
 
     @property
     def scoreline(self) -> Scoreline:
-        final = _goals(self.home_score, self.away_score)
-        return Scoreline(final, _goals(self.home_score_90, self.away_score_90))
-
-
-def _goals(home: int | None, away: int | None) -> Goals | None:
-    return None if home is None or away is None else (home, away)
+        return Scoreline.of(vars(self))
 
 
 class Proof(Fact):
@@ -122,11 +124,7 @@ class Proof(Fact):
 
     @property
     def scoreline(self) -> Scoreline:
-        return Scoreline(
-            (self.home_score, self.away_score),
-            _goals(self.home_score_90, self.away_score_90),
-            _goals(self.home_shootout, self.away_shootout),
-        )
+        return Scoreline.of(vars(self))
 
 
 class ProofAttempt(models.Model):

@@ -3,9 +3,9 @@
 import re
 
 from brier_cup.core.errors import Refused
-from brier_cup.fixtures_app.models import Competition, Fixture, Market, Phase
-from brier_cup.maths.probabilities import AWAY, DRAW, HOME, outcome_of
-from brier_cup.maths.proved import Goals
+from brier_cup.fixtures_app.models import Competition, Fixture, Phase
+from brier_cup.maths.markets import AWAY, HOME, MARKET_TYPES, outcome_of
+from brier_cup.maths.proved import Goals, lost, written
 from brier_cup.settlement.models import Result
 
 # Some of these are priced as league matches, since their name alone does not prove a tie.
@@ -17,6 +17,8 @@ _LEAGUE = re.compile(r"(?i:group)\b.*|(?:[BDEFGINPT]|SC|SP)[0-3]|EC")
 def check(fixture: Fixture, at_90: Goals, final: Goals, advanced: str) -> None:
     """A ruling names no shoot-out. It is implied when a side goes through from a level tie."""
     extra_time = final != at_90
+    if (extra_time or advanced) and not MARKET_TYPES[fixture.market].may_go_on:
+        raise Refused(f"{fixture} settles on its final score. Give that alone.")
     if extra_time and not _may_go_on(fixture, advanced):
         raise Refused(_why_it_ends_at_90(fixture))
     _check_who_is_named(fixture, advanced)
@@ -26,11 +28,11 @@ def check(fixture: Fixture, at_90: Goals, final: Goals, advanced: str) -> None:
             on_aggregate = f", {_aggregate(at_90, *leads)}" if fixture.leg == 2 else ""
             raise Refused(
                 f"Extra time follows only a level tie, and after 90 minutes it was "
-                f"{at_90[0]}-{at_90[1]}{on_aggregate}."
+                f"{written(at_90)}{on_aggregate}."
             )
-        if advanced and _lost(advanced, final, lead):
+        if advanced and lost(advanced, final, lead):
             raise Refused(f"The {advanced} side lost in extra time, so it cannot have advanced.")
-    elif advanced and fixture.leg != 2 and not _archived(fixture) and _lost(advanced, final, 0):
+    elif advanced and fixture.leg != 2 and not _archived(fixture) and lost(advanced, final, 0):
         raise Refused(f"The {advanced} side lost this match, so it cannot have advanced.")
 
 
@@ -40,7 +42,7 @@ def caution(fixture: Fixture, ruling: Result) -> str:
     if not (final and ruling.advanced and fixture.leg == 2):
         return ""
     for lead in _leads(fixture):
-        if _lost(ruling.advanced, final, lead):
+        if lost(ruling.advanced, final, lead):
             return (
                 f"It ended {_aggregate(final, lead)}, so this awards the tie to its loser. "
                 "If that is a slip, rule again."
@@ -51,16 +53,20 @@ def caution(fixture: Fixture, ruling: Result) -> str:
 def _check_who_is_named(fixture: Fixture, advanced: str) -> None:
     if advanced not in ("", HOME, AWAY):
         raise Refused("The side that advanced is home or away.")
-    if fixture.market == Market.ADVANCE and not advanced:
+    if decides_a_tie(fixture) and not advanced:
         raise Refused(f"{fixture} decides a tie, so say which side advanced.")
     if advanced and not may_decide_a_tie(fixture):
         raise Refused(f"{fixture} does not decide a tie, so no side advances.")
 
 
+def decides_a_tie(fixture: Fixture) -> bool:
+    return bool(MARKET_TYPES[fixture.market].second_to)
+
+
 def may_decide_a_tie(fixture: Fixture) -> bool:
     """An archive does not know which of its matches did, or over how many legs."""
     unknown = _archived(fixture) and not _LEAGUE.fullmatch(fixture.stage)
-    return fixture.market == Market.ADVANCE or unknown
+    return decides_a_tie(fixture) or (unknown and MARKET_TYPES[fixture.market].may_go_on)
 
 
 def may_have_extra_time(fixture: Fixture) -> bool:
@@ -68,7 +74,7 @@ def may_have_extra_time(fixture: Fixture) -> bool:
 
 
 def _may_go_on(fixture: Fixture, advanced: str) -> bool:
-    if fixture.market == Market.ADVANCE or fixture.phase >= Phase.END_OF_REGULATION:
+    if decides_a_tie(fixture) or fixture.phase >= Phase.END_OF_REGULATION:
         return True
     if fixture.leg == 1 or _LEAGUE.fullmatch(fixture.stage):
         return False
@@ -104,10 +110,6 @@ def _lead_from(first_leg: Fixture | None) -> set[int]:
     else:
         return set()
     return set() if home is None or away is None else {away - home}
-
-
-def _lost(side: str, score: Goals, lead: int) -> bool:
-    return outcome_of(score[0] + lead, score[1]) not in (side, DRAW)
 
 
 def _aggregate(score: Goals, lead: int) -> str:

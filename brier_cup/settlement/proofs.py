@@ -2,10 +2,11 @@
 
 import json
 from contextlib import suppress
+from dataclasses import astuple
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from brier_cup.chain.proof import Malformed
@@ -17,6 +18,7 @@ from brier_cup.core.text import counted, storable
 from brier_cup.fixtures_app.models import Question
 from brier_cup.markets.models import TxFixture
 from brier_cup.markets.txline import client
+from brier_cup.maths.proved import PARTS
 from brier_cup.settlement import proof_replies, solana_rpc
 from brier_cup.settlement.models import Proof, ProofAttempt, Result
 from brier_cup.settlement.proof_replies import NotYet, Replies
@@ -43,10 +45,9 @@ class NotProvable(Exception):
 
 def settled_fixtures() -> QuerySet[TxFixture]:
     """TxLINE's fixtures whose match has a result."""
-    latest = Result.objects.filter(question=OuterRef("question")).order_by("-id")
     return (
         TxFixture.objects.filter(network=settings.TXODDS_ENV)
-        .alias(outcome=Subquery(latest.values("outcome")[:1]))
+        .alias(outcome=Result.latest("outcome"))
         .filter(outcome__gt="")
         .select_related("question")
     )
@@ -98,11 +99,7 @@ def checked(fixture: TxFixture, replies: Replies) -> Proof:
 
     proved = home_first(receipt, bool(fixture.first_is_home))
     goals: dict[str, int | None] = {}
-    for name, pair in (
-        ("score", proved.final),
-        ("score_90", proved.at_90),
-        ("shootout", proved.shootout),
-    ):
+    for name, pair in zip(PARTS, astuple(proved), strict=True):
         goals[f"home_{name}"], goals[f"away_{name}"] = pair or (None, None)
     return Proof(
         network=fixture.network,

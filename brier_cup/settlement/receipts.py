@@ -6,15 +6,12 @@ from typing import Any
 from brier_cup.chain.networks import Network, network_of
 from brier_cup.chain.verify import Receipt, verify_score
 from brier_cup.fixtures_app.models import Competition, Phase, Question
-from brier_cup.maths.proved import Goals, Scoreline
+from brier_cup.maths.proved import Scoreline
 from brier_cup.settlement.models import Proof
 
 
 def home_first(receipt: Receipt, first_is_home: bool) -> Scoreline:
-    def turned(goals: Goals | None) -> Goals | None:
-        return goals if first_is_home or goals is None else (goals[1], goals[0])
-
-    return Scoreline(turned(receipt.final), turned(receipt.at_90), turned(receipt.shootout))
+    return Scoreline(receipt.final, receipt.at_90, receipt.shootout).home_first(first_is_home)
 
 
 def network_for(name: str, question: Question | None) -> Network:

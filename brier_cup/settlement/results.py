@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Self
 
 from django.db import transaction
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Q, QuerySet
 
 from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
@@ -12,7 +12,8 @@ from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Fixture, Question, Status
 from brier_cup.fixtures_app.questions import pose
-from brier_cup.maths.probabilities import outcome_of
+from brier_cup.maths.markets import DRAW, MARKET_TYPES, outcome_of
+from brier_cup.maths.proved import Goals
 from brier_cup.settlement import possible
 from brier_cup.settlement.models import Result
 
@@ -36,9 +37,14 @@ class Reading:
 
     @classmethod
     def of_fixture(cls, fixture: Fixture) -> Self:
-        if not fixture.outcome_90:
+        if not MARKET_TYPES[fixture.market].unless_void(fixture.outcome_90):
             return cls()
         return cls(fixture.outcome_90, *(getattr(fixture, f.name) for f in fields(cls)[1:]))
+
+    @classmethod
+    def of_score(cls, market: str, at_90: Goals, final: Goals, advanced: str) -> Self:
+        outcome = MARKET_TYPES[market].unless_void(outcome_of(*at_90))
+        return cls(outcome, advanced, *at_90, *final) if outcome else cls()
 
 
 def standing_result(question: Question) -> Result | None:
@@ -64,7 +70,7 @@ def correct(
     if final_score[0] < score_90[0] or final_score[1] < score_90[1]:
         raise Refused("The score after extra time counts every goal, so it cannot fall.")
     possible.check(fixture, score_90, final_score, advanced)
-    return _rule(fixture, Reading(outcome_of(*score_90), advanced, *score_90, *final_score), reason)
+    return _rule(fixture, Reading.of_score(fixture.market, score_90, final_score, advanced), reason)
 
 
 def void(fixture: Fixture, *, reason: str) -> Result:
@@ -97,12 +103,11 @@ def unsettled() -> QuerySet[Fixture]:
 
     A feed that flaps back to "in play" or "scheduled" has not said that a result was wrong.
     """
-    latest = Result.objects.filter(question=OuterRef("question")).order_by("-id")
     names = ("source", "outcome", "advanced", "home_score", "away_score")
     fixtures = (
         Fixture.objects.filter(question__isnull=False, started=True)
         .exclude(competition__kind="archive")
-        .annotate(**{f"ruled_{name}": Subquery(latest.values(name)[:1]) for name in names})
+        .annotate(**{f"ruled_{name}": Result.latest(name) for name in names})
     )
     differs = (
         ~Q(outcome_90=F("ruled_outcome"))
@@ -112,10 +117,12 @@ def unsettled() -> QuerySet[Fixture]:
     )
     finished, from_feed = ~Q(outcome_90=""), Q(ruled_source=Result.Source.FEED)
     struck = Q(status__in=[Status.AWARDED, Status.ABANDONED, Status.CANCELLED, Status.POSTPONED])
+    drawless = [name for name, market in MARKET_TYPES.items() if not market.unless_void(DRAW)]
+    tied = Q(outcome_90=DRAW, market__in=drawless)
     return fixtures.filter(
         (finished & Q(ruled_source__isnull=True))
-        | (finished & from_feed & differs)
-        | (struck & from_feed & ~Q(ruled_outcome=""))
+        | (finished & ~tied & from_feed & differs)
+        | ((struck | tied) & from_feed & ~Q(ruled_outcome=""))
     )
 
 
@@ -141,7 +148,7 @@ def _settle(fixture: Fixture, question: Question) -> Result:
         return append_result(question, reading, source=ruling.source, reason=ruling.reason)
     reading, reason = Reading.of_fixture(fixture), ""
     if before := standing_result(question):
-        change = "changed its result" if reading.outcome else f"now has it as {fixture.status}"
+        change = "changed its result" if fixture.outcome_90 else f"now has it as {fixture.status}"
         reason = f"The feed {change}. It was: {before}."
     return append_result(question, reading, source=Result.Source.FEED, reason=reason)
 
@@ -149,11 +156,10 @@ def _settle(fixture: Fixture, question: Question) -> Result:
 @transaction.atomic
 def _void_superseded() -> int:
     """Void results that were recorded for sides which the feed has since replaced."""
-    latest = Result.objects.filter(question=OuterRef("pk")).order_by("-id")
     superseded = (
         Question.objects.filter(fixture__isnull=False, fixture__question__isnull=False)
         .exclude(fixture__question=F("pk"))
-        .alias(outcome=Subquery(latest.values("outcome")[:1]))
+        .alias(outcome=Result.latest("outcome", "pk"))
         .filter(outcome__gt="")
     )
     for question in superseded:

@@ -5,8 +5,8 @@ from django import forms
 from django.utils import timezone
 
 from brier_cup.backoffice.forms.operation import Done, Operation
-from brier_cup.fixtures_app.models import Fixture, Market
-from brier_cup.maths.probabilities import AWAY, HOME
+from brier_cup.fixtures_app.models import Fixture
+from brier_cup.maths.markets import AWAY, HOME, MARKET_TYPES
 from brier_cup.settlement import possible, results
 
 
@@ -48,13 +48,15 @@ class Correct(Ruling):
 
     def __init__(self, data: Any, subject: Fixture) -> None:
         super().__init__(data, subject)
-        if not possible.may_have_extra_time(subject):
+        if not MARKET_TYPES[subject.market].may_go_on:
+            self.fields["score_90"].label = "Final score"
+            del self.fields["final_score"]
+        elif not possible.may_have_extra_time(subject):
             self.fields["final_score"].help_text = "Leave it empty: this match has no extra time."
         if possible.may_decide_a_tie(subject):
-            decides = subject.market == Market.ADVANCE
             sides = [("", "Neither"), (HOME, subject.home.name), (AWAY, subject.away.name)]
             self.fields["advanced"] = forms.ChoiceField(
-                label="Who went through", choices=sides, required=decides
+                label="Who went through", choices=sides, required=possible.decides_a_tie(subject)
             )
             self.order_fields(self.field_order)
 

@@ -6,20 +6,10 @@ from django.db import models
 from django.db.models.functions import Now
 
 from brier_cup.core.facts import MADE_AT, Fact, Guard, TimedFact, decimals
-from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_WHEN_LIVE, Lock, Market, Phase, Question
+from brier_cup.fixtures_app.models import NO_SUPPLIED_TIME_WHEN_LIVE, Lock, Phase, Question
 from brier_cup.forecasts.models.calls import ModelCall
 from brier_cup.forecasts.models.entrants import Entrant
-from brier_cup.maths.probabilities import (
-    ADVANCE,
-    AWAY,
-    DRAW,
-    HOME,
-    MATCH_MARKETS,
-    OUTCOMES,
-    REGULATION,
-)
-
-_BY_POSITION = {name: places for name, places in OUTCOMES.items() if name not in MATCH_MARKETS}
+from brier_cup.maths.markets import AWAY, DRAW, HOME, MARKET_TYPES, MATCH_MARKETS, OUTCOMES
 
 _SOUND = "min({p}) >= 0 AND abs(sum({p}) - 1) < 0.000001"
 PROBABILITIES_ADD_UP = Guard(
@@ -37,19 +27,19 @@ PROBABILITIES_ADD_UP = Guard(
 
 def _prices_its_market(name: str) -> models.CheckConstraint:
     """A row that scoring could not read would be there for ever."""
-    sides = models.Q(probabilities__has_keys=[HOME, AWAY])
-    draw = models.Q(probabilities__has_key=DRAW)
-    markets = (models.Q(market=REGULATION) & draw) | (models.Q(market=ADVANCE) & ~draw)
-    priced = sides & markets
-    for market, places in _BY_POSITION.items():
-        priced |= models.Q(market=market, probabilities__has_keys=list(places))
+    draw, matches, others = models.Q(probabilities__has_key=DRAW), models.Q(), models.Q()
+    for market, outcomes in OUTCOMES.items():
+        if market in MATCH_MARKETS:
+            matches |= models.Q(market=market) & (draw if DRAW in outcomes else ~draw)
+        else:
+            others |= models.Q(market=market, probabilities__has_keys=list(outcomes))
+    priced = (models.Q(probabilities__has_keys=[HOME, AWAY]) & matches) | others
     return models.CheckConstraint(name=name, condition=priced)
 
 
 class Answer(models.Model):
     market = models.CharField(
-        max_length=12,
-        choices=Market.choices + [(name, f"One of {len(of)}") for name, of in _BY_POSITION.items()],
+        max_length=12, choices=[(each.name, each.label) for each in MARKET_TYPES.values()]
     )
     probabilities = models.JSONField()
     rationale = models.TextField(blank=True)

@@ -8,7 +8,7 @@ from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.templatetags.cup import percent
 from brier_cup.maths.field import BASELINE, BOT, SETUP
-from brier_cup.maths.probabilities import REGULATION
+from brier_cup.maths.markets import MARKET_TYPES
 from brier_cup.settlement.record import Record
 
 UPSET_BELOW = 0.2
@@ -31,12 +31,11 @@ def scoreline(match: Row) -> str:
 
 
 def _happened(match: Row, market: str) -> str | None:
-    outcome: str | None = match["result_90" if market == REGULATION else "advanced"]
-    return outcome
+    return MARKET_TYPES[market].settled(match["result_90"], match["advanced"])
 
 
 def _event(match: Row, market: str, outcome: str) -> str:
-    if market != REGULATION:
+    if MARKET_TYPES[market].second_to:
         return f"{match[outcome]} winning the tie"
     return "a draw" if outcome == "draw" else f"a win for {match[outcome]}"
 

@@ -12,7 +12,7 @@ from brier_cup.fixtures_app.competitions import save_checked
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.fixtures_app.names import Alias, TeamNames, tidy
 from brier_cup.forecasts.models import Forecast
-from brier_cup.maths.probabilities import ADVANCE
+from brier_cup.maths.markets import REGULATION, SECONDS
 from brier_cup.settlement.archive.layouts import ForecastRow, OddsRow, ResultRow
 from brier_cup.settlement.archive.outcomes import standing_results, store_results
 from brier_cup.settlement.archive.prices import store_forecasts, store_odds
@@ -29,13 +29,14 @@ class Contents:
     results: Sequence[ResultRow] | None = None
     odds: Sequence[OddsRow] | None = None
     forecasts: Sequence[ForecastRow] | None = None
+    market: str = REGULATION
 
 
 @transaction.atomic
 def import_archive(
     slug: str, contents: Contents, *, name: str = "", assume_in_time: bool = False
 ) -> Summary:
-    schedule, summary = begin(slug, name, contents.aliases)
+    schedule, summary = begin(slug, name, contents.aliases, contents.market)
     if contents.results is not None:
         summary.results = store_results(schedule, contents.results)
 
@@ -54,18 +55,22 @@ def import_archive(
     return conclude(schedule, summary)
 
 
-def begin(slug: str, name: str, aliases: Sequence[Alias] | None) -> tuple[Schedule, Summary]:
+def begin(
+    slug: str, name: str, aliases: Sequence[Alias] | None, market: str = REGULATION
+) -> tuple[Schedule, Summary]:
     """Open or create the archive, and hold it until the transaction ends."""
     # Arguments can hold bytes that no database can store.
     slug, name = printable(slug), printable(tidy(name))
     take_turn(f"archive {slug}")
     archive, created = _open(slug, name)
+    if other := archive.fixtures.exclude(market=market).first():
+        raise Refused(f"{slug!r} is on the {other.market} market, not {market}.")
     summary = Summary(slug, created)
 
     teams = TeamNames(archive)
     if aliases is not None:
         summary.aliases = teams.join(aliases)
-    return Schedule(archive, teams), summary
+    return Schedule(archive, teams, market), summary
 
 
 def conclude(schedule: Schedule, summary: Summary) -> Summary:
@@ -73,7 +78,7 @@ def conclude(schedule: Schedule, summary: Summary) -> Summary:
     summary.twice_in_a_day = schedule.twice_in_a_day
     summary.matches_known = schedule.stored_before
     summary.matches_added = len(schedule.fixtures) - schedule.stored_before
-    on_advance = Forecast.objects.filter(question__competition=archive, market=ADVANCE)
+    on_advance = Forecast.objects.filter(question__competition=archive, market__in=SECONDS.values())
     ties = set(on_advance.values_list("question", flat=True).distinct())
     for fixture in sorted(schedule.fixtures, key=lambda each: each.kickoff):
         result = standing.get(fixture.question_id)

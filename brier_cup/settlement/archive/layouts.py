@@ -10,8 +10,18 @@ from brier_cup.core.text import storable
 from brier_cup.fixtures_app.names import Alias, name_key
 from brier_cup.forecasts.answers import sum_if_rescaled
 from brier_cup.maths.field import BASELINE_LABS, BASELINE_PREFIX
+from brier_cup.maths.markets import (
+    AWAY,
+    DRAW,
+    HOME,
+    MARKET_TYPES,
+    MATCH_MARKETS,
+    OUTCOMES,
+    REGULATION,
+)
 from brier_cup.maths.odds import check_odds
-from brier_cup.maths.probabilities import ADVANCE, DRAW, OUTCOMES, REGULATION, normalise
+from brier_cup.maths.probabilities import normalise
+from brier_cup.maths.proved import Goals as Goals
 from brier_cup.maths.standings import THE_MARKET
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.schedule import Listing
@@ -29,8 +39,6 @@ _RESERVED = {name_key(THE_MARKET.slug), name_key(THE_MARKET.name)}
 
 # Kept free even in an archive with no baselines, which may walk through it later.
 _BASELINE_LABS = {name_key(lab) for lab in BASELINE_LABS.values()}
-
-Goals = tuple[int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,8 +107,10 @@ def _result(row: Row, times: Times, columns: frozenset[str]) -> ResultRow:
     return ResultRow(match, stage, at_90, aet, shootout, advanced, columns)
 
 
-def read_odds(path: Path, date_order: str | None, *, forgiving: bool = False) -> Iterator[OddsRow]:
-    prices = {outcome: f"odds_{outcome}" for outcome in OUTCOMES[REGULATION]}
+def read_odds(
+    path: Path, date_order: str | None, *, forgiving: bool = False, market: str = REGULATION
+) -> Iterator[OddsRow]:
+    prices = {outcome: f"odds_{outcome}" for outcome in OUTCOMES[market]}
     sheet = Sheet(path, [*MATCH, *prices.values(), "observed_at"], ["source"], forgiving=forgiving)
     times = Times(sheet, ["kickoff", "observed_at"], date_order)
     for row in sheet:
@@ -120,7 +130,12 @@ def _odds(row: Row, times: Times, prices: dict[str, str]) -> OddsRow:
 
 
 def read_forecasts(
-    path: Path, date_order: str | None, *, assume_in_time: bool = False, forgiving: bool = False
+    path: Path,
+    date_order: str | None,
+    *,
+    assume_in_time: bool = False,
+    forgiving: bool = False,
+    market: str = REGULATION,
 ) -> Iterator[ForecastRow]:
     required = [*MATCH, "entrant", "p_home", "p_away"]
     optional = ["lab", "market", "p_draw", "created_at", "rationale"]
@@ -130,10 +145,10 @@ def read_forecasts(
     times = Times(sheet, ["kickoff", "created_at"], date_order)
     for row in sheet:
         with sheet.slips:
-            yield _forecast(row, times)
+            yield _forecast(row, times, market)
 
 
-def _forecast(row: Row, times: Times) -> ForecastRow:
+def _forecast(row: Row, times: Times, posed: str) -> ForecastRow:
     match = _listing(row, times)
     entrant = cells.text(row, "entrant")
     lab = cells.optional_text(row, "lab") or entrant
@@ -142,9 +157,11 @@ def _forecast(row: Row, times: Times) -> ForecastRow:
             raise cells.bad_cell(row, column, "is reserved for the line. Import that as --odds")
         if name_key(name) in _BASELINE_LABS or name_key(name).startswith(BASELINE_PREFIX):
             raise cells.bad_cell(row, column, "is reserved for the baselines. Rename it")
-    market = cells.optional_text(row, "market").lower() or REGULATION
-    if market not in OUTCOMES:
-        raise cells.bad_cell(row, "market", f"is neither {REGULATION} nor {ADVANCE}")
+    market = cells.optional_text(row, "market").lower() or posed
+    offered = [each for each in MATCH_MARKETS if MARKET_TYPES[each].posed.name == posed]
+    if market not in offered:
+        none = "neither" if offered[1:] else "not"
+        raise cells.bad_cell(row, "market", f"is {none} {' nor '.join(offered)}")
     chances, total = _probabilities(row, market)
     undated = cells.is_blank(row, "created_at")
     made_at, time_known = (None, False) if undated else times.day_or_moment(row, "created_at")
@@ -160,11 +177,12 @@ def _listing(row: Row, times: Times) -> Listing:
 def _probabilities(row: Row, market: str) -> tuple[dict[str, Decimal], float | None]:
     stated = {
         outcome: cells.number(row, f"p_{outcome}", percent=True)
-        for outcome in OUTCOMES[REGULATION]
+        for outcome in (HOME, DRAW, AWAY)
         if not cells.is_blank(row, f"p_{outcome}")
     }
-    if market == ADVANCE and stated.get(DRAW):
-        raise cells.bad_cell(row, "p_draw", f"must be empty: an {ADVANCE} forecast has no draw")
+    if DRAW not in OUTCOMES[market] and stated.get(DRAW):
+        one = "an" if market[0] in "aeiou" else "a"
+        raise cells.bad_cell(row, "p_draw", f"must be empty: {one} {market} forecast has no draw")
     try:
         return normalise(stated, OUTCOMES[market]), sum_if_rescaled(stated, OUTCOMES[market])
     except ValueError as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from brier_cup.core.text import storable
 from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.fixtures_app.names import TeamNames
-from brier_cup.maths.probabilities import AWAY, HOME, outcome_of
+from brier_cup.maths.markets import AWAY, HOME, MARKET_TYPES, outcome_of
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.layouts import GOALS_AET, PENS, ResultRow
 from brier_cup.settlement.archive.schedule import Schedule, described
@@ -91,8 +91,10 @@ def _reading(row: ResultRow, fixture: Fixture, teams: TeamNames) -> Reading:
     if not row.score_90:
         return Reading()
     advanced, final = _advanced(row, fixture, teams), row.score_aet or row.score_90
-    reading = Reading(outcome_of(*row.score_90), advanced, *row.score_90, *final)
-    if row.score_90 == (fixture.home_score_90, fixture.away_score_90):
+    if (advanced or row.score_aet) and not MARKET_TYPES[fixture.market].may_go_on:
+        raise row.match.place.refusal(f"{fixture} settles on its final score. Give that alone.")
+    reading = Reading.of_score(fixture.market, row.score_90, final, advanced)
+    if reading.outcome and row.score_90 == (fixture.home_score_90, fixture.away_score_90):
         # A file with fewer columns does not take back what a fuller one said.
         if "advanced" not in row.columns:
             reading = replace(reading, advanced=advanced or fixture.advanced)

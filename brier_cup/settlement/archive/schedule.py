@@ -9,9 +9,10 @@ from datetime import datetime, timedelta
 from django.utils.text import slugify
 
 from brier_cup.core.tables import iso
-from brier_cup.fixtures_app.models import Competition, Fixture, Market, Team
+from brier_cup.fixtures_app.models import Competition, Fixture, Team
 from brier_cup.fixtures_app.names import TeamNames, name_key
 from brier_cup.fixtures_app.questions import pose_imported
+from brier_cup.maths.markets import REGULATION
 from brier_cup.settlement.archive.spreadsheet import Place
 
 NEARBY_HOURS = 24
@@ -39,8 +40,10 @@ def described(fixture: Fixture) -> str:
 class Schedule:
     """Every match of an archive, held in memory and locked until the transaction ends."""
 
-    def __init__(self, competition: Competition, teams: TeamNames) -> None:
-        self.competition, self.teams = competition, teams
+    def __init__(
+        self, competition: Competition, teams: TeamNames, market: str = REGULATION
+    ) -> None:
+        self.competition, self.teams, self.market = competition, teams, market
         self.fixtures: list[Fixture] = []
         self._by_sides: dict[tuple[Team | None, Team | None], list[Fixture]] = defaultdict(list)
         self._playing: dict[tuple[Team | None, datetime], Fixture] = {}
@@ -154,7 +157,7 @@ class Schedule:
             time_known=listing.time_known,
             home=home,
             away=away,
-            market=Market.REGULATION,
+            market=self.market,
         )
         self._index(fixture)
         return fixture
