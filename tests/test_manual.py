@@ -1,9 +1,11 @@
-"""The manual's links lead somewhere."""
+"""The manual's links lead somewhere, and its examples use flags that exist."""
 
 import re
+import shlex
 from pathlib import Path
 
 import pytest
+from django.core.management import get_commands, load_command_class
 
 ROOT = Path(__file__).parent.parent
 PAGES = sorted((ROOT / "docs").glob("*.md"))
@@ -37,3 +39,19 @@ def test_every_link_and_anchor_holds(page):
 def test_the_contents_list_every_page():
     contents = ROOT / "docs" / "README.md"
     assert set(PAGES) - {target for target, _ in links(contents)} == {contents}
+
+
+def examples():
+    for page in (ROOT / "README.md", *PAGES):
+        text = page.read_text(encoding="utf-8").replace("\\\n", "")
+        for block in re.findall(r"```.*?```", text, re.DOTALL):
+            for line in re.findall(r"(?:^|[ /])brier-cup ([a-z][^&|)\n]*)", block, re.MULTILINE):
+                yield shlex.split(line, comments=True)
+
+
+def test_every_example_command_parses():
+    found = list(examples())
+    assert len(found) > 50
+    for name, *arguments in found:
+        command = load_command_class(get_commands()[name], name)
+        command.create_parser("brier-cup", name).parse_args(arguments)
