@@ -46,7 +46,8 @@ def examples():
         text = page.read_text(encoding="utf-8").replace("\\\n", "")
         for block in re.findall(r"```.*?```", text, re.DOTALL):
             for line in re.findall(r"(?:^|[ /])brier-cup ([a-z][^&|)\n]*)", block, re.MULTILINE):
-                yield shlex.split(line, comments=True)
+                unranged = re.sub(r"\{(\d+)\.\.\d+\}", r"\1", line)  # the shell expands {08..12}
+                yield shlex.split(unranged, comments=True)
 
 
 def test_every_example_command_parses():
