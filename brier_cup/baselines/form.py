@@ -8,7 +8,7 @@ from datetime import UTC, datetime, time, timedelta
 from brier_cup.baselines import history
 from brier_cup.baselines.forecasters import LONGEST_MATCH
 from brier_cup.fixtures_app.models import Competition, Fixture
-from brier_cup.forecasts.prompts import AWAY_SIDE, HOME_SIDE
+from brier_cup.fixtures_app.sports.base import AWAY_SIDE, HOME_SIDE
 from brier_cup.forecasts.setups.briefings import Briefing, Writer
 from brier_cup.forecasts.setups.subjects import Subject
 from brier_cup.maths import field

@@ -6,14 +6,15 @@ from django.utils import timezone
 from brier_cup.core.diagnosis import Finding, check
 from brier_cup.core.http import ServiceError
 from brier_cup.fixtures_app import sync
-from brier_cup.fixtures_app.espn import client
+from brier_cup.fixtures_app.models import Competition
 
 AT_ONCE = 32
 
 
-def _league(slug: str) -> Finding:
+def _league(competition: Competition) -> Finding:
+    slug = competition.slug
     try:
-        client.scoreboard(slug, timezone.now().strftime("%Y%m%d"))
+        competition.sport.scoreboard(slug, timezone.now().strftime("%Y%m%d"))
     except ServiceError as error:
         fix = "Check the slug, ESPN_BASE_URL and the network."
         return Finding(f"ESPN fails for {slug}: {error}.", fix)
@@ -22,7 +23,7 @@ def _league(slug: str) -> Finding:
 
 @check
 def _espn() -> Iterator[Finding]:
-    if not (slugs := [each.slug for each in sync.followed()]):
+    if not (followed := list(sync.followed())):
         yield Finding("No competition is followed.", advice="Run `brier-cup follow LEAGUE`.")
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        yield from pool.map(_league, slugs)
+        yield from pool.map(_league, followed)

@@ -6,11 +6,10 @@ from django.db import transaction
 from django.dispatch import Signal
 
 from brier_cup.core.db import database_now
-from brier_cup.fixtures_app import starts
+from brier_cup.fixtures_app import locking
 from brier_cup.fixtures_app.espn import wire
 from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Status, Team
 from brier_cup.fixtures_app.questions import pose
-from brier_cup.fixtures_app.sports.soccer import SOCCER
 
 event_stored = Signal()
 """Sent with `fixture`, `event` and `at`, inside the event's transaction."""
@@ -33,30 +32,30 @@ def store_event(
     if fixture is None:
         fixture = Fixture(**key, kickoff=event.date)
     fixture.competition = competition
-    match, before = event.match, fixture.situation
+    sport, match, before = competition.sport, event.match, fixture.situation
     now = at or database_now()
     seen_at = seen_at or now
 
-    _note_postponement(fixture, SOCCER.status(match), event.date)
+    _note_postponement(fixture, sport.status(match), event.date)
     fixture.kickoff, fixture.time_known = event.date, match.time_valid
-    fixture.season, fixture.stage = event.season.year, SOCCER.stage(event)
+    fixture.season, fixture.stage = event.season.year, sport.stage(event)
     fixture.venue, fixture.leg = match.venue.full_name, match.leg.value if match.leg else None
-    fixture.market = SOCCER.market(event, competition.slug)
+    fixture.market = sport.market(event, competition.slug)
     fixture.home = _team(competition, match.home.team)
     fixture.away = _team(competition, match.away.team)
     _weigh_evidence(fixture, match, seen_at)
     _describe_play(fixture, match)
     fixture.steady = fixture.situation == before
 
-    finish = SOCCER.finish(event, competition.slug)
+    finish = sport.finish(event, competition.slug)
     fixture.outcome_90, fixture.advanced = finish.outcome_90, finish.advanced
     fixture.home_score_90, fixture.away_score_90 = finish.score_90 or (None, None)
     fixture.held_because = finish.held_because
     fixture.save()
 
     start = None
-    if SOCCER.has_started(match):
-        start = starts.by_the_clock(fixture, seen_at, now, halted=match.delayed)
+    if sport.has_started(match):
+        start = locking.by_the_clock(fixture, seen_at, now, halted=match.delayed)
     pose(fixture, now=now, start=start)
     event_stored.send(Fixture, fixture=fixture, event=event, at=at)
     return fixture
@@ -66,29 +65,31 @@ def _weigh_evidence(fixture: Fixture, match: wire.Match, seen_at: datetime) -> N
     """Has it started, or surely not? Call it while the fixture still has the last poll's play."""
     if fixture.started:
         return
-    if SOCCER.is_unstarted(match):
+    sport = fixture.competition.sport
+    if sport.is_unstarted(match):
         fixture.unstarted_at = seen_at
-    elif SOCCER.is_over(match):
+    elif sport.is_over(match):
         fixture.started = True
-    elif SOCCER.shows_play(match):
+    elif sport.shows_play(match):
         # One poll can be false. It takes the schedule to agree, or a clock seen to move.
         due = fixture.time_known and fixture.kickoff <= seen_at
-        reached = SOCCER.phase(match), SOCCER.minute(match)
+        reached = sport.phase(match), sport.minute(match)
         moved = fixture.phase != Phase.NOT_STARTED and reached > (fixture.phase, fixture.minute)
         fixture.started = due or moved
 
 
 def _describe_play(fixture: Fixture, match: wire.Match) -> None:
-    fixture.status, fixture.phase = SOCCER.status(match), SOCCER.phase(match)
-    under_way = SOCCER.has_started(match)
+    sport = fixture.competition.sport
+    fixture.status, fixture.phase = sport.status(match), sport.phase(match)
+    under_way = sport.has_started(match)
     # ESPN shows 0-0 for matches that were never played.
     fixture.home_score = match.home.score if under_way else None
     fixture.away_score = match.away.score if under_way else None
     fixture.home_shootout = match.home.shootout_score
     fixture.away_shootout = match.away.shootout_score
     fixture.clock = match.status.display_clock[:20] if under_way else ""
-    fixture.minute = SOCCER.minute(match)
-    fixture.incidents = SOCCER.incidents(match)
+    fixture.minute = sport.minute(match)
+    fixture.incidents = sport.incidents(match)
 
 
 def _note_postponement(fixture: Fixture, status: Status, kickoff: datetime) -> None:
@@ -104,9 +105,10 @@ def _note_postponement(fixture: Fixture, status: Status, kickoff: datetime) -> N
 
 
 def _team(competition: Competition, side: wire.Team) -> Team:
-    details = {"name": side.display_name, "placeholder": not side.is_active}
+    name, placeholder = side.display_name, competition.sport.is_placeholder(side)
+    details = {"name": name, "placeholder": placeholder}
     team, _ = Team.objects.get_or_create(competition=competition, espn_id=side.id, defaults=details)
-    if (team.name, team.placeholder) != tuple(details.values()):
-        team.name, team.placeholder = side.display_name, not side.is_active
+    if (team.name, team.placeholder) != (name, placeholder):
+        team.name, team.placeholder = name, placeholder
         team.save()
     return team

@@ -3,13 +3,13 @@
 The rules are under "The lock" in docs/rules.md.
 """
 
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
 from django.dispatch import Signal
 
-from brier_cup.fixtures_app.models import Fixture, Lock, Question, Status
-from brier_cup.fixtures_app.starts import Start
+from brier_cup.fixtures_app.models import Competition, Fixture, Lock, Question, Status
 from brier_cup.maths.record import CLOSED
 
 LEAST_MOVE = timedelta(milliseconds=1)  # SQLite's trigger can tell no less
@@ -24,6 +24,27 @@ start_in_doubt = Signal()
 _SEEMS_EARLY = "it seems to have begun early"
 _NO_TIME = "its kickoff time is not known"
 _WAITING = (Status.SCHEDULED, Status.POSTPONED, Status.CANCELLED)
+
+
+@dataclass(frozen=True)
+class Start:
+    """Play began between these two times. Only a match still in play gives the first."""
+
+    earliest: datetime | None
+    latest: datetime
+
+
+def by_the_clock(fixture: Fixture, seen_at: datetime, now: datetime, *, halted: bool) -> Start:
+    """Of a match that a poll, sent at `seen_at`, has just shown under way or over."""
+    least, most = fixture.competition.sport.elapsed(fixture)
+    # An awarded match may not have been played at all, and the demo's clock runs fast.
+    if fixture.status == Status.AWARDED or fixture.competition.kind == Competition.Kind.DEMO:
+        least = 0
+    earliest = None
+    # A halted match can stand still for hours.
+    if fixture.status == Status.IN_PLAY and most is not None and not halted:
+        earliest = seen_at - timedelta(minutes=most)
+    return Start(earliest, now - timedelta(minutes=least))
 
 
 def move_lock(question: Question, fixture: Fixture, now: datetime, start: Start | None) -> None:

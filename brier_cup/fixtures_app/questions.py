@@ -8,15 +8,13 @@ from django.db.models import OuterRef, Subquery
 from brier_cup.core.db import database_now
 from brier_cup.fixtures_app import locking
 from brier_cup.fixtures_app.models import Competition, Fixture, Lock, Question
-from brier_cup.fixtures_app.starts import Start
-from brier_cup.maths.probabilities import OUTCOMES, REGULATION
 from brier_cup.maths.record import LockMove
 
 _AS_IMPORTED = "kickoff, as imported"
 
 
 def pose(
-    fixture: Fixture, *, now: datetime | None = None, start: Start | None = None
+    fixture: Fixture, *, now: datetime | None = None, start: locking.Start | None = None
 ) -> Question | None:
     """Bring a saved fixture's question and lock up to date. Call it with the row locked."""
     question, now = None, now or database_now()
@@ -77,5 +75,5 @@ def _wording(fixture: Fixture) -> dict[str, object]:
     return {
         "competition": fixture.competition,
         "title": str(fixture),
-        "outcomes": OUTCOMES[REGULATION],
+        "outcomes": fixture.market_type.posed.outcomes,
     }

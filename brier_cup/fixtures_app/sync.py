@@ -112,7 +112,8 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
             except Refused as refusal:
                 report.problems = [str(refusal)]
                 return report
-            read = counted(len(seen), "match", "matches")
+            words = competition.sport.words
+            read = counted(len(seen), words.match, words.matches)
             report.summary = f"{competition.slug}: read {read}."
 
             now = timezone.now()
@@ -127,15 +128,15 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
 
 
 def _read(competition: Competition, dates: str, seen: set[str], report: Report) -> None:
-    seen_at = database_now()
-    board = client.scoreboard(competition.slug, dates, known=bool(competition.synced_at))
+    sport, seen_at = competition.sport, database_now()
+    board = sport.scoreboard(competition.slug, dates, known=bool(competition.synced_at))
     _take_name(competition, board.league)
     report.progress(f"{competition.slug} {dates}: {counted(len(board.events), 'event')}")
     for raw in board.events:
         try:
             event = Event.model_validate(raw)
             # Storing a match twice in one sync would pass for two polls that agree.
-            if event.id not in seen:
+            if event.id not in seen and sport.counts(event):
                 store_event(competition, event, seen_at=seen_at)
                 seen.add(event.id)
         except OperationalError:

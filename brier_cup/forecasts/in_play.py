@@ -12,13 +12,14 @@ from brier_cup.core.db import database_now
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.models import Claim
 from brier_cup.fixtures_app import sync
-from brier_cup.fixtures_app.models import Competition, Fixture, Market, Phase, Status
+from brier_cup.fixtures_app.models import Competition, Fixture, Phase, Status
+from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.forecasts import prompts, roster
 from brier_cup.forecasts.answers import Stated, read_forecast
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import InPlayForecast, ModelCall, Moment, Purpose
 from brier_cup.forecasts.runner import run_errands
-from brier_cup.maths.probabilities import AWAY, HOME
+from brier_cup.maths.markets import AWAY, HOME, SECONDS
 
 _PHASES = {
     Phase.HALF_TIME: Moment.Kind.HALF_TIME,
@@ -28,7 +29,9 @@ _PHASES = {
 
 
 def _live() -> QuerySet[Fixture]:
-    return sync.watched().filter(status=Status.IN_PLAY, question__isnull=False)
+    sports = [name for name, sport in SPORTS.items() if sport.in_play]
+    live = sync.watched().filter(status=Status.IN_PLAY, question__isnull=False)
+    return live.filter(competition__family__in=sports)
 
 
 def turn_of_play(now: Moment, earlier: Sequence[Moment], time: datetime) -> Moment.Kind | None:
@@ -89,7 +92,8 @@ def due() -> list[Errand]:
     for moment in _latest_moments().select_related("question__current_for"):
         fixture = moment.question.current_for
         # Past 90 minutes the regulation result is known, and only the winner is open.
-        market = Market.ADVANCE if moment.phase >= Phase.END_OF_REGULATION else fixture.market
+        late = moment.phase >= Phase.END_OF_REGULATION
+        market = SECONDS.get(fixture.market, fixture.market) if late else fixture.market
         prompt = prompts.in_play(fixture, moment, market)
         errands += [
             Errand(

@@ -1,60 +1,28 @@
 """The built-in prompts. Every roster model gets the same words, and no odds."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC
 from typing import TYPE_CHECKING
 
-from brier_cup.fixtures_app.models import Fixture, Market, Phase
+from brier_cup.fixtures_app.models import Fixture, Phase
+from brier_cup.fixtures_app.sports import Sport
+from brier_cup.maths.markets import OUTCOMES
 from brier_cup.maths.odds import devig
-from brier_cup.maths.probabilities import OUTCOMES
 from brier_cup.maths.record import Quote
 
 if TYPE_CHECKING:
     from brier_cup.forecasts.models import Moment
 
-OPENING = "Forecast this football match."
 SCORING = "You are scored by the Brier score, so state what you really believe."
-HOME_SIDE, AWAY_SIDE = "the home side", "the away side"
 HEAVIEST = 100
 
-_TASKS = {
-    Market.REGULATION: (
-        "Give the probabilities of a home win, a draw and an away win after 90 minutes plus "
-        "stoppage time. Extra time and penalties do not count."
-    ),
-    Market.ADVANCE: (
-        "This match decides a tie. Give each side's probability of winning the tie, counting "
-        "any first leg, extra time and penalties."
-    ),
-}
 
-
-def task(market: str) -> str:
-    return _TASKS[Market(market)]
-
-
-def about(fixture: Fixture) -> dict[str, str]:
-    facts = {
-        "Competition": fixture.competition.name,
-        "Stage": fixture.stage,
-        "Leg": f"{fixture.leg} of 2" if fixture.leg else "",
-        "Kickoff": f"{fixture.kickoff.astimezone(UTC):%Y-%m-%d %H:%M} UTC",
-        "Venue": fixture.venue,
-        "Home": fixture.home.name,
-        "Away": fixture.away.name,
-    }
-    if first := fixture.first_leg():
-        facts["First leg"] = f"{first.home} {first.home_score}-{first.away_score} {first.away}"
-    return facts
-
-
-def price(line: Quote, market: str) -> dict[str, str]:
-    chances = devig(line.odds, market)
-    of = "of winning the tie" if market == Market.ADVANCE else "after 90 minutes"
+def price(line: Quote, market: str, sport: Sport) -> dict[str, str]:
+    chances, span = devig(line.odds, market), sport.tasks[market].span
+    odds = ", ".join(f"{outcome} {price:.3f}" for outcome, price in line.odds.items())
     return {
         "Odds from": line.source,
-        "Decimal odds after 90 minutes": ", ".join(f"{k} {d:.3f}" for k, d in line.odds.items()),
-        f"The market's probabilities {of}, with the margin removed": ", ".join(
+        f"Decimal odds {sport.quoted.span}": odds,
+        f"The market's probabilities {span}, with the margin removed": ", ".join(
             f"{outcome} {chance:.3f}" for outcome, chance in chances.items()
         ),
     }
@@ -87,17 +55,18 @@ def assemble(opening: str, facts: str, task: str, format: str) -> str:
     return f"{opening}\n\n{facts}\n\n{task}\n\n{format}"
 
 
-def _write(opening: str, facts: dict[str, str], market: str) -> str:
-    shape = probabilities_format(OUTCOMES[market])
-    return assemble(f"{opening} {SCORING}", lines(facts), task(market), shape)
+def _write(fixture: Fixture, market: str, more: dict[str, str], opening: str = "") -> str:
+    sport = fixture.competition.sport
+    facts, shape = lines(sport.facts(fixture) | more), probabilities_format(OUTCOMES[market])
+    return assemble(f"{opening or sport.opening} {SCORING}", facts, sport.tasks[market].text, shape)
 
 
 def before_kickoff(fixture: Fixture) -> str:
-    return _write(OPENING, about(fixture), fixture.market)
+    return _write(fixture, fixture.market, {})
 
 
 def with_price(fixture: Fixture, line: Quote) -> str:
-    return _write(OPENING, about(fixture) | price(line, fixture.market), fixture.market)
+    return _write(fixture, fixture.market, price(line, fixture.market, fixture.competition.sport))
 
 
 def in_play(fixture: Fixture, moment: "Moment", market: str) -> str:
@@ -108,4 +77,5 @@ def in_play(fixture: Fixture, moment: "Moment", market: str) -> str:
         "Red cards": f"home {moment.home_red_cards}, away {moment.away_red_cards}",
         "Just now": moment.get_kind_display(),
     }
-    return _write("Forecast this football match, which is in play.", about(fixture) | state, market)
+    opening = fixture.competition.sport.opening.removesuffix(".")
+    return _write(fixture, market, state, f"{opening}, which is in play.")

@@ -18,8 +18,8 @@ from brier_cup.leaderboard.names import source_name, stage_name
 from brier_cup.leaderboard.rows import Row, floats
 from brier_cup.markets.models import Line
 from brier_cup.maths.field import REPLAY
+from brier_cup.maths.markets import MARKET_TYPES
 from brier_cup.maths.odds import devig, margin
-from brier_cup.maths.probabilities import OUTCOMES, REGULATION
 from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
 from brier_cup.maths.scoring import brier, score_question
 from brier_cup.monitoring.polls import old_scores
@@ -148,12 +148,12 @@ def brief_match_rows(fixtures: Sequence[Fixture], records: dict[int, QuestionRec
     rows = []
     for fixture in fixtures:
         pk = fixture.question_id or 0
-        # Past 90 minutes the 90-minute line is dead, and its last price would mislead.
+        # A line on regulation time is dead after it, and its last price would mislead.
         live = live_lines.get(pk) if fixture.phase < Phase.END_OF_REGULATION else None
         rows.append(
             {
                 **_match_row(fixture, records.get(pk), results.get(pk)),
-                "live_line": live and _line_row(live, REGULATION),
+                "live_line": live and _line_row(live, fixture.market_type.posed.name),
                 "verification": asdict(checked[pk]) if pk in checked else None,
                 "score_stale": fixture.pk in old,
                 "score_stale_since": old.get(fixture.pk),
@@ -190,7 +190,9 @@ def _match_row(fixture: Fixture, record: QuestionRecord | None, result: Result |
     # A ruling replaces the feed's account of the match, shoot-out included.
     overruled = bool(result and result.source == Result.Source.OPERATOR)
     line = record.locked_line() if record else None
-    market = fixture.market if line and line.prices_advance else REGULATION
+    market = (
+        fixture.market if line and line.prices(fixture.market) else fixture.market_type.posed.name
+    )
     return {
         "id": fixture.external_id,
         "competition": fixture.competition.slug,
@@ -247,5 +249,5 @@ def flat_forecasts(row: Row) -> Row:
     return {
         f"p_{outcome}:{each['entrant']}": each["probabilities"].get(outcome)
         for each in counted
-        for outcome in OUTCOMES[REGULATION]
+        for outcome in MARKET_TYPES[row["market"]].posed.outcomes
     }

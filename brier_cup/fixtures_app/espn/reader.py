@@ -10,7 +10,7 @@ from django.conf import settings
 from brier_cup.fixtures_app.espn import client
 from brier_cup.fixtures_app.espn.wire import Event, Match, Team
 from brier_cup.fixtures_app.models import Phase, Status
-from brier_cup.maths.markets import MarketType
+from brier_cup.maths.markets import MarketType, outcome_of
 
 _STOPPED = {
     "STATUS_POSTPONED": Status.POSTPONED,
@@ -122,7 +122,7 @@ class Reader(ABC):
 
     def result(self, event: Event, league: str, final: tuple[int, int]) -> Finish:
         """Of a match that was played to its end."""
-        return Finish(self.posed.outcome_of(*final), final)
+        return Finish(outcome_of(*final), final)
 
     def looks_awarded(self, match: Match) -> bool:
         """An awarded match can look normal, but for a winner that contradicts its score."""

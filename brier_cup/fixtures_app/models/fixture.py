@@ -1,12 +1,12 @@
 from django.db import models
 
 from brier_cup.fixtures_app.models.competition import Competition, Team
-from brier_cup.maths.probabilities import ADVANCE, REGULATION
+from brier_cup.maths.markets import ADVANCE, MARKET_TYPES, REGULATION, MarketType
 
 
 class Market(models.TextChoices):
-    REGULATION = REGULATION, "Result after 90 minutes"
-    ADVANCE = ADVANCE, "Who goes through"
+    REGULATION = REGULATION, MARKET_TYPES[REGULATION].label
+    ADVANCE = ADVANCE, MARKET_TYPES[ADVANCE].label
 
 
 class Status(models.TextChoices):
@@ -112,8 +112,12 @@ class Fixture(models.Model):
     @property
     def stage_of_play(self) -> str:
         """The clock or, while it stands still, the name of the break."""
-        stopped = self.phase in (Phase.HALF_TIME, Phase.END_OF_REGULATION, Phase.SHOOTOUT)
+        stopped = self.phase in self.competition.sport.breaks
         return Phase(self.phase).label if stopped else self.clock
+
+    @property
+    def market_type(self) -> MarketType:
+        return MARKET_TYPES[self.market]
 
     @property
     def situation(self) -> tuple[object, ...]:

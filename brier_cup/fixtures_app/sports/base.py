@@ -19,11 +19,13 @@ class Words(NamedTuple):
 
 
 class Task(NamedTuple):
-    """How a prompt puts one market."""
+    """How prompts and pages put one market."""
 
     text: str
-    span: str
-    """What follows "odds" or "probabilities", such as "after 90 minutes"."""
+    heading: str
+    span: str  # "the probabilities ..."
+    priced: str  # "it priced ..."
+    verb: str = "win"
 
 
 class Sport(Reader):
@@ -39,6 +41,10 @@ class Sport(Reader):
     @property
     def opening(self) -> str:
         return f"Forecast this {self.label} {self.words.match}."
+
+    @property
+    def quoted(self) -> Task:
+        return self.tasks[self.posed.name]
 
     def facts(self, fixture: Fixture) -> dict[str, str]:
         """What a prompt says of a match."""

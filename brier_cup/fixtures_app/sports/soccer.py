@@ -47,12 +47,17 @@ class Soccer(Sport):
         Market.REGULATION: Task(
             "Give the probabilities of a home win, a draw and an away win after 90 minutes plus "
             "stoppage time. Extra time and penalties do not count.",
-            "after 90 minutes",
+            "Who wins after 90 minutes?",
+            span="after 90 minutes",
+            priced="90 minutes",
         ),
         Market.ADVANCE: Task(
             "This match decides a tie. Give each side's probability of winning the tie, counting "
             "any first leg, extra time and penalties.",
-            "of winning the tie",
+            "Who wins the tie?",
+            span="of winning the tie",
+            priced="the tie",
+            verb="go through",
         ),
     }
     finished = Sport.finished | {"STATUS_FULL_TIME", "STATUS_FINAL_AET", "STATUS_FINAL_PEN"}

@@ -56,7 +56,7 @@ def _price(subject: Subject, anonymous: bool) -> str | None:
     line = line_of(subject)
     if line is None:
         return None
-    price = prompts.price(line, subject.market)
+    price = prompts.price(line, subject.market, subject.question.competition.sport)
     return prompts.lines(price | {"Odds from": ""} if anonymous else price)
 
 

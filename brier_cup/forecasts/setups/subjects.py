@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from brier_cup.fixtures_app.models import Fixture, Question
-from brier_cup.forecasts import prompts
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,7 @@ class Subject:
 
 
 def match(fixture: Fixture, question: Question, at: datetime) -> Subject:
-    facts = prompts.about(fixture)
-    anonymous = {"Leg": facts["Leg"], "Home": prompts.HOME_SIDE, "Away": prompts.AWAY_SIDE}
-    if first := fixture.first_leg():
-        score = f"{first.home_score}-{first.away_score}"
-        anonymous["First leg"] = f"{prompts.AWAY_SIDE} {score} {prompts.HOME_SIDE}"
-    task = prompts.task(fixture.market)
-    return Subject(question, fixture.market, at, prompts.OPENING, task, facts, anonymous, fixture)
+    sport = fixture.competition.sport
+    words = sport.opening, sport.tasks[fixture.market].text
+    facts = sport.facts(fixture), sport.anonymous_facts(fixture)
+    return Subject(question, fixture.market, at, *words, *facts, fixture)

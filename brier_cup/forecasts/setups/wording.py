@@ -42,7 +42,10 @@ def write(spec: Spec, subject: Subject, briefing: str) -> str:
         opening = spec.prompt.strip() or f"{subject.opening} {prompts.SCORING}"
         told = "\n".join(filter(None, (parts["facts"], briefing)))
         return prompts.assemble(opening, told, parts["task"], parts["format"])
-    values = {name: " ".join(facts.get(name.capitalize(), "").split()) for name in FACTS} | parts
+    labels = {name: name.capitalize() for name in FACTS}
+    if subject.fixture:
+        labels["kickoff"] = subject.fixture.competition.sport.words.kickoff.capitalize()
+    values = {name: " ".join(facts.get(key, "").split()) for name, key in labels.items()} | parts
     # In one pass, so that a team called {format} stays a name.
     text = _PLACEHOLDER.sub(lambda found: values[found[1].strip()], spec.prompt)
     # The entrant is labelled as briefed, so it must be.

@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from brier_cup.fixtures_app.models import Fixture, Market, Phase
+from brier_cup.fixtures_app.models import Fixture, Phase
 from brier_cup.forecasts.models import InPlayForecast
 from brier_cup.leaderboard.charts import Chart, Point, Series, Tick, line_chart
 from brier_cup.leaderboard.matches import LIVE_LINE_OUTDATED_AFTER
@@ -53,7 +53,7 @@ class InPlay:
     def market_curve(self) -> list[Point]:
         """Each line that was the live one in its time. Two feeds at once would make a zigzag."""
         # A live 90-minute line that expects a draw says little about who will go through.
-        if self.fixture.market != Market.REGULATION:
+        if self.fixture.market_type.second_to:
             return []
         lines = Line.objects.filter(question__current_for=self.fixture, in_play=True)
         curve: list[Point] = []
@@ -62,7 +62,9 @@ class InPlay:
             quote = line.quote
             leader = leading_quote((leader or quote, quote), LIVE_LINE_OUTDATED_AFTER)
             if leader is quote:
-                curve.append((line.minute or 0, float(devig(quote.odds, Market.REGULATION)[HOME])))
+                curve.append(
+                    (line.minute or 0, float(devig(quote.odds, self.fixture.market)[HOME]))
+                )
         return curve
 
     @cached_property
@@ -80,7 +82,7 @@ class InPlay:
         series = [Series(name, until_now(curve)) for (_, name), curve in sorted(points.items())]
         series.append(Series(THE_MARKET.name, until_now(self.market_curve), market=True))
         minutes = [0, 45, 90, *([120] if fixture.phase >= Phase.EXTRA_TIME else [])]
-        verb = "go through" if market == Market.ADVANCE else "win"
+        verb = fixture.competition.sport.tasks[market].verb
         return line_chart(
             f"The chance that {fixture.home} {verb}, by match minute",
             series,

@@ -46,8 +46,13 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
     play = in_play.InPlay(fixture)
     scores = score_question(question) if question else ()
     market = next((each for each in scores if each.entrant == MARKET), None)
+    tasks = fixture.competition.sport.tasks
+    for each in entries:
+        each["task"] = tasks[each["market"]]
     context = {
         "match": card,
+        "sport": fixture.competition.sport,
+        "task": tasks[fixture.market],
         "is_open": is_open,
         "had_models": bool(question and _had_models(question, scope.record)),
         "entries": [each for each in entries if each["status"] != "revised"],
