@@ -1,6 +1,5 @@
 """One match: who said what, when, and what came of it."""
 
-import numpy as np
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
@@ -110,15 +109,10 @@ def _bets(
     """By forecast. Until the match settles, only the share of the bankroll is known."""
     if question and question.ruling:
         scored = {each.entrant: each.forecast_id for each in score_question(question)}
-        places = [
-            (slug, int(n))
-            for slug in scored.keys() - {MARKET}
-            for n in np.flatnonzero(record.board.scores(slug)["question"] == question.id)
-        ]
         shown = "pick", "odds", "stake", "pnl", "reason"
         return {
             scored[row["entrant"]]: {key: row[key] for key in shown}
-            for row in ledgers.at(record.board, places)
+            for row in ledgers.whole(record.board, list(scored.keys() - {MARKET}), [question.id])
         }
     if question is None or not fixture.started or fixture.outcome_90:
         return {}
