@@ -2,12 +2,13 @@
 
 import pytest
 
-from brier_cup.fixtures_app import sports, sync
+from brier_cup.fixtures_app import competitions, families, sports, sync
 from brier_cup.fixtures_app.espn import reading
 from brier_cup.fixtures_app.espn.wire import Event
-from brier_cup.fixtures_app.models import Competition, Fixture, Phase
+from brier_cup.fixtures_app.models import Fixture, Phase
 from brier_cup.fixtures_app.sports.base import Sport, Task, Words
 from brier_cup.forecasts import prompts
+from brier_cup.forecasts.families import Matches
 from brier_cup.forecasts.in_play import note_moments
 from brier_cup.forecasts.models import Moment
 from brier_cup.forecasts.setups import subjects, wording
@@ -40,11 +41,9 @@ class Hoopball(Sport):
 @pytest.fixture
 def league(espn, monkeypatch):
     monkeypatch.setitem(sports.SPORTS, "hoopball", Hoopball())
+    monkeypatch.setitem(families.FAMILIES, "hoopball", Matches("hoopball"))
     espn.leagues.add("hbl")
-    family = sports.of_league("hbl").name
-    return Competition.objects.create(
-        slug="hbl", name="HBL", kind="live", family=family, following=True
-    )
+    return competitions.follow("hbl")
 
 
 def game(status, period, score=(0, 0), *, at=BEGAN, left=0, **about):
