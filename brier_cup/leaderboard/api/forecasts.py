@@ -40,10 +40,10 @@ class ForecastQuery(Scoped, Dated, Paged):
 
 
 class Newest(Sequence[int]):
-    """The ids of the forecasts on some matches, newest first, without sorting a whole record."""
+    """The ids of the forecasts on some questions, newest first, without sorting a whole record."""
 
     def __init__(self, questions: QuerySet[Question], wanted: Q) -> None:
-        self._questions, self._wanted = questions.filter(fixture__isnull=False), wanted
+        self._questions, self._wanted = questions, wanted
 
     def _among(self, forecasts: QuerySet[Forecast]) -> QuerySet[Forecast]:
         return forecasts.alias(made=MADE_AT).filter(self._wanted)
@@ -110,7 +110,7 @@ class ForecastDetail(PublicView):
     )
     def get(self, request: Request, id: str) -> Response:
         """One forecast."""
-        known = Forecast.objects.filter(pk=int(id), question__fixture__isnull=False)
+        known = Forecast.objects.filter(pk=int(id))
         found = standalone_rows(list(known.values_list("pk", flat=True)))
         if not found:
             raise Http404("There is no such forecast.")
