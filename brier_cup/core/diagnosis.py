@@ -2,40 +2,19 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from django.conf import settings
 from django.db import Error, connection
 from django.utils.module_loading import autodiscover_modules
 
+from brier_cup.core import host_checks  # noqa: F401  (its checks come first)
 from brier_cup.core.db import is_migrated
+from brier_cup.core.findings import CHECKS, Check, Finding, check, check_without_database
+
+__all__ = ["Check", "Finding", "check", "check_without_database", "diagnose"]
 
 SPARE_SECONDS = 10
-
-
-@dataclass(frozen=True)
-class Finding:
-    text: str
-    fix: str = ""
-    """Only a fault has one."""
-    advice: str = ""
-    """For what deserves a look, but stops nothing."""
-
-
-Check = Callable[[], Iterator[Finding]]
-_checks: dict[Check, bool] = {}
-"""Each check, and whether it needs the database."""
-
-
-def check(function: Check) -> Check:
-    _checks[function] = True
-    return function
-
-
-def check_without_database(function: Check) -> Check:
-    _checks[function] = False
-    return function
 
 
 class _Running(threading.Thread):
@@ -77,12 +56,10 @@ def _database() -> Finding:
 
 def diagnose() -> Iterator[Finding]:
     """The checks run at once, so services that hang cost one wait between them."""
-    from brier_cup.core import host_checks  # noqa: F401
-
     yield Finding(f"The data folder is {settings.DATA_DIR}.")
     yield (database := _database())
     autodiscover_modules("diagnosis")
-    running = [_Running(each) for each, needs in _checks.items() if not (needs and database.fix)]
+    running = [_Running(each) for each, needs in CHECKS.items() if not (needs and database.fix)]
     until = time.monotonic() + 2 * settings.FEED_DEADLINE_SECONDS + SPARE_SECONDS
     for each in running:
         yield from each.findings(until)

@@ -15,8 +15,8 @@ from kombu.exceptions import OperationalError
 
 from brier_cup.core import backups, copiers, disk, triggers
 from brier_cup.core.db import database_now
-from brier_cup.core.diagnosis import Finding, check, check_without_database
 from brier_cup.core.errors import Refused
+from brier_cup.core.findings import Finding, check, check_without_database
 from brier_cup.core.http import LOOPBACK
 from brier_cup.core.models import JobRun
 
