@@ -1,6 +1,5 @@
 """Who holds each lab's seat. The command and the admin both come through here."""
 
-import re
 from datetime import datetime
 from typing import Any
 
@@ -21,7 +20,14 @@ from brier_cup.forecasts.lineup import openrouter_obstacle as openrouter_obstacl
 from brier_cup.forecasts.lineup import remark_on_keys as remark_on_keys
 from brier_cup.forecasts.lineup import why_idle as why_idle
 from brier_cup.forecasts.models import Entrant, Lab, RosterChange
-from brier_cup.maths.record import MARKET
+from brier_cup.forecasts.naming import KEPT_FOR_OTHERS as KEPT_FOR_OTHERS
+from brier_cup.forecasts.naming import LONGEST_NAME as LONGEST_NAME
+from brier_cup.forecasts.naming import TWIN_NAME as TWIN_NAME
+from brier_cup.forecasts.naming import TWIN_SLUG as TWIN_SLUG
+from brier_cup.forecasts.naming import check_slug as check_slug
+from brier_cup.forecasts.naming import default_name as default_name
+from brier_cup.forecasts.naming import lab_named as lab_named
+from brier_cup.forecasts.naming import twin_names as twin_names
 
 DEFAULT_ROSTER = [
     ("Anthropic", "anthropic/claude-opus-5", "Claude Opus 5"),
@@ -35,40 +41,6 @@ DEFAULT_ROSTER = [
     ("xAI", "x-ai/grok-4.6", "Grok 4.6"),
     ("Mistral", "mistralai/mistral-medium-3-5", "Mistral Medium 3.5"),
 ]
-
-LONGEST_NAME = 200
-TWIN_SLUG, TWIN_NAME = "{}+price", "{} + price"
-KEPT_FOR_OTHERS = ("baseline/", "bot/", "claim/")
-
-
-def check_slug(slug: str, *, on_openrouter: bool = True) -> None:
-    model, *variants = slug.lower().split(":")
-    moves = model.startswith(("~", "openrouter/auto")) or {"free", "online"} & set(variants)
-    if on_openrouter and moves:
-        raise Refused(
-            f"{slug!r} is not one fixed, blind model: aliases move, :online searches the web "
-            "and :free is rationed. Use the model's own slug."
-        )
-    if model.startswith("reference/"):
-        raise Refused(f"{slug!r} is not allowed: reference/ is kept for the Arena's own agents.")
-    fits = len(slug) <= LONGEST_NAME
-    if on_openrouter and not (fits and re.fullmatch(r"\w[\w.-]*/\w[\w.:-]*", slug, re.ASCII)):
-        raise Refused(f"{slug!r} is not an OpenRouter slug. They look like lab/model-name.")
-    if not (fits and re.fullmatch(r"\w[\w.:-]*(/\w[\w.:-]*)*", slug, re.ASCII)):
-        raise Refused(
-            f"{slug!r} cannot be a slug. Use up to {LONGEST_NAME} letters, digits and . _ : - /, "
-            "and give the endpoint's own name for the model separately."
-        )
-    if slug.lower() == MARKET or slug.lower().startswith(KEPT_FOR_OTHERS):
-        raise Refused(f"{slug!r} is kept for an entrant that is not a model.")
-
-
-def lab_named(name: str) -> Lab:
-    """Letter case and spacing do not make a new lab."""
-    name = " ".join(name.split())
-    if not name.strip("./") or len(name) > LONGEST_NAME:  # ".." could have no page
-        raise Refused(f"A lab needs a name of 1 to {LONGEST_NAME} characters, not only dots.")
-    return Lab.objects.filter(name__iexact=name).first() or Lab.objects.create(name=name)
 
 
 def set_active(entrant: Entrant, active: bool, *, at: datetime | None = None) -> None:
@@ -174,10 +146,6 @@ def seated(slug: str, *, twins: bool = False) -> Entrant:
     return entrant
 
 
-def default_name(slug: str) -> str:
-    return slug.partition("/")[2] or slug
-
-
 def _model(slug: str, lab: Lab, endpoint: Endpoint | None) -> Entrant:
     name = default_name(slug)
     entrant = models().filter(slug=slug).first() or Entrant(slug=slug, lab=lab, name=name)
@@ -205,14 +173,6 @@ def _point(entrant: Entrant, endpoint: Endpoint | None) -> None:
     if entrant.pk and place != (entrant.base_url, entrant.endpoint_model, entrant.key_variable):
         entrant.mended_at = database_now()
     entrant.base_url, entrant.endpoint_model, entrant.key_variable = place
-
-
-def twin_names(model: Entrant) -> tuple[str, str]:
-    """Its twin's slug, and the name that the twin has by default."""
-    slug = TWIN_SLUG.format(model.slug)
-    if len(slug) > LONGEST_NAME:
-        raise Refused(f"A twin's slug is at most {LONGEST_NAME} characters, with its +price.")
-    return slug, TWIN_NAME.format(model.name)[-LONGEST_NAME:]
 
 
 def _twin(model: Entrant) -> Entrant:
