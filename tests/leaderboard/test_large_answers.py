@@ -8,7 +8,6 @@ import pytest
 
 from benchmarks.generate import generate
 from brier_cup.core import tables
-from brier_cup.leaderboard import compression
 from brier_cup.leaderboard.pages import page
 from tests.support.helpers import rows
 
@@ -58,7 +57,7 @@ def test_the_downloaded_ledger_is_the_commands(season, client):
 def test_a_large_answer_unpacks_to_the_plain_one_and_keeps_its_tag(season, client):
     plain = client.get("/api/state")
     packed = client.get("/api/state", headers={"Accept-Encoding": "gzip"})
-    assert len(plain.content) > compression.LARGE > len(packed.content)
+    assert len(plain.content) > 100_000 > len(packed.content)
     assert gzip.decompress(packed.content) == plain.content
     assert (packed["Content-Encoding"], packed["ETag"]) == ("gzip", f"W/{plain['ETag']}")
     assert int(packed["Content-Length"]) == len(packed.content)

@@ -161,7 +161,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "brier_cup.leaderboard.caching.remember_unchanged",
     "django.middleware.security.SecurityMiddleware",
-    "brier_cup.leaderboard.compression.Gzip",
+    "django.middleware.gzip.GZipMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "corsheaders.middleware.CorsMiddleware",
     "csp.middleware.CSPMiddleware",
