@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from benchmarks import routes
 from benchmarks.bench import MB, MOST_SERVING_MB, Bench, Figure
-from brier_cup.core.memory import QUIET_SECONDS
+
+SETTLING_SECONDS = 3
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
@@ -25,7 +26,7 @@ def started(bench: Bench) -> Iterator[Figure]:
 
 def _at_rest(bench: Bench, when: str) -> Iterator[Figure]:
     bench.server.rest()
-    time.sleep(3 * QUIET_SECONDS)
+    time.sleep(SETTLING_SECONDS)
     held = [(each / "smaps_rollup").read_text() for each in bench.server.processes()]
     command = "serve --web-only" if bench.web_only else "serve"
     proportional, resident = (_megabytes(name, held) for name in ("Pss", "Rss"))

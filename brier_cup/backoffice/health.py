@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
-from brier_cup.core.jobs import latest_runs
+from brier_cup.core.jobs import latest_runs, schedule
 from brier_cup.core.models import JobRun
 from brier_cup.fixtures_app import sync
 
@@ -14,29 +14,26 @@ from brier_cup.fixtures_app import sync
 GRACE = timedelta(minutes=10)
 WEEK, WEEKLY_GRACE = timedelta(weeks=1), timedelta(days=1)
 
+LOGGED_AS = {"sync_txline": "sync_odds", "predict_on_schedule": "predict"}
+WHEN_THERE_IS_WORK = {
+    "sync_txline": "stream_odds",
+    "predict_on_schedule": "predict_in_play",
+    "seal": "build_zips",
+    "watch": "alert",
+}
+"""Jobs with no schedule, each by the job that it is listed after."""
+
 
 def intervals() -> dict[str, timedelta | None]:
     """How often each job should appear in the log. None is only when there is work for it."""
-    sweep = timedelta(seconds=settings.SWEEP_SECONDS)
-    with_txline = {"sync_odds": sweep, "stream_odds": None, "prove": sweep}
-    return {
-        "sync_fixtures": sweep,
-        **(with_txline if settings.TXODDS_API_TOKEN else {}),
-        "predict": sweep,
-        "predict_in_play": None,
-        "settle": sweep,
-        "seal": sweep,
-        "build_zips": None,
-        "check_roster": timedelta(hours=6),
-        "tidy": timedelta(hours=1),
-        "watch": timedelta(minutes=1),
-        "alert": None,
-        "sync_markets": sweep,
-        "take_snapshots": 2 * sweep,
-        "check_resolutions": 12 * sweep,
-        # run_week does these, and logs each only when it is due.
-        **dict.fromkeys(("start_cohort", "run_decisions", "backup"), WEEK),
-    }
+    # `poll_feeds` and `run_week` log only the work that they find due.
+    every: dict[str, timedelta | None] = {"sync_fixtures": timedelta(0, settings.SWEEP_SECONDS)}
+    for job, seconds in schedule().items():
+        if job not in ("poll_feeds", "run_week"):
+            every[LOGGED_AS.get(job, job)] = timedelta(seconds=seconds)
+        if job in WHEN_THERE_IS_WORK:
+            every[WHEN_THERE_IS_WORK[job]] = None
+    return every | dict.fromkeys(("start_cohort", "run_decisions", "backup"), WEEK)
 
 
 @dataclass(frozen=True)

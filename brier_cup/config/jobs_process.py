@@ -9,11 +9,10 @@ import threading
 import warnings
 
 from celery.beat import Scheduler, Service
-from celery.signals import task_postrun, worker_ready
+from celery.signals import worker_ready
 from django.conf import settings
 
 from brier_cup.config.celery import app
-from brier_cup.core.memory import Sweeper
 
 logger = logging.getLogger("brier_cup.scheduler")
 
@@ -35,7 +34,8 @@ def _schedule_or_stop() -> None:
 
 
 def _work() -> None:
-    from brier_cup.core.lanes import THREADS, Lanes
+    from brier_cup.config.tasks import THREADS
+    from brier_cup.core.jobs import FEEDS, IN_PLAY, SCORED
 
     if not settings.REDIS_URL:
         from brier_cup.config import sqlite_broker
@@ -43,12 +43,11 @@ def _work() -> None:
         sqlite_broker.tune(BROKER_POLL_SECONDS)
     # `serve` says this once, where Celery would say it at length.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    task_postrun.connect(Sweeper().worked, weak=False)
     worker = app.Worker(
-        queues=list(THREADS),
-        pool_cls=Lanes,
-        concurrency=sum(THREADS.values()),
-        prefetch_multiplier=0,
+        queues=[FEEDS, SCORED, IN_PLAY],
+        pool_cls="threads",
+        concurrency=THREADS,
+        prefetch_multiplier=0,  # or messages that wait for their turn could keep the rest out
         quiet=True,
         without_gossip=True,
         without_mingle=True,

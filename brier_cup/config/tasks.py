@@ -1,46 +1,39 @@
 """What the workers run, and when. Each task only calls a job, and wakes the one that follows."""
 
+from collections.abc import Callable
 from typing import Any
 
 from celery.signals import beat_init, task_failure
-from django.conf import settings
 
 from brier_cup.arena import cohorts, decisions, upkeep, weekly
 from brier_cup.audit import downloads
 from brier_cup.audit import job as sealing
 from brier_cup.config.celery import app
 from brier_cup.core import backups, disk, housekeeping
-from brier_cup.core.jobs import at_most, delivery, logged, unless_overtaken, wake
+from brier_cup.core.jobs import HOUR as HOUR
+from brier_cup.core.jobs import at_most, delivery, logged, schedule, unless_overtaken, wake
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import catalogue, in_play, predict
 from brier_cup.markets import odds
-from brier_cup.markets.txline import client as txline
 from brier_cup.markets.txline import stream
 from brier_cup.markets.txline.odds import sync_txline
 from brier_cup.monitoring import alerts
 from brier_cup.settlement import proofs, results
 
-HOUR = 3600.0
-SCHEDULE = {
-    "poll_feeds": settings.POLL_SECONDS,
-    "predict_on_schedule": settings.SWEEP_SECONDS,
-    "settle": settings.SWEEP_SECONDS,
-    "seal": settings.SWEEP_SECONDS,
-    "sync_markets": settings.SWEEP_SECONDS,
-    "take_snapshots": 2 * settings.SWEEP_SECONDS,
-    "check_resolutions": 12 * settings.SWEEP_SECONDS,
-    "run_week": settings.SWEEP_SECONDS,
-    "check_roster": 6 * HOUR,
-    "tidy": HOUR,
-    "watch": 60.0,
-}
-if txline.configured():
-    SCHEDULE |= dict.fromkeys(("sync_txline", "prove"), settings.SWEEP_SECONDS)
+SCHEDULE = schedule()
 app.conf.beat_schedule = {
     job: {"task": job, "schedule": every, "options": delivery(job)}
     for job, every in SCHEDULE.items()
 }
+POLL_THREADS = 12
+MOST_RUNS: dict[str, int] = {}
+
+
+def limited(name: str, runs: int, *, requeue: bool = False) -> Callable[[Callable[..., None]], Any]:
+    """A task with its own share of the worker's threads. Only the polls have no limit."""
+    MOST_RUNS[name] = runs
+    return lambda job: app.task(name=name)(at_most(runs, requeue=requeue)(job))
 
 
 @beat_init.connect
@@ -99,117 +92,111 @@ def _sweep(competition: Competition) -> None:
 _sweep_if_there_is_room = at_most(3)(_sweep)
 
 
-@app.task(name="sync_odds")
+@limited("sync_odds", 1, requeue=True)
 def sync_odds() -> None:
     odds.sync_odds()
 
 
-@app.task(name="sync_txline")
+@limited("sync_txline", 1)
 def sync_txline_odds() -> None:
     sync_txline()
 
 
-@app.task(name="stream_odds")
+@limited("stream_odds", 1)
 @unless_overtaken
 def stream_odds() -> None:
     stream.follow_stream()
 
 
-@app.task(name="prove")
-@at_most(1)
+@limited("prove", 1)
 def prove() -> None:
     proofs.prove(scheduled=True)
 
 
-@app.task(name="predict")
+@limited("predict", 3, requeue=True)
 def predict_now(fixture_id: int | None = None) -> None:
     predict.predict(fixture_id)
 
 
-@app.task(name="predict_on_schedule")
-@at_most(3)
+@limited("predict_on_schedule", 3)
 def predict_on_schedule() -> None:
     predict.predict(scheduled=True)
 
 
-@app.task(name="predict_in_play")
+@limited("predict_in_play", 24)
 @unless_overtaken
 def predict_in_play() -> None:
     in_play.predict_in_play()
 
 
-@app.task(name="settle")
+@limited("settle", 2, requeue=True)
 def settle() -> None:
     results.settle()
 
 
-@app.task(name="seal")
-@at_most(2)
+@limited("seal", 2)
 def seal() -> None:
     sealing.seal()
     wake("build_zips")
 
 
-@app.task(name="build_zips")
-@at_most(2)
+@limited("build_zips", 2)
 def build_zips(competition_id: int | None = None) -> None:
     downloads.build_zips(competition_id)
 
 
-@app.task(name="run_week")
-@at_most(2)
+@limited("run_week", 2)
 def run_week() -> None:
     if backups.is_due():
         wake("backup")
     weekly.run_week()
 
 
-@app.task(name="start_cohort")
+@limited("start_cohort", 1, requeue=True)
 def start_cohort() -> None:
     cohorts.start_cohort()
 
 
-@app.task(name="run_decisions")
+@limited("run_decisions", 1, requeue=True)
 def run_decisions() -> None:
     decisions.run_decisions()
 
 
-@app.task(name="sync_markets")
-@at_most(1)
+@limited("sync_markets", 1)
 def sync_markets() -> None:
     upkeep.sync_markets()
 
 
-@app.task(name="take_snapshots")
-@at_most(1)
+@limited("take_snapshots", 1)
 def take_snapshots() -> None:
     upkeep.take_snapshots()
 
 
-@app.task(name="check_resolutions")
-@at_most(1)
+@limited("check_resolutions", 1)
 def check_resolutions() -> None:
     upkeep.check_resolutions()
 
 
-@app.task(name="backup")
-@at_most(1)
+@limited("backup", 1)
 def backup() -> None:
     backups.backup()
 
 
-@app.task(name="check_roster")
+@limited("check_roster", 1)
 def check_roster() -> None:
     catalogue.check_roster(scheduled=True)
 
 
-@app.task(name="tidy")
+@limited("tidy", 1)
 def tidy() -> None:
     housekeeping.tidy()
 
 
-@app.task(name="watch")
-@at_most(1)
+@limited("watch", 1)
 def watch() -> None:
     with logged("watch") as report:
         report.summary = alerts.watch()
+
+
+# Enough for every job at its limit, so none waits for another's thread.
+THREADS = sum(MOST_RUNS.values()) + POLL_THREADS

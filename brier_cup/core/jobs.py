@@ -27,7 +27,7 @@ P = ParamSpec("P")
 LOG_RETENTION = timedelta(days=30)
 CRASHED = "Stopped by"
 
-# Neither broker has priorities, so work that must not wait on other work has its own workers.
+# Neither broker has priorities, so work that must not wait on other work can have its own workers.
 FEEDS, SCORED, IN_PLAY = "feeds", "scored", "in_play"
 QUEUES = {
     "poll_feeds": FEEDS,
@@ -54,11 +54,28 @@ QUEUES = {
     "run_week": SCORED,
 }
 
-
-POLLS = "poll_feeds", "sync_fixtures"
 # These must run however far behind the queue is. `unless_overtaken` thins a backlog of them.
-FREQUENT = *POLLS, "stream_odds", "predict_in_play"
+FREQUENT = "poll_feeds", "sync_fixtures", "stream_odds", "predict_in_play"
 FREQUENT_LIFE = timedelta(days=1)
+RETURN_SECONDS = 3
+HOUR = 3600.0
+
+
+def schedule() -> dict[str, float]:
+    """The seconds between two runs of each job that the scheduler wakes."""
+    sweep = settings.SWEEP_SECONDS
+    return {
+        "poll_feeds": settings.POLL_SECONDS,
+        **dict.fromkeys(("sync_txline", "prove") if settings.TXODDS_API_TOKEN else (), sweep),
+        **dict.fromkeys(("predict_on_schedule", "settle", "seal"), sweep),
+        "check_roster": 6 * HOUR,
+        "tidy": HOUR,
+        "watch": 60.0,
+        "sync_markets": sweep,
+        "take_snapshots": 2 * sweep,
+        "check_resolutions": 12 * sweep,
+        "run_week": sweep,
+    }
 
 
 def delivery(job: str) -> dict[str, Any]:
@@ -90,10 +107,13 @@ def unless_overtaken(job: Callable[P, None]) -> Callable[P, None]:
     return thinned
 
 
-def at_most(runs: int) -> Callable[[Callable[P, None]], Callable[P, None]]:
+def at_most(
+    runs: int, *, requeue: bool = False
+) -> Callable[[Callable[P, None]], Callable[P, None]]:
     """Skip a run while this process has that many going. A later one finds the same work due.
 
     Behind a service that hangs, one job's runs would otherwise pile up and take every thread.
+    With `requeue`, for work that no later run would find, the message comes back instead.
     """
 
     def limit(job: Callable[P, None]) -> Callable[P, None]:
@@ -106,6 +126,8 @@ def at_most(runs: int) -> Callable[[Callable[P, None]], Callable[P, None]]:
                     job(*args, **kwargs)
                 finally:
                     places.release()
+            elif requeue:
+                current_task.signature_from_request(countdown=RETURN_SECONDS).apply_async()
 
         return limited
 

@@ -1,6 +1,5 @@
 """Keeps `serve`'s parts running."""
 
-import json
 import os
 import signal
 import subprocess
@@ -50,10 +49,8 @@ Process = subprocess.Popen[bytes] | _Fork
 def _start(command: list[str], *, fork: bool) -> tuple[Process, float]:
     if fork:
         return _Fork(command), time.monotonic()
-    # glibc would give each thread an arena of its own, and never hand that memory back.
-    env = {"MALLOC_ARENA_MAX": "2", **os.environ}
     fresh = [sys.executable, "-m", part.__name__, str(os.getpid()), *command]
-    process = subprocess.Popen(fresh, stdin=subprocess.DEVNULL, env=env, start_new_session=_nohup())
+    process = subprocess.Popen(fresh, stdin=subprocess.DEVNULL, start_new_session=_nohup())
     return process, time.monotonic()
 
 
@@ -69,18 +66,29 @@ def _stop(processes: list[Process]) -> None:
             time.sleep(0.02)
 
 
-def supervise(parts: Parts, say: Callable[[str], None], *, forked: Collection[str] = ()) -> None:
+def supervise(
+    parts: Parts,
+    say: Callable[[str], None],
+    *,
+    forked: Collection[str] = (),
+    meanwhile: Callable[[], None] = lambda: None,
+) -> None:
     """Run until SIGTERM or Ctrl-C. A part that dies is restarted, unless it never got going.
 
     To have parts `forked`, this process must have no other thread and no open database.
+    `meanwhile` runs once the first part is starting, and the others wait for it.
     """
     stop = threading.Event()
     for signum in STOP_SIGNALS:
         if not (signum == signal.SIGHUP and _nohup()):
             signal.signal(signum, lambda *_: stop.set())
 
-    running = {name: _start(command, fork=name in forked) for name, command in parts.items()}
+    running: dict[str, tuple[Process, float]] = {}
     try:
+        for name, command in parts.items():
+            running[name] = _start(command, fork=name in forked)
+            if len(running) == 1:
+                meanwhile()
         while not stop.wait(0.5):
             for name, (process, started) in running.items():
                 if (code := process.poll()) is None or stop.is_set():
@@ -91,10 +99,3 @@ def supervise(parts: Parts, say: Callable[[str], None], *, forked: Collection[st
                 running[name] = _start(parts[name], fork=name in forked)
     finally:
         _stop([process for process, _ in running.values()])
-
-
-if __name__ == "__main__":
-    try:
-        supervise(json.loads(sys.argv[1]), lambda line: print(line, flush=True))
-    except Refused as refusal:
-        sys.exit(str(refusal))

@@ -1,6 +1,6 @@
 """What happened before the demo opened, put through the real parsers with supplied times."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 
@@ -10,6 +10,7 @@ from django.db import transaction
 from brier_cup.baselines import entrants as baselines
 from brier_cup.baselines import live
 from brier_cup.core.http import Reply
+from brier_cup.core.jobs import Progress
 from brier_cup.demo import arena_history, espn, openrouter, zero_history
 from brier_cup.demo import tournament as cup
 from brier_cup.demo.world import World
@@ -33,8 +34,11 @@ BRIEFED = "magpie-form"
 BRIEFED_SETUP = f'model = "{openrouter.ERRATIC.slug}"\nbriefing = ["form"]'
 
 
-def replay(world: World) -> None:
-    """Needs the world to be serving."""
+def replay(world: World, progress: Progress) -> Callable[[], None]:
+    """What the home page needs. It returns the rest, to be played while the web server starts.
+
+    Needs the world to be serving.
+    """
     matches = cup.edition(world.opened_at, 0)[: cup.OPENS_DURING + 1]
     began = arena_history.first_sunday(world.opened_at)
     for persona in openrouter.PERSONAS.values():
@@ -48,10 +52,18 @@ def replay(world: World) -> None:
     _seat_briefed(began - timedelta(days=1))
     # The substitution happens within the cup, and only later cohorts should have the substitute.
     substituted = matches[SUBSTITUTION_BEFORE].kickoff
+    progress("Trading the Arena's first weeks...")
     arena_history.replay(world, began, substituted)
+    progress(f"Playing the cup's first {cup.OPENS_DURING} matches...")
     _replay_cup(world, matches)
-    arena_history.replay(world, substituted, world.opened_at)
-    zero_history.replay(world)
+
+    def rest() -> None:
+        progress("Filling in Brier Zero and the Arena's last weeks...")
+        zero_history.replay(world)
+        arena_history.replay(world, substituted, world.opened_at)
+        progress("The history is complete. Play resumes.")
+
+    return rest
 
 
 def _seat_briefed(at: datetime) -> None:

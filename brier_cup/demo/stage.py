@@ -1,6 +1,6 @@
 """Opening the demo: a fresh database, the world on loopback, and its history."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.apps import apps
@@ -12,6 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from filelock import FileLock, Timeout
 
 from brier_cup.core.errors import Refused
+from brier_cup.core.jobs import Progress, quietly
 from brier_cup.demo import history
 from brier_cup.demo.loopback import LoopbackServer
 from brier_cup.demo.world import World
@@ -30,7 +31,8 @@ def _create_tables() -> None:
 
 
 @contextmanager
-def opened() -> Iterator[None]:
+def opened(progress: Progress = quietly) -> Iterator[Callable[[], None]]:
+    """Yields the rest of the history, which must be played before any job runs."""
     if not settings.DEMO_MODE:
         raise Refused("The demo needs DEMO_MODE=1, so that it cannot touch a live database.")
     try:
@@ -56,7 +58,6 @@ def opened() -> Iterator[None]:
             settings.POLYMARKET_CLOB_URL = f"{server.url}/clob"
             settings.BACKOFF_SECONDS = 0.01  # history does not wait
             try:
-                history.replay(world)
-                yield
+                yield history.replay(world, progress)
             finally:
                 settings.DEMO_WORLD_FILE.unlink()

@@ -6,9 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
-import threading
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 import pytest
 from django.db.migrations import RunSQL
@@ -19,8 +17,6 @@ from brier_cup.baselines.entrants import NAMES as BASELINES
 from brier_cup.baselines.entrants import ROSTER_AVERAGE
 from brier_cup.config import web_process
 from brier_cup.core.db import database_now
-from brier_cup.core.jobs import FEEDS, IN_PLAY, SCORED
-from brier_cup.core.lanes import THREADS, Lanes
 from brier_cup.demo import espn as demo_espn
 from brier_cup.demo import tournament
 from brier_cup.demo.loopback import Request
@@ -75,6 +71,11 @@ def test_serve_takes_a_match_from_fixture_to_leaderboard_by_itself(
     assert len(openrouter.calls) == 3
 
 
+def market_n(site):
+    board = site.json("/api/state")["leaderboard"]
+    return next(row["n"] for row in board if row["entrant"] == "market")
+
+
 def test_the_demo_opens_in_play_and_moves_on_by_itself(tmp_path):
     env = environment(
         tmp_path, DATABASE_URL="sqlite:////no/such/folder/live", OPENROUTER_API_KEY="real"
@@ -87,16 +88,12 @@ def test_the_demo_opens_in_play_and_moves_on_by_itself(tmp_path):
         assert {row["entrant"] for row in opening["leaderboard"]} >= set(BASELINES)
         assert "magpie-form" in {row["entrant"] for row in opening["leaderboard"]}
         assert "This is a demo" in site.get("/")
+        eventually(lambda: market_n(site) >= 57, 180)  # play resumes once the history is whole
         cohorts = json.loads(brier_cup("cohorts", "--json", env={**env, "DEMO_MODE": "1"}).stdout)
         assert len(cohorts) >= 4
         assert sum(bool(agent["positions"]) for each in cohorts for agent in each["agents"]) > 10
         assert "already running" in brier_cup("demo", "--bind", Site().bind, env=env).stderr
 
-        def market_n():
-            board = site.json("/api/state")["leaderboard"]
-            return next(row["n"] for row in board if row["entrant"] == "market")
-
-        eventually(lambda: market_n() >= 57, 180)
         proved = "verified on Solana (simulated)"  # its turn comes after the 56 past matches
         eventually(lambda: proved in site.get("/matches/demo-cup/9057/"), 600)
         if shutil.which("openssl"):
@@ -123,6 +120,14 @@ def test_the_demos_cup_waits_at_half_time_for_its_first_reader(settings):
     assert statuses(timedelta(minutes=20, seconds=80))[1] == "STATUS_FIRST_HALF"
 
 
+SUPERVISE = [
+    sys.executable,
+    "-c",
+    "import json, sys; from brier_cup.core.supervisor import supervise;"
+    "supervise(json.loads(sys.argv[1]), print)",
+]
+
+
 def children(parent):
     listed = subprocess.check_output(["ps", "-A", "-o", "pid=", "-o", "ppid="], text=True)
     pairs = (map(int, line.split()) for line in listed.splitlines())
@@ -133,7 +138,7 @@ def test_a_killed_part_is_restarted_and_a_killed_supervisor_leaves_no_orphan():
     site = Site()
     host, port = site.bind.split(":")
     parts = json.dumps({"site": ["http.server", "--bind", host, port]})
-    supervisor = subprocess.Popen([sys.executable, "-m", "brier_cup.core.supervisor", parts])
+    supervisor = subprocess.Popen([*SUPERVISE, parts])
     try:
         eventually(lambda: site.get("/"))
         [first] = children(supervisor.pid)
@@ -146,37 +151,10 @@ def test_a_killed_part_is_restarted_and_a_killed_supervisor_leaves_no_orphan():
 
 
 def test_a_part_that_cannot_start_ends_serve():
-    command = [sys.executable, "-m", "brier_cup.core.supervisor", '{"site": ["no_such_module"]}']
+    command = [*SUPERVISE, '{"site": ["no_such_module"]}']
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.endswith("The site could not start (exit 1).\n")
-
-
-def test_a_full_queue_holds_up_no_other_and_drops_what_expires_behind_it():
-    pool, free, ran, done = Lanes(), threading.Event(), [], []
-
-    def send(queue, work, expires):
-        request = {"delivery_info": {"routing_key": queue}, "expires": expires.isoformat()}
-        pool.apply_async(
-            lambda *_: work(),
-            ("job", "id", request),
-            callback=done.append,
-            accept_callback=lambda *_: None,
-        )
-
-    pool.start()
-    try:
-        for _ in range(sum(THREADS.values())):
-            send(SCORED, free.wait, in_hours(1))
-        send(SCORED, lambda: ran.append("expired"), in_hours(0))
-        for queue in (FEEDS, IN_PLAY):
-            send(queue, partial(ran.append, queue), in_hours(1))
-        eventually(lambda: len(ran) == 2)
-    finally:
-        free.set()
-    eventually(lambda: len(done) == sum(THREADS.values()) + 3)
-    pool.stop()
-    assert set(ran) == {FEEDS, IN_PLAY}
 
 
 def test_the_web_server_starts_even_if_it_cannot_warm_up(monkeypatch, caplog):
