@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from itertools import groupby
 from math import isnan
 
+from brier_cup.core.tables import in_batches
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.board import Board, Heading
 from brier_cup.maths.columns import Array
@@ -43,22 +43,27 @@ def _row(slug: str, match: Heading, market: str, outcome: str, bet: Bet | Staked
         "odds": rounded(bet.odds, 4),
         "edge": rounded(bet.edge, 4),
         "margin": 0.0 if fair else rounded(match.margin, 4),
-        "stake": rounded(bet.stake, 2),
+        "stake": bet.stake,
         "result": bet.result,
-        "pnl": rounded(bet.pnl, 2),
-        "bankroll_after": rounded(bet.bankroll_after, 2),
+        "pnl": bet.pnl,
+        "bankroll_after": bet.bankroll_after,
         "reason": bet.reason,
     }
 
 
 def ledger_row(score: Score, bet: Bet) -> Row:
     """Of a bet that `kelly.ledger` folded in decimals."""
-    return _row(score.entrant, Heading.of(score.question), score.market, score.outcome, bet)
+    row = _row(score.entrant, Heading.of(score.question), score.market, score.outcome, bet)
+    return row | {name: rounded(row[name], 2) for name in ("stake", "pnl", "bankroll_after")}
 
 
 def at(board: Board, places: Iterable[Place]) -> Iterator[Row]:
-    for slug, run in groupby(places, key=lambda place: place[0]):
-        yield from (_row(slug, *each) for each in board.purse(slug).bets([n for _, n in run]))
+    def rows(some: list[Place]) -> Iterator[Row]:
+        wanted = {slug: [n for who, n in some if who == slug] for slug in dict(some)}
+        bets = {slug: board.purse(slug).bets(numbers) for slug, numbers in wanted.items()}
+        return (_row(slug, *next(bets[slug])) for slug, _ in some)
+
+    return in_batches(places, rows)
 
 
 def in_order(board: Board, slugs: list[str]) -> tuple[Array, ...]:

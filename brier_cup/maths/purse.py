@@ -34,8 +34,8 @@ def cents(amounts: Array) -> Array:
     """The one rounding of a ledger's money. A half, such as 1,050.005, goes as from decimals."""
     amounts = np.nan_to_num(amounts)
     rounded = amounts.round(2)
-    for n in np.flatnonzero((abs(amounts * 100 % 1 - 0.5) < 1e-4) | (abs(amounts) > 1e8)):
-        rounded[n] = round(float(f"{round(float(amounts[n]), 7):.15g}"), 2)
+    halves = abs(amounts * 100 % 1 - 0.5) < 1e-4
+    rounded[halves] = [round(each, 2) for each in amounts[halves].round(7).tolist()]
     return rounded
 
 
@@ -61,13 +61,19 @@ class Purse:
         stakes = self.path[:-1] * self.rows["share"]
         return np.where(stakes >= float(kelly.LEAST_STAKE), stakes, 0)
 
+    def _balances(self, rows: Array) -> Array:
+        amounts = self.path[rows]
+        vast = amounts > 1e8
+        amounts[vast] = [self.before(row) for row in rows[vast].tolist()]
+        return cents(amounts)
+
     def totals(self) -> dict[str, float]:
         """What its `bets` add up to."""
         placed = self.stakes > 0
         return {
             "bets": int(placed.sum()),
             "wins": int((placed & self.won).sum()),
-            "bankroll": float(cents(self.path[-1:])[0]),
+            "bankroll": float(self._balances(np.array([-1]))[0]),
             "staked": round(float(cents(self.stakes).sum()), 2),
         }
 
@@ -77,10 +83,10 @@ class Purse:
         rows, stakes = self.rows.only(chosen), self.stakes[chosen]
         odds, said = rows["odds"], rows["said"][np.arange(len(rows)), rows["pick"]]
         pnls = np.where(self.won[chosen], stakes * (odds - 1), -stakes)
-        money = cents(np.column_stack([stakes, pnls, self.path[chosen + 1]]).ravel()).reshape(-1, 3)
+        money = cents(stakes), cents(pnls) + 0.0, self._balances(chosen + 1)
         stored = (rows[name] for name in ("question", "market", "outcome", "pick", "share"))
-        columns = *stored, said, odds, (said * odds - 1).round(12), money
-        for question, market, outcome, pick, share, chance, price, edge, (stake, pnl, after) in zip(
+        columns = *stored, said, odds, (said * odds - 1).round(12), *money
+        for question, market, outcome, pick, share, chance, price, edge, stake, pnl, after in zip(
             *(each.tolist() for each in columns), strict=True
         ):
             match, kind = self.headings[question], kinds[market]
@@ -94,7 +100,7 @@ class Purse:
                 if isnan(price):
                     reason = kelly.NO_LINE if isnan(match.margin) else kelly.NO_PRICE
                 reason = reason if kind.on_match else kelly.NOT_A_MATCH
-                bet = Staked(None, None, None, edge, 0, 0, after, "no bet", reason)
+                bet = Staked(None, None, None, edge, 0.0, 0.0, after, "no bet", reason)
             yield match, kind.name, kind.outcomes[outcome], bet
 
     def before(self, row: int) -> Decimal:
