@@ -383,3 +383,9 @@ def test_a_baselines_names_are_reserved(load, add_forecast, slug):
     for who in (f"{slug.upper()},Mine", f"Mine,{NAMES[slug]} (baseline)"):
         with pytest.raises(CommandError, match="reserved for the baselines"):
             add_forecast("2018-08-18", "2018-08-17", who=who)
+
+
+def test_the_rows_without_a_line_are_named(load):
+    more = "X1,08/02/2025,15:00,Avalon,Camelot,1,0,H,2,3,4,n/a,3,4\n"
+    said = load(SEASON.replace("2.5,3.2,3.1", ",3.2,3.1") + more)
+    assert "No line for 2 of them: rows 3, 4." in said

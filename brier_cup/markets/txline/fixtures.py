@@ -14,6 +14,7 @@ from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Report
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.fixtures_app.names import TeamNames
+from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.markets.models import TxFixture
 from brier_cup.markets.txline import client, wire
 
@@ -85,7 +86,9 @@ class _Verdict:
 
 class _Matcher:
     def __init__(self, since: datetime) -> None:
-        competitions = Competition.objects.exclude(kind=Competition.Kind.ARCHIVE)
+        covered = [name for name, sport in SPORTS.items() if sport.txline]
+        live = Competition.objects.exclude(kind=Competition.Kind.ARCHIVE)
+        competitions = live.filter(family__in=covered)
         self._names = {each: TeamNames(each) for each in competitions}
         self._meetings: dict[frozenset[int], list[Fixture]] = defaultdict(list)
         for fixture in Fixture.objects.filter(

@@ -24,10 +24,10 @@ class Summary:
     odds: Tally | None = None
     forecasts: Tally | None = None
     notes: list[str] = field(default_factory=list)
-    twice_in_a_day: list[str] = field(default_factory=list)
     unsettled: list[Fixture] = field(default_factory=list)
     undecided: list[Fixture] = field(default_factory=list)
     """Played, with `advance` forecasts, but nobody is known to have advanced."""
+    twice_in_a_day: list[str] = field(default_factory=list)
 
     def lines(self) -> Iterator[str]:
         yield f"{'Created' if self.created else 'Imported into'} the archive {self.slug}."

@@ -121,8 +121,13 @@ def _notes(download: Download, fixtures: Sequence[Fixture]) -> Iterator[str]:
     line = f"Line: {download.quoter}" if download.quoter else "It has no odds"
     yield f"{download.file}: {counted(len(rows), 'match', 'matches')}, {played:,} played. {line}."
     yield from download.slips.lines()
-    if download.quoter and (bare := download.odds.count(None)):
-        yield f"  No line for {bare:,} of them."
+    bare = [
+        str(row.match.place.row) for row, odds in zip(rows, download.odds, strict=True) if not odds
+    ]
+    if download.quoter and bare:
+        more = f" and {len(bare) - MOST_LISTED:,} more" if bare[MOST_LISTED:] else ""
+        listed = f"row{'s' * (len(bare) > 1)} {', '.join(bare[:MOST_LISTED])}{more}"
+        yield f"  No line for {len(bare):,} of them: {listed}."
     yield from (f"  Left out the line in {each}." for each in download.broken_lines[:MOST_LISTED])
     if untimed := sum(not each.time_known for each in fixtures):
         yield f"  No time for {untimed:,} of them: they lock at {NOMINAL_KICKOFF:%H:%M}, UK time."
