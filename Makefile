@@ -3,7 +3,11 @@ BIN := .venv/bin
 # Test processes: one for each core, or 0 to run in pytest's own.
 TEST_WORKERS ?= auto
 
-.PHONY: run install test check fix constraints
+PYTEST = $(BIN)/pytest --numprocesses $(TEST_WORKERS) --maxprocesses 8 --dist worksteal
+# Without cached bytecode, every process that a test starts compiles the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run install test test-slow coverage check fix constraints
 
 run: install
 ifneq ($(wildcard .env),)
@@ -20,8 +24,16 @@ install: .venv/installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
+# With ARGS, whatever they select, slow or not.
 test: install
-	$(BIN)/pytest --numprocesses $(TEST_WORKERS) --maxprocesses 8 --dist worksteal $(ARGS)
+	$(PYTEST) $(or $(ARGS),-m "not slow")
+
+test-slow: install
+	$(PYTEST) -m slow $(ARGS)
+
+# `make test`, and the branches that it never takes.
+coverage: install
+	$(PYTEST) -m "not slow" --cov $(ARGS)
 
 # Checks load the settings, so they get a scratch data folder instead of the operator's.
 check: export BRIER_DATA_DIR = .venv/check-data

@@ -1,3 +1,4 @@
+import gc
 import os
 from urllib.parse import urlsplit
 
@@ -40,6 +41,19 @@ def pytest_configure(config):
         own = url._replace(path=f"/{number}").geturl()
         django_settings.REDIS_URL = django_settings.CELERY_BROKER_URL = own
         os.environ.update(REDIS_URL=own, TEST_REDIS_URL=own)
+
+
+def pytest_itemcollected(item):
+    uses = set(item.fixturenames)
+    if "visit" in uses:
+        item.add_marker("slow")
+    if uses & {"db", "transactional_db", "live_server"} or item.get_closest_marker("django_db"):
+        item.add_marker("database")
+
+
+def pytest_collection_finish():
+    """What is imported lives as long as the run, so the collector need not keep walking it."""
+    gc.freeze()
 
 
 @receiver(connection_created)

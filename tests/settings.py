@@ -5,9 +5,13 @@ TEST_DATABASE_URL and TEST_REDIS_URL run it on PostgreSQL and Redis instead of S
 
 import atexit
 import contextlib
+import gc
 import os
 import shutil
 import tempfile
+
+# At Python's 700, the collector takes a seventh of the suite's time.
+gc.set_threshold(50_000)
 
 _scratch = tempfile.mkdtemp(prefix="brier-cup-tests-")
 atexit.register(shutil.rmtree, _scratch, ignore_errors=True)

@@ -455,6 +455,7 @@ def test_every_page_opens_escaped_and_says_that_it_is_a_demo(admin_client, setti
             assert inline not in html, page
 
 
+@pytest.mark.slow
 def test_queries_do_not_grow_with_the_rows(admin_client):
     def counts():
         found = {}
@@ -484,6 +485,7 @@ def test_facts_are_read_only_even_for_a_superuser(admin_client):
         assert model.objects.filter(pk=row.pk).exists()
 
 
+@pytest.mark.slow
 def test_an_unknown_id_is_a_404(admin_client):
     steps = {Entrant: ["substitute"], Fixture: ["void"], Competition: ["stop"], User: ["password"]}
     for model in REGISTERED:
@@ -518,6 +520,7 @@ def test_a_bad_parameter_is_a_400_that_names_it(admin_client, model, name, value
     assert "'o'" not in text(response)
 
 
+@pytest.mark.slow
 def test_odd_parameters_are_never_a_500(admin_client):
     populate(1), populate(2)
     admin_client.raise_request_exception = False

@@ -29,6 +29,7 @@ def all_but(*lacking):
     )
 
 
+@pytest.mark.slow
 def test_staff_with_no_permission_get_nothing_from_any_route(woken, settings):
     settings.OPENROUTER_API_KEY = "key"
     populate(1)
@@ -59,6 +60,7 @@ def test_a_public_route_only_reads():
             assert not {"post", "put", "patch", "delete"} & set(dir(view)), path
 
 
+@pytest.mark.slow
 def test_a_viewer_changes_nothing(woken):
     populate(1)
     may_view = Permission.objects.filter(codename__startswith="view_")

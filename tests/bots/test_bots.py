@@ -339,6 +339,7 @@ def test_the_rate_holds_across_connections_and_tokens(committed_db, monkeypatch)
 # The example
 
 
+@pytest.mark.slow
 def test_the_example_bot_gets_onto_the_board(live_server, committed_db):
     see(KICKOFF)
     see(KICKOFF, id="2", stage="final", odds=None)

@@ -90,6 +90,7 @@ def percentages(texts):
     return {name: re.findall(r"[\d.]+%|\b0\.\d+", text) for name, text in texts.items()}
 
 
+@pytest.mark.slow
 def test_a_forecast_is_hidden_everywhere_until_its_lock(
     client, admin_client, tmp_path, monkeypatch
 ):

@@ -20,6 +20,8 @@ from brier_cup.settlement import results
 from brier_cup.settlement.archive.football_data.reading import read_download
 from brier_cup.settlement.record import Record
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_generated_record_is_one_that_the_product_could_have_left(db, tmp_path):
     generate(0.004)

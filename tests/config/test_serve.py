@@ -32,6 +32,8 @@ from tests.support.fakes import event
 from tests.support.helpers import eventually, in_hours
 from tests.support.processes import Site, brier_cup, environment, serving, suites_database
 
+pytestmark = pytest.mark.slow
+
 
 def test_serve_takes_a_match_from_fixture_to_leaderboard_by_itself(
     espn, openrouter, settings, tmp_path

@@ -15,6 +15,8 @@ from brier_cup.bots.models import Bot
 from tests.support.helpers import eventually
 from tests.support.processes import environment, serving, suites_database
 
+pytestmark = pytest.mark.slow
+
 TABLE = "/bankroll/?csv=ledger"
 FILE = "/static/drf_spectacular_sidecar/swagger-ui-dist/swagger-ui-bundle.js"
 LOGIN = "POST /api/admin/login HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"

@@ -143,6 +143,7 @@ def test_a_restore_waits_for_the_server_to_stop(folder):
     assert "Restored" in run("restore", file)
 
 
+@pytest.mark.slow
 @on_sqlite
 @pytest.mark.parametrize("there", [None, b"rubbish" * 1000], ids=["nothing", "damage"])
 def test_a_restore_needs_no_working_database(folder, tmp_path, there):

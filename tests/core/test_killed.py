@@ -13,6 +13,8 @@ from brier_cup.config.environment import stored_secret
 from brier_cup.core import housekeeping, staging
 from tests.support.processes import MANAGE, brier_cup, environment
 
+pytestmark = pytest.mark.slow
+
 RECORDING = r'INSERT INTO "django_migrations".*'
 SEEDED = "forecasts_entrant", "fixtures_app_competition", "auth_permission", "django_migrations"
 

@@ -21,6 +21,8 @@ from tests.support.helpers import run
 from tests.support.processes import MANAGE, brier_cup, environment
 from tests.support.sqlite_install import AWKWARD, CHAINS, shown
 
+pytestmark = pytest.mark.slow
+
 needs_postgresql = pytest.mark.skipif(connection.vendor != "postgresql", reason="needs PostgreSQL")
 
 

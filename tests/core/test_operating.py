@@ -99,6 +99,7 @@ def test_old_logs_are_pruned(db):
     assert (JobRun.objects.filter(job="old").count(), AccessLog.objects.count()) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_crash_is_a_redacted_line_and_the_demo_has_no_webhook(tmp_path):
     hook = "http://127.0.0.1:0/hush"
     env = environment(tmp_path, CRON_SECRET="hush-hush", ALERT_WEBHOOK_URL=hook, DEMO_MODE="1")
@@ -121,6 +122,7 @@ print(public.get("/api/docs", HTTP_X_FORWARDED_PROTO="https")["Strict-Transport-
 """
 
 
+@pytest.mark.slow
 def test_the_documented_production_settings_pass_every_check(tmp_path):
     manual = (MANAGE.parent / "docs" / "operating.md").read_text()
     block = re.search(r"## Production settings.*?```sh\n(.*?)```", manual, re.DOTALL)[1]

@@ -18,6 +18,7 @@ def outcome(score):
     return "home" if home > away else "away" if away > home else "draw"
 
 
+@pytest.mark.slow
 def test_the_world_cup_from_first_fixture_to_final_table(espn, openrouter):
     default_roster()
     shift = timedelta(

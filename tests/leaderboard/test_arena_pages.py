@@ -274,6 +274,7 @@ def test_an_empty_arena_says_what_happens_next(db, client):
     assert "brier-cup sync_markets" in words(pages["/arena/markets/"])
 
 
+@pytest.mark.slow
 def test_every_link_works_and_outside_text_stays_text(scene, client):
     pages, downloads = crawl(client), set()
     assert {f"/calls/{pk}/" for pk in ModelCall.objects.values_list("pk", flat=True)} < pages.keys()

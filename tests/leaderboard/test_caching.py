@@ -115,6 +115,7 @@ def test_a_page_is_made_again_only_when_something_that_it_shows_has_changed(clie
     assert "Renamed" in client.get(page).text
 
 
+@pytest.mark.slow
 def test_a_kept_answer_is_always_what_a_new_one_would_be(client):
     generate(0.002, seal=False)
     bench = Bench(web_only=True, tenth={})
@@ -158,6 +159,7 @@ def test_an_ignored_parameter_neither_misses_the_cache_nor_reaches_a_page(client
     assert client.get(path).content == first.content
 
 
+@pytest.mark.slow
 def test_no_view_reads_a_parameter_that_is_dropped(client, monkeypatch):
     generate(0.002, seal=False)
     read = set()

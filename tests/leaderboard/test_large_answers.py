@@ -11,6 +11,8 @@ from brier_cup.core import tables
 from brier_cup.leaderboard.pages import page
 from tests.support.helpers import rows
 
+pytestmark = pytest.mark.slow
+
 MODEL = "anthropic/claude-opus-5"
 TABLES = (
     "/matches/?csv=matches",

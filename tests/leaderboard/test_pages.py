@@ -34,6 +34,7 @@ def test_every_link_works_on_an_empty_install(db, client):
     assert "brier-cup follow" in words(pages["/"])
 
 
+@pytest.mark.slow
 def test_outside_text_stays_text_on_every_page_and_in_every_cell(openrouter, client):
     roster.add("acme/one", lab=f"{HOSTILE}/?#", name=HOSTILE)
     answer = {"home": 0.6, "draw": 0.25, "away": 0.15, "rationale": HOSTILE}

@@ -12,6 +12,8 @@ from tests.release import snapshot
 from tests.release.running import HERE, ROOT, open_backup
 from tests.support.helpers import SHARED
 
+pytestmark = pytest.mark.slow
+
 OWN = sorted(each.parent for each in HERE.glob("*/surface.txt"))
 SAMPLES = sorted(each.parent for each in SHARED.glob("released/*/backup.sqlite3.gz"))
 NO_SAMPLES = pytest.param(None, marks=pytest.mark.skip(reason="needs ../shared/data/released"))

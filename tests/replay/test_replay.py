@@ -276,6 +276,7 @@ def test_it_halts_at_the_daily_amount_and_shares_none_of_it(openrouter, tmp_path
     assert standing()["n"] == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM], ids=lambda stop: stop.name)
 def test_an_interrupted_run_keeps_the_call_in_flight_and_pays_for_nothing_twice(
     replay, endpoint, tmp_path, stop

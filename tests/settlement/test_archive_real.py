@@ -5,7 +5,7 @@ from django.core.management import CommandError
 
 from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, rows, run
 
-pytestmark = [needs_shared, pytest.mark.django_db]
+pytestmark = [needs_shared, pytest.mark.django_db, pytest.mark.slow]
 
 
 def load(**files):

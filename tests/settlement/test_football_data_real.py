@@ -10,7 +10,7 @@ from django.core.management import CommandError
 from brier_cup.fixtures_app.models import Fixture
 from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, run
 
-pytestmark = [needs_shared, pytest.mark.django_db]
+pytestmark = [needs_shared, pytest.mark.django_db, pytest.mark.slow]
 
 FOLDER = SHARED / "football-data"
 

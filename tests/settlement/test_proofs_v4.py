@@ -92,7 +92,8 @@ def test_a_signed_score_is_nowhere_called_verified(signing, client, tmp_path):
     assert (code, last.split()[0]) == (3, "SIGNED")
     assert verify("1", "--allow-signed") == (0, last)
     for name in ("proof", "account"):
-        (tmp_path / f"{name}.json").write_bytes(client.get(f"{MATCH}receipt/?file={name}").content)
+        download = client.get(f"{MATCH}receipt/?file={name}")
+        (tmp_path / download["Content-Disposition"].split('"')[1]).write_bytes(download.content)
     printed = words(client.get(f"{MATCH}receipt/")).split("verify_settlement ")[1].split()[:8]
     assert verify(*(tmp_path / each if ".json" in each else each for each in printed)) == (3, last)
 

@@ -93,6 +93,7 @@ def test_real_rows_have_the_fields_that_the_schema_lists(schema, client):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("staff", [False, True], ids=["anonymous", "staff"])
 def test_generated_requests_get_described_answers(schema, client, admin_user, settings, staff):
     token, statuses, (_, bot_token) = "t" * 32, set(), registry.add("fuzz")

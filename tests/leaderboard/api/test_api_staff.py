@@ -159,6 +159,7 @@ except errors.Unavailable as error:
 """
 
 
+@pytest.mark.slow
 def test_a_broker_that_is_down_is_a_503_and_no_hang(tmp_path):
     # In a process of its own, since Celery reads the broker's address once.
     with socket.socket() as closed:
