@@ -30,7 +30,8 @@ def sharing_tags(context: template.Context) -> dict[str, Any]:
         return {"feed": reverse("feed")}
     request, tags = context["request"], {"feed": address(reverse("feed"), scope)}
     route = request.resolver_match
-    if not (preview := _preview(route.url_name, context)):
+    # The pages that `serve` rehearses as it starts have no route, and no host to link to.
+    if not (route and (preview := _preview(route.url_name, context))):
         return tags
     picture = address(reverse(f"{route.url_name}-picture", kwargs=route.kwargs), scope)
     # Other sites keep a picture by its address, so new figures need a new one.
