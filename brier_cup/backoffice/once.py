@@ -58,7 +58,8 @@ def marked(response: HttpResponse) -> HttpResponse:
 
 
 def answer(request: Any, view: Callable[[], HttpResponse]) -> HttpResponse:
-    if not request.POST.get(MARK):
+    # A short mark of a script's own could be guessed, and with it a token from a backup.
+    if len(request.POST.get(MARK, "")) < 64:
         return view()
     content = _content(request)
     key = _digest("key", content)
