@@ -55,3 +55,4 @@ DATABASES["default"]["TEST"] = {
 SEED_DEFAULTS = False
 BACKOFF_SECONDS = 0.01
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or every test client lists all the static files
