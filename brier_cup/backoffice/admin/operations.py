@@ -32,17 +32,21 @@ class OperationsAdmin(StrictAdmin):
     change_list_template = "backoffice/change_list.html"
 
     def get_urls(self) -> list[URLPattern]:
-        views = [
-            *((each, "<path:object_id>/", self.operation_view) for each in self.operations),
-            *((each, "", self.list_operation_view) for each in self.list_operations),
-        ]
         own = [
             path(
-                f"{row}{each.path}/",
-                self.admin_site.admin_view(partial(view, operation=each)),
+                f"<path:object_id>/{each.path}/",
+                self.admin_site.admin_view(partial(self.operation_view, operation=each)),
                 name=self._url_name(each.path),
             )
-            for each, row, view in views
+            for each in self.operations
+        ]
+        own += [
+            path(
+                f"{each.path}/",
+                self.admin_site.admin_view(partial(self.list_operation_view, operation=each)),
+                name=self._url_name(each.path),
+            )
+            for each in self.list_operations
         ]
         return [*own, *super().get_urls()]
 
