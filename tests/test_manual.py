@@ -45,7 +45,7 @@ def examples():
     for page in (ROOT / "README.md", *PAGES):
         text = page.read_text(encoding="utf-8").replace("\\\n", "")
         for block in re.findall(r"```.*?```", text, re.DOTALL):
-            for line in re.findall(r"(?:^|[ /])brier-cup ([a-z][^&|)`\n]*)", block, re.MULTILINE):
+            for line in re.findall(r"(?:^| |bin/)brier-cup ([a-z][^&|)`\n]*)", block, re.MULTILINE):
                 unranged = re.sub(r"\{(\d+)\.\.\d+\}", r"\1", line)  # the shell expands {08..12}
                 yield shlex.split(unranged, comments=True)
 
