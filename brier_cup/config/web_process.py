@@ -9,6 +9,7 @@ import sys
 import threading
 from contextlib import suppress
 
+from filelock import FileLock
 from granian import Granian
 from granian.constants import HTTPModes, Interfaces, Loops
 from granian.http import HTTP1Settings
@@ -45,7 +46,9 @@ def warm_up() -> None:
         for file in templates.glob("leaderboard/**/*.html"):
             get_template(str(file.relative_to(templates)))
         for path in REHEARSED:
-            resolve(path).func(RequestFactory().get(path))
+            request = RequestFactory().get(path, HTTP_HOST="localhost")
+            request.resolver_match = resolve(path)
+            request.resolver_match.func(request)
     except Exception:
         logging.getLogger(__name__).exception("Could not warm up, so first readers will wait.")
     finally:
@@ -60,6 +63,7 @@ def warm_up() -> None:
 
 def application() -> object:
     """Called in the worker."""
+    from django.conf import settings
     from django.urls import get_resolver
 
     from brier_cup.config import wsgi
@@ -74,6 +78,9 @@ def application() -> object:
     # wait 5 ms for it each time, while another is computing.
     sys.setswitchinterval(0.0005)
     get_resolver().url_patterns  # noqa: B018  (imports every view)
+    if settings.DEMO_MODE:  # the demo holds this until it has something to show
+        with FileLock(settings.DEMO_OPENING_LOCK):
+            pass
     threading.Thread(target=warm_up, name="warm-up", daemon=True).start()
     return Door(wsgi.application)
 

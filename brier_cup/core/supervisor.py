@@ -66,12 +66,18 @@ def _stop(processes: list[Process]) -> None:
             time.sleep(0.02)
 
 
+def _on_stop(handler: Callable[..., None]) -> None:
+    for signum in STOP_SIGNALS:
+        if not (signum == signal.SIGHUP and _nohup()):
+            signal.signal(signum, handler)
+
+
 def supervise(
     parts: Parts,
     say: Callable[[str], None],
     *,
     forked: Collection[str] = (),
-    meanwhile: Callable[[], None] = lambda: None,
+    meanwhile: Callable[[], None] | None = None,
 ) -> None:
     """Run until SIGTERM or Ctrl-C. A part that dies is restarted, unless it never got going.
 
@@ -79,16 +85,15 @@ def supervise(
     `meanwhile` runs once the first part is starting, and the others wait for it.
     """
     stop = threading.Event()
-    for signum in STOP_SIGNALS:
-        if not (signum == signal.SIGHUP and _nohup()):
-            signal.signal(signum, lambda *_: stop.set())
-
     running: dict[str, tuple[Process, float]] = {}
     try:
+        _on_stop(lambda *_: stop.set())
         for name, command in parts.items():
             running[name] = _start(command, fork=name in forked)
-            if len(running) == 1:
+            if meanwhile and len(running) == 1:
+                _on_stop(lambda *_: sys.exit())  # it is not worth finishing
                 meanwhile()
+                _on_stop(lambda *_: stop.set())
         while not stop.wait(0.5):
             for name, (process, started) in running.items():
                 if (code := process.poll()) is None or stop.is_set():

@@ -34,11 +34,8 @@ BRIEFED = "magpie-form"
 BRIEFED_SETUP = f'model = "{openrouter.ERRATIC.slug}"\nbriefing = ["form"]'
 
 
-def replay(world: World, progress: Progress) -> Callable[[], None]:
-    """What the home page needs. It returns the rest, to be played while the web server starts.
-
-    Needs the world to be serving.
-    """
+def replay(world: World, progress: Progress, open_site: Callable[[], None]) -> None:
+    """Needs the world to be serving. What the home page does not need comes after `open_site`."""
     matches = cup.edition(world.opened_at, 0)[: cup.OPENS_DURING + 1]
     began = arena_history.first_sunday(world.opened_at)
     for persona in openrouter.PERSONAS.values():
@@ -56,14 +53,11 @@ def replay(world: World, progress: Progress) -> Callable[[], None]:
     arena_history.replay(world, began, substituted)
     progress(f"Playing the cup's first {cup.OPENS_DURING} matches...")
     _replay_cup(world, matches)
-
-    def rest() -> None:
-        progress("Filling in Brier Zero and the Arena's last weeks...")
-        zero_history.replay(world)
-        arena_history.replay(world, substituted, world.opened_at)
-        progress("The history is complete. Play resumes.")
-
-    return rest
+    open_site()
+    progress("The site is open. Filling in Brier Zero and the Arena's last weeks...")
+    zero_history.replay(world)
+    arena_history.replay(world, substituted, world.opened_at)
+    progress("The history is complete. Play resumes.")
 
 
 def _seat_briefed(at: datetime) -> None:

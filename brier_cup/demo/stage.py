@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.apps import apps
 from django.conf import settings
@@ -32,7 +33,7 @@ def _create_tables() -> None:
 
 @contextmanager
 def opened(progress: Progress = quietly) -> Iterator[Callable[[], None]]:
-    """Yields the rest of the history, which must be played before any job runs."""
+    """Yields what plays the history. The site waits for part of that, and jobs must for all."""
     if not settings.DEMO_MODE:
         raise Refused("The demo needs DEMO_MODE=1, so that it cannot touch a live database.")
     try:
@@ -58,6 +59,7 @@ def opened(progress: Progress = quietly) -> Iterator[Callable[[], None]]:
             settings.POLYMARKET_CLOB_URL = f"{server.url}/clob"
             settings.BACKOFF_SECONDS = 0.01  # history does not wait
             try:
-                yield history.replay(world, progress)
+                with FileLock(settings.DEMO_OPENING_LOCK) as closed:
+                    yield partial(history.replay, world, progress, closed.release)
             finally:
                 settings.DEMO_WORLD_FILE.unlink()

@@ -26,7 +26,7 @@ from brier_cup.fixtures_app.espn.wire import Event
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.forecasts.models import Forecast, InPlayForecast
 from brier_cup.settlement import sheets
-from tests.support.cup import LEAGUE, model
+from tests.support.cup import KICKOFF, LEAGUE, model, see
 from tests.support.factories import CompetitionFactory
 from tests.support.fakes import event
 from tests.support.helpers import eventually, in_hours
@@ -157,6 +157,16 @@ def test_a_part_that_cannot_start_ends_serve():
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1
     assert done.stderr.endswith("The site could not start (exit 1).\n")
+
+
+def test_the_web_server_rehearses_its_pages(db, monkeypatch, caplog, settings):
+    settings.ALLOWED_HOSTS = ["localhost"]
+    for name in ("freeze", "set_threshold"):
+        monkeypatch.setattr(web_process.gc, name, lambda *_: None)
+    monkeypatch.setattr("django.db.connections.close_all", lambda: None)
+    see(KICKOFF)
+    web_process.warm_up()
+    assert not [each for each in caplog.records if each.exc_info]
 
 
 def test_the_web_server_starts_even_if_it_cannot_warm_up(monkeypatch, caplog):

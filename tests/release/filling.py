@@ -22,9 +22,9 @@ def main():
     from brier_cup.demo import stage
     from brier_cup.markets.models import TxFixture
 
-    with stage.opened() as rest:
-        if rest:  # the first release played all of its history at once
-            rest()
+    with stage.opened() as play_history:
+        if play_history:  # the first release had played it by now
+            play_history()
         world = settings.DEMO_WORLD_FILE.read_text()
         settings.TXODDS_API_ORIGIN, settings.SOLANA_RPC_URL = f"{world}/txline", f"{world}/solana"
         settings.TSA_URL = f"{world}/tsa"

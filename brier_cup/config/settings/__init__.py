@@ -72,6 +72,7 @@ DATABASE_URL = env.text("DATABASE_URL")
 REDIS_URL = env.text("REDIS_URL")
 
 DEMO_WORLD_FILE = DATA_DIR / "world-address"
+DEMO_OPENING_LOCK = DATA_DIR / "opening.lock"
 if DEMO_MODE:
     # Whatever the operator has configured, the demo touches no real service, key or database.
     _world = DEMO_WORLD_FILE.read_text() if DEMO_WORLD_FILE.exists() else "http://127.0.0.1:0"

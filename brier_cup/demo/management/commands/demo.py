@@ -16,6 +16,6 @@ class Command(CupCommand):
     def handle(self, *_: Any, bind: str, **options: Any) -> None:
         serving.check_bind(bind)
         self.say("Setting up the demo: invented teams and models, no keys, no network.")
-        with stage.opened(self.say) as rest:
+        with stage.opened(self.say) as play_history:
             parts = serving.prepare(bind, serving.ROLES, self.say)
-            supervisor.supervise(parts, self.say, meanwhile=rest)
+            supervisor.supervise(parts, self.say, meanwhile=play_history)
