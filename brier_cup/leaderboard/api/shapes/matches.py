@@ -36,7 +36,8 @@ class MatchForecast(Shape):
     name: str
     kind: Kind
     sees: Sees
-    market: Market
+    market: str
+    """On a match `regulation` or `advance`, and otherwise such as `binary` or `one_of_3`."""
     probabilities: dict[str, float]
     rescaled_from: float | None
     """What the probabilities summed to as stated, if that was not 1."""
