@@ -21,10 +21,12 @@ from brier_cup.maths.board import Board, Placing
 from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.field import REPLAY, SETUP
 from brier_cup.maths.history import calls, notable, progress
+from brier_cup.maths.probabilities import PLACES
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.standings import Member
 from brier_cup.settlement.record import Record
 from brier_cup.settlement.verification import verifications
+from brier_cup.zero.models import Brief
 
 CALL_COLUMNS = [
     "list",
@@ -181,16 +183,21 @@ def _ledger_page(request: HttpRequest, record: Record, slugs: list[str]) -> Page
 
 
 def _locate(listed: Sequence[Row], scope: Scope) -> None:
-    """Give each row its match's address, sides and badge."""
-    matches = scope.fixtures().filter(question__in={row["question"] for row in listed})
+    """Give each row its match's address, sides and badge, or else its outcomes' labels."""
+    asked = {row["question"] for row in listed}
+    matches = scope.fixtures().filter(question__in=asked)
     columns = "question", "competition__slug", "external_id", "home__name", "away__name"
     found = {
         question: dict(zip(("competition", "id", "home", "away"), about, strict=True))
         for question, *about in matches.values_list(*columns)
     }
+    briefs = Brief.objects.filter(question__in=asked - found.keys()).select_related("question")
+    found |= {each.question_id: each.named for each in briefs}
     checked = verifications(Question.objects.filter(pk__in=matches.values("question")))
     for row in listed:
-        row["where"] = found.get(row["question"])
+        row["where"] = found.get(row["question"]) or {
+            each: f"the {each} outcome" for each in PLACES
+        }
         row["verification"] = checked.get(row["question"])
 
 
