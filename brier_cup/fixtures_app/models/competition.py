@@ -11,7 +11,7 @@ from brier_cup.fixtures_app.families import FAMILIES, Family, with_trait
 from brier_cup.maths import record
 
 if TYPE_CHECKING:
-    from brier_cup.fixtures_app.sports import Sport
+    from brier_cup.fixtures_app.sports.base import Sport
 
 STALE_AFTER = timedelta(minutes=15)
 
