@@ -1,6 +1,6 @@
 """The sports. A new one is a module with a `Sport`, and an entry here."""
 
-from brier_cup.fixtures_app.sports.base import Sport
+from brier_cup.fixtures_app.sports.base import Sport as Sport
 from brier_cup.fixtures_app.sports.soccer import SOCCER
 
 SPORTS: dict[str, Sport] = {each.name: each for each in (SOCCER,)}
