@@ -74,7 +74,9 @@ def _entrant(
     scope = _scope(request, lookup)
     record = scope.record
     if not record.archived:
-        record.include(Entrant.objects.filter(archive=None, **lookup))
+        named = Entrant.objects.filter(archive=None, **lookup)
+        # A withdrawn model is shown only where there would otherwise be no page.
+        record.include(named.filter(withdrawn_at=None) or named)
     board = record.board
     standings = board.standings(by_lab=by_lab)
     standing = next((each for each in standings if chosen(each.entrant)), None)
