@@ -23,5 +23,6 @@ class Migration(migrations.Migration):
                 max_length=32,
             ),
         ),
+        migrations.AlterModelManagers("competition", [("everything", models.Manager())]),
         migrations.RunPython(name_families, migrations.RunPython.noop),
     ]
