@@ -188,7 +188,7 @@ def test_doctor_outlasts_what_hangs(committed_db, settings, monkeypatch):
         over.wait()
         yield from ()
 
-    monkeypatch.setitem(diagnosis._checks, _stuck, False)
+    monkeypatch.setitem(diagnosis.CHECKS, _stuck, False)
     monkeypatch.setattr(diagnosis, "SPARE_SECONDS", 3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings.ESPN_BASE_URL = f"http://127.0.0.1:{silent.getsockname()[1]}"
