@@ -1,7 +1,9 @@
 """Models that were asked for a forecast, failed, and could still make it before the lock."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass
+from html import unescape
 
 from django.db.models import Exists, F, OuterRef
 from django.db.models.functions import Coalesce
@@ -12,6 +14,8 @@ from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Purpose
 from brier_cup.forecasts.runner import closed_errands, resting_errands
 
 LONGEST_ERROR = 200
+_PAGE = re.compile(r"<(!doctype|html|head|body|title|h1)\b", re.IGNORECASE)
+_MARKUP = re.compile(r"<(style|script)\b.*?(</\1>|$)|<[^>]*>?", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -25,9 +29,12 @@ class Failing:
 
     @property
     def text(self) -> str:
+        error = self.error
+        if _PAGE.search(error):  # a web server's error page, which may be cut off inside a tag
+            error = " ".join(unescape(_MARKUP.sub(" ", error)).split())
         return (
             f"{self.entrant.slug} has no forecast for {counted(self.missing, 'open question')}. "
-            f"Its last call failed: {self.error[:LONGEST_ERROR].rstrip('.')}."
+            f"Its last call failed: {error[:LONGEST_ERROR].rstrip('.:')}."
         )
 
     @property
@@ -36,7 +43,8 @@ class Failing:
             return "It will be asked again."
         return (
             "It has used up its tries. A change to its endpoint, key or tuning gives them back, "
-            f"and so does: brier-cup roster retry {self.entrant.called.slug}"
+            'and so does "Ask again" under Entrants in the admin, or: '
+            f"brier-cup roster retry {self.entrant.called.slug}"
         )
 
 
