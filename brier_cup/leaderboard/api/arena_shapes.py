@@ -58,6 +58,7 @@ class Figures(Who):
     bets: int
     open: int
     closed: int
+    """Positions that were sold or paid out."""
     wins: int
     win_rate: float | None
     """The share of closed positions that made money."""
@@ -65,7 +66,7 @@ class Figures(Who):
     """Reads the stake as a confidence, so a small bet on a safe favourite scores badly."""
     scored_bets: int
     cost_usd: float | None
-    """Real money, spent on decisions."""
+    """Real money, spent on decisions, failed ones included."""
     stale: bool
     """An open position has no fresh price."""
     decided: int
@@ -92,6 +93,7 @@ class TradingLuck(Shape):
 class ArenaStanding(Figures, Ranked):
     cohorts: int
     mean_return: float | None
+    """P/L over starting cash, averaged over the cohorts in which it has decided."""
     luck: TradingLuck | None
     """Null before the first bet."""
 
