@@ -3,6 +3,8 @@
 import os
 import tracemalloc
 
+import pytest
+
 from brier_cup.arena.replies import read_choice
 from brier_cup.core.http import LARGEST_BODY
 from brier_cup.forecasts.openrouter import LONGEST_STORED
@@ -11,6 +13,7 @@ from tests.support.cup import KICKOFF, LEAGUE, forecast, see
 from tests.support.exports import exported, setting
 
 
+@pytest.mark.slow
 def test_a_3_gb_line_or_file_is_refused_in_a_few_megabytes(db, tmp_path):
     see(KICKOFF)
     record, huge = exported(LEAGUE, tmp_path), tmp_path / "huge.pem"

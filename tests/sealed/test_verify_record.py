@@ -308,6 +308,7 @@ def meaning(content):
     return json.loads(content, object_hook=rounded)
 
 
+@pytest.mark.slow
 def test_any_tampering_is_caught(live):
     rng, tried = random.Random(2026), 0
     for name in DATA:
