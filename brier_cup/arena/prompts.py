@@ -97,26 +97,30 @@ def for_agent(portfolio: Portfolio, markets: Mapping[int, PolyMarket], rules: Ru
     )
 
 
-def example() -> str:
-    """The prompt for an invented market and portfolio. It reads nothing from the database."""
-    question, outcomes = "Will the Ayle bridge open by 30 June?", ["Yes", "No"]
+def example_terms() -> Terms:
+    """Of an invented market, which is never saved."""
     terms = Terms(
-        question=question,
-        outcomes=outcomes,
+        question="Will the Ayle bridge open by 30 June?",
+        outcomes=["Yes", "No"],
         rules="Resolves Yes if the bridge opens to traffic by 30 June 2027, and otherwise No.",
         ends_at=datetime(2027, 6, 30, tzinfo=UTC),
     )
-    market = PolyMarket(
+    terms.market = PolyMarket(
         external_id="100001",
-        question=question,
-        outcomes=outcomes,
+        question=terms.question,
+        outcomes=terms.outcomes,
         terms=terms,
         state=PolyMarket.State.OPEN,
         volume=1_250_000,
         fee_rate=Decimal("0.04"),
         price=Decimal("0.62"),
     )
-    portfolio = Portfolio()
+    return terms
+
+
+def example() -> str:
+    """The prompt for an invented market and portfolio. It reads nothing from the database."""
+    market, portfolio = example_terms().market, Portfolio()
     portfolio.trade(Holding(7, 1, 0, price=market.price), Decimal(900), Decimal(-500))
     opening = preamble([market], datetime(2027, 3, 7, 0, 5, tzinfo=UTC))
     return opening + for_agent(portfolio, {1: market}, Rules())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from brier_cup.core.text import storable
-from brier_cup.forecasts.answers import LONGEST_RATIONALE, Malformed, objects_in
+from brier_cup.forecasts.answers import Malformed, objects_in, prose
 
 MOST_ORDERS = 20
 LONGEST_VALUE = 300
@@ -29,10 +29,7 @@ def read_choice(content: str) -> Choice:
     final = next((each for each in objects_in(content) if "action" in each), None)
     if final is None:
         raise Malformed("the reply holds no JSON object with an action")
-    action, reasoning = _text(final["action"]).upper(), final.get("reasoning")
-    reasoning = (
-        storable(reasoning.strip())[:LONGEST_RATIONALE] if isinstance(reasoning, str) else ""
-    )
+    action, reasoning = _text(final["action"]).upper(), prose(final.get("reasoning"))
     if action == "HOLD":
         return Choice(action, [], reasoning)
     if action not in SHAPES:

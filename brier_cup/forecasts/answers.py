@@ -62,6 +62,10 @@ def objects_in(content: str) -> list[dict[str, Any]]:
     return objects[::-1]
 
 
+def prose(value: object) -> str:
+    return storable(value.strip())[:LONGEST_RATIONALE] if isinstance(value, str) else ""
+
+
 def _scaled(weights: dict[str, Decimal], outcomes: tuple[str, ...]) -> dict[str, Decimal]:
     for outcome in outcomes:
         if outcome not in weights:
@@ -86,8 +90,6 @@ def read_forecast(content: str, market: str, *, weights: bool = False) -> Stated
         except ValueError as error:
             causes.append(str(error)[:200])
             continue
-        rationale = candidate.get("rationale")
-        rationale = rationale.strip() if isinstance(rationale, str) else ""
         total = sum_if_rescaled(numbers, OUTCOMES[market])
-        return Stated(probabilities, storable(rationale)[:LONGEST_RATIONALE], market, total)
+        return Stated(probabilities, prose(candidate.get("rationale")), market, total)
     raise Malformed(causes[0] if causes else "the reply holds no JSON object")

@@ -32,22 +32,12 @@ class OperationsAdmin(StrictAdmin):
     change_list_template = "backoffice/change_list.html"
 
     def get_urls(self) -> list[URLPattern]:
-        own = [
-            path(
-                f"<path:object_id>/{each.path}/",
-                self.admin_site.admin_view(partial(self.operation_view, operation=each)),
-                name=self._url_name(each.path),
-            )
-            for each in self.operations
-        ]
-        own += [
-            path(
-                f"{each.path}/",
-                self.admin_site.admin_view(partial(self.list_operation_view, operation=each)),
-                name=self._url_name(each.path),
-            )
-            for each in self.list_operations
-        ]
+        def route(prefix: str, view: Any, operation: type[Operation]) -> URLPattern:
+            guarded = self.admin_site.admin_view(partial(view, operation=operation))
+            return path(f"{prefix}{operation.path}/", guarded, name=self._url_name(operation.path))
+
+        own = [route("<path:object_id>/", self.operation_view, each) for each in self.operations]
+        own += [route("", self.list_operation_view, each) for each in self.list_operations]
         return [*own, *super().get_urls()]
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -15,7 +15,6 @@ from brier_cup.fixtures_app.models import Competition, Fixture, Market, Phase, T
 from brier_cup.forecasts import prompts
 from brier_cup.forecasts.models import Moment
 from brier_cup.leaderboard.pages.page import page, respond
-from brier_cup.markets.models import PolyMarket, Terms
 
 
 def _prompts() -> dict[str, str]:
@@ -43,13 +42,7 @@ def _prompts() -> dict[str, str]:
 
 
 def _arena_prompts() -> dict[str, str]:
-    terms = Terms(
-        market=PolyMarket(external_id="100001"),
-        question="Will the Ayle bridge open by 30 June?",
-        outcomes=["Yes", "No"],
-        rules="Resolves Yes if the bridge opens to traffic by 30 June 2027, and otherwise No.",
-        ends_at=datetime(2027, 6, 30, tzinfo=UTC),
-    )
+    terms = arena_prompts.example_terms()
     return {
         "A weekly decision": arena_prompts.example(),
         "Stated probabilities": survey.write_prompt([terms], datetime(2027, 3, 7, tzinfo=UTC)),

@@ -1,5 +1,3 @@
-from collections.abc import Callable
-
 from csp.decorators import csp_replace
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
@@ -15,7 +13,6 @@ from brier_cup.leaderboard.sharing import drawing, previews
 from brier_cup.leaderboard.sharing.atom import News
 from brier_cup.leaderboard.sharing.previews import address
 from brier_cup.leaderboard.sharing.table import Table
-from brier_cup.maths.standings import Member
 
 
 @page
@@ -77,23 +74,20 @@ def match_picture(request: HttpRequest, competition: str, match_id: str) -> Http
 
 @page
 def model_picture(request: HttpRequest, slug: str) -> HttpResponse:
-    return _entrant(request, lambda member: member.slug == slug, {"slug": slug}, by_lab=False)
+    return _entrant(request, slug, by_lab=False)
 
 
 @page
 def lab_picture(request: HttpRequest, name: str) -> HttpResponse:
-    return _entrant(request, lambda member: member.lab == name, {"lab__name": name}, by_lab=True)
+    return _entrant(request, name, by_lab=True)
 
 
-def _entrant(
-    request: HttpRequest, chosen: Callable[[Member], bool], lookup: dict[str, str], *, by_lab: bool
-) -> HttpResponse:
-    scope = Scope.dated(request.GET)
+def _entrant(request: HttpRequest, name: str, *, by_lab: bool) -> HttpResponse:
+    scope, lookup = Scope.dated(request.GET), {"lab__name" if by_lab else "slug": name}
     if not scope.record.archived:
         scope.record.include(Entrant.objects.filter(archive=None, **lookup))
-    standings = scope.record.board.standings(by_lab=by_lab)
-    standing = next((each for each in standings if chosen(each.entrant)), None)
-    if standing is None:
-        raise Http404
-    row = rows.standing(scope.record, standing, by_lab=by_lab)
-    return _picture(previews.of_entrant(scope, row, by_lab=by_lab))
+    for standing in scope.record.board.standings(by_lab=by_lab):
+        if name == (standing.entrant.lab if by_lab else standing.entrant.slug):
+            row = rows.standing(scope.record, standing, by_lab=by_lab)
+            return _picture(previews.of_entrant(scope, row, by_lab=by_lab))
+    raise Http404
