@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.core.db import id_list
-from brier_cup.fixtures_app.models import Market, Question
+from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Forecast
 from brier_cup.forecasts.models.forecasts import hidden_now
 from brier_cup.leaderboard.api import scoping, shapes
@@ -27,6 +27,7 @@ from brier_cup.leaderboard.api.parameters import (
 )
 from brier_cup.leaderboard.matches import forecast_rows
 from brier_cup.leaderboard.rows import Row
+from brier_cup.maths.markets import MARKET_TYPES
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.record import MADE_AT
 
@@ -36,7 +37,7 @@ MOST_TO_SORT = 20_000
 class ForecastQuery(Scoped, Dated, Paged):
     entrant = text("A model's slug, or an imported name.")
     match_id = text("A match's `id`.")
-    market = choice(Market.values)
+    market = choice(list(MARKET_TYPES))
 
 
 class Newest(Sequence[int]):
