@@ -10,7 +10,7 @@ from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, quietly
@@ -29,6 +29,13 @@ def _create_tables() -> None:
     for app, name in MigrationLoader(None).graph.nodes:
         recorder.record_applied(app, name)
     emit_post_migrate_signal(0, False, connection.alias)  # triggers and permissions
+
+
+def _play(world: World, progress: Progress, closed: BaseFileLock) -> None:
+    try:
+        history.replay(world, progress, closed.release)
+    finally:
+        closed.release()  # a web server that is still waiting could not stop
 
 
 @contextmanager
@@ -59,7 +66,8 @@ def opened(progress: Progress = quietly) -> Iterator[Callable[[], None]]:
             settings.POLYMARKET_CLOB_URL = f"{server.url}/clob"
             settings.BACKOFF_SECONDS = 0.01  # history does not wait
             try:
-                with FileLock(settings.DEMO_OPENING_LOCK) as closed:
-                    yield partial(history.replay, world, progress, closed.release)
+                closed = FileLock(settings.DEMO_OPENING_LOCK)
+                closed.acquire()
+                yield partial(_play, world, progress, closed)
             finally:
                 settings.DEMO_WORLD_FILE.unlink()
