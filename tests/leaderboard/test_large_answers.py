@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks.generate import generate
 from brier_cup.core import tables
-from brier_cup.leaderboard.pages import page
+from brier_cup.leaderboard.pages import downloads
 from tests.support.helpers import rows
 
 pytestmark = pytest.mark.slow
@@ -30,7 +30,7 @@ def season(db):
 
 
 def rows_at_once(monkeypatch, count):
-    for module in (tables, page):
+    for module in (tables, downloads):
         monkeypatch.setattr(module, "ROWS_AT_ONCE", count)
 
 
