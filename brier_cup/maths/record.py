@@ -17,6 +17,8 @@ ARENA, ZERO = "arena", "brier-zero"
 """The competitions that are not football: stated probabilities, and the operator's questions."""
 
 OUTDATED_AFTER = timedelta(hours=6)
+EARLIER_AFTER = timedelta(days=1)
+"""A general question's price that is older than this at its lock is no closing price."""
 
 CLOSED, BY_OPERATOR = "closed: ", "operator: "
 """How a lock's reason starts if the question is not on offer, or if the operator moved it.
@@ -134,6 +136,11 @@ class QuestionRecord:
     def locked_line(self) -> Quote | None:
         """The last line before the lock."""
         return leading_quote(filter(self.in_time, self.quotes), OUTDATED_AFTER)
+
+    def price_is_earlier(self) -> bool:
+        """Never for a match: its line is stored only as it moves, so an old one may be current."""
+        line = None if MARKET_TYPES[self.market].on_match else self.locked_line()
+        return line is not None and self.locks_at - line.made_at > EARLIER_AFTER
 
     def line_at(self, time: datetime) -> Quote | None:
         """The line as it stood then."""

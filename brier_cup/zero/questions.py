@@ -61,7 +61,7 @@ def _wording(title: str) -> str:
     return seen.translate(_TYPOGRAPHY).rstrip(_SENTENCE_MARKS).lstrip("¿¡")
 
 
-def _labels(given: Sequence[str]) -> list[str]:
+def checked_labels(given: Sequence[str]) -> list[str]:
     if not 2 <= len(given) <= len(PLACES):
         raise Refused(f"A question has 2 to {len(PLACES)} outcomes, not {len(given)}.")
     labels = [_line(label, "An outcome", LONGEST_LABEL) for label in given]
@@ -105,7 +105,7 @@ def pose(
 ) -> Brief:
     """With two outcomes, the claim can be the first's alone. Only the demo passes `at`."""
     take_turn("zero")
-    title, labels = _line(title, "A question", LONGEST_TITLE), _labels(labels)
+    title, labels = _line(title, "A question", LONGEST_TITLE), checked_labels(labels)
     if not 0 < len(criteria := "\n".join(criteria.strip().splitlines())) <= LONGEST_CRITERIA:
         raise Refused(f"The resolution criteria need 1 to {LONGEST_CRITERIA:,} characters.")
     now = at or database_now()

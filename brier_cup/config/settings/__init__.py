@@ -138,6 +138,7 @@ INSTALLED_APPS = [
     "brier_cup.audit",
     "brier_cup.bots",
     "brier_cup.zero",
+    "brier_cup.general",
     "brier_cup.baselines",
     "brier_cup.arena",
     "brier_cup.settlement",

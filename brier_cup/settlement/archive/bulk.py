@@ -1,13 +1,20 @@
 """Appending very many facts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TypeVar
 
 from django.db import connections
 
 from brier_cup.core.facts import Fact
 
 BATCH = 1000
+T = TypeVar("T")
+
+
+def batches(items: Iterable[T]) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, BATCH)), [])
 
 
 def append_all(model: type[Fact], facts: Iterator[Fact]) -> None:
@@ -28,5 +35,5 @@ def append_all(model: type[Fact], facts: Iterator[Fact]) -> None:
         for fact in facts
     )
     with connection.cursor() as cursor:
-        while batch := list(islice(rows, BATCH)):
+        for batch in batches(rows):
             cursor.executemany(statement, batch)

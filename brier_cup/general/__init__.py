@@ -1,0 +1,1 @@
+"""General questions: any that is no match, imported or posed live."""

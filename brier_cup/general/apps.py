@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+
+
+class GeneralConfig(AppConfig):
+    name = "brier_cup.general"
+    verbose_name = "General questions"
+
+    def ready(self) -> None:
+        from brier_cup.fixtures_app.families import register
+        from brier_cup.general.family import GENERAL
+
+        register(GENERAL)
