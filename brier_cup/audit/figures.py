@@ -10,7 +10,7 @@ from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.sealed import format
 from brier_cup.sealed.format import body_of
-from brier_cup.sealed.published import bankroll_row, standing_row
+from brier_cup.sealed.published import bankroll_row, general_figures, standing_row
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.record import Record
 
@@ -37,6 +37,9 @@ class Figures:
         self._record = Record([competition])
         self._record.questions = _questions(self._record, hidden_forecasts)
         self._members = self._record.members
+        credits = belonging("origin", competition).values_list("credit", flat=True)
+        self._general = general_figures(set(credits.distinct()), self._record.questions.values())
+        self.credits: list[str] = self._general.get("credits", [])
         agents = belonging("agent", competition).order_by("pk")
         held = portfolios.load(agents)
         self._cash = [
@@ -60,4 +63,5 @@ class Figures:
             "standings_by_model": [standing_row(row) for row in record.standings(by_lab=False)],
             "bankrolls": bankrolls,
             "cash": [body_of(format.CASH_FIELDS, row) for row in self._cash],
+            **self._general,
         }

@@ -18,6 +18,7 @@ from brier_cup.forecasts.models import (
     RosterChange,
     Setup,
 )
+from brier_cup.general.models import Origin
 from brier_cup.markets.models import Line, Resolution, Terms
 from brier_cup.sealed.format import FACTS, NOTES, body_of
 from brier_cup.settlement.models import Proof, Result
@@ -52,6 +53,7 @@ MODELS: dict[str, type[Fact]] = {
     "brief": Brief,
     "restatement": Restatement,
     "setup": Setup,
+    "origin": Origin,
 }
 
 
@@ -64,7 +66,7 @@ def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
     if kind == "question" or kind in NOTES:
         return rows.filter(competition=competition)
     match kind:
-        case "lock" | "line" | "forecast" | "moment" | "result" | "proof" | "brief":
+        case "lock" | "line" | "forecast" | "moment" | "result" | "proof" | "brief" | "origin":
             return rows.filter(question__competition=competition)
         case "restatement":
             return rows.filter(forecast__question__competition=competition)

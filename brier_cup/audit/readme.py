@@ -1,6 +1,7 @@
 """The README of an export. It is built from the format's field lists, so none can be left out."""
 
 import tomllib
+from collections.abc import Sequence
 from importlib.resources import files
 
 from brier_cup.sealed.format import KINDS, NOTES, VERSION, file_of
@@ -22,8 +23,11 @@ def _meaning(kind: str, field: str) -> str:
     return MEANINGS.get(f"{kind}.{field}") or MEANINGS.get(field) or namesake[field]
 
 
-def readme() -> str:
-    sections = [OPENING]
+def readme(credits: Sequence[str] = ()) -> str:
+    # Indented, so that Markdown leaves them as text.
+    credited = "".join(f"    {' '.join(each.split())}\n\n" for each in credits)
+    credited = credited and f"Its questions, prices and results come from:\n\n{credited}"
+    sections = [OPENING.replace("{credits}", credited)]
     for kind, fields in KINDS.items():
         about = f"A note: {ABOUT[kind]}" if kind in NOTES else ABOUT[kind]
         rows = "".join(f"| `{field}` | {_meaning(kind, field)} |\n" for field in fields)

@@ -53,7 +53,7 @@ class Snapshot:
         figures = self.figures.published(self.head) | {"timestamps": stamps.hexdigest()}
         published = json.dumps(figures, indent=2, ensure_ascii=False)
         yield format.PUBLISHED, iter([published.encode() + b"\n"])
-        yield format.README, iter([readme().encode()])
+        yield format.README, iter([readme(self.figures.credits).encode()])
 
     def _altered(self, what: str) -> Refused:
         return Refused(

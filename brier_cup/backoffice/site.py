@@ -16,7 +16,7 @@ from brier_cup.backoffice import dashboard, once
 RECORD = "The record"
 MENU = {
     "The Cup": ("Entrant", "Competition", "Fixture", "Team", "TeamAlias", "TxFixture"),
-    "Open field": ("Bot", "Brief"),
+    "Open field": ("Bot", "Brief", "Origin"),
     "Arena": (
         *("Cohort", "Agent", "Round", "Decision", "Execution", "Position", "Trade", "Completion"),
         *("PolyMarket", "Terms", "Resolution", "Survey", "SurveyQuestion"),

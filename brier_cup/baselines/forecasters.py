@@ -46,6 +46,11 @@ class Opinion:
         )
 
 
+def coin_flip(market: str) -> Opinion:
+    chances = averaging.coin_flip(OUTCOMES[market])
+    return Opinion(market, chances, "The same chance for each outcome.")
+
+
 class Learner:
     """Moves through a competition's matches, and knows only those that it has passed."""
 
@@ -67,8 +72,7 @@ class Learner:
         return ask[slug](pairing)
 
     def _coin_flip(self, pairing: Pairing) -> Opinion:
-        chances = averaging.coin_flip(OUTCOMES[pairing.market])
-        return Opinion(pairing.market, chances, "The same chance for each outcome.")
+        return coin_flip(pairing.market)
 
     def _by_elo(self, pairing: Pairing) -> Opinion:
         elo, home, away, at = self._elo, pairing.home, pairing.away, self._at

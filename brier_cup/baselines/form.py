@@ -140,4 +140,4 @@ def _writer() -> Writer:
     return write
 
 
-BRIEFING = Briefing("form", field.BRIEFED, _writer)
+BRIEFING = Briefing("form", field.BRIEFED, _writer, for_matches=True)

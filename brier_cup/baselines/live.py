@@ -30,6 +30,23 @@ WORTH_REVISING = Decimal("0.01")
 """Every result moves every rating a little, and each revision is kept for ever."""
 
 
+def roster_models() -> set[str]:
+    on_roster = Entrant.objects.filter(kind=Entrant.Kind.MODEL, archive=None)
+    return set(on_roster.values_list("slug", flat=True))
+
+
+def roster_average(
+    standing: Mapping[tuple[str, str], Entry], market: str, models: set[str]
+) -> Opinion | None:
+    pooled = [
+        e.probabilities for e in standing.values() if e.entrant in models and e.market == market
+    ]
+    if not pooled:
+        return None
+    rationale = f"The mean of {counted(len(pooled), 'roster model')}."
+    return Opinion(market, pooled_mean(pooled), rationale)
+
+
 @dataclass
 class _Card:
     """Some matches of one competition, and what is known about them."""
@@ -52,8 +69,7 @@ class _Card:
 
     @cached_property
     def models(self) -> set[str]:
-        on_roster = Entrant.objects.filter(kind=Entrant.Kind.MODEL, archive=None)
-        return set(on_roster.values_list("slug", flat=True))
+        return roster_models()
 
     def opinion(self, slug: str, fixture: Fixture) -> Opinion | None:
         if slug == entrants.ROSTER_AVERAGE:
@@ -69,15 +85,7 @@ class _Card:
         return self.learner.opinion(slug, pairing)
 
     def _average(self, fixture: Fixture) -> Opinion | None:
-        pooled = [
-            entry.probabilities
-            for (slug, market), entry in self.standing[fixture.question_id].items()
-            if slug in self.models and market == fixture.market
-        ]
-        if not pooled:
-            return None
-        rationale = f"The mean of {counted(len(pooled), 'roster model')}."
-        return Opinion(fixture.market, pooled_mean(pooled), rationale)
+        return roster_average(self.standing[fixture.question_id], fixture.market, self.models)
 
     def forecast(
         self, baseline: Entrant, fixture: Fixture, at: datetime | None = None

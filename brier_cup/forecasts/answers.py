@@ -78,18 +78,33 @@ def _scaled(weights: dict[str, Decimal], outcomes: tuple[str, ...]) -> dict[str,
     return {outcome: weights[outcome] / total for outcome in outcomes}
 
 
-def read_forecast(content: str, market: str, *, weights: bool = False) -> Stated:
-    """The last object that is a valid forecast for this market."""
-    causes = []
+def by_label(answer: Mapping[str, Any], labels: Iterable[str]) -> dict[str, Decimal]:
+    """The numbers that it gives these, in any letter case, beside or under `probabilities`."""
+    given, known = answer.get("probabilities"), {label.casefold(): label for label in labels}
+    return {
+        known[key]: p
+        for name, p in (given if isinstance(given, dict) else answer).items()
+        if (key := name.strip().casefold()) in known and isinstance(p, Decimal)
+    }
+
+
+def read_forecast(
+    content: str, market: str, *, weights: bool = False, labels: Mapping[str, str] | None = None
+) -> Stated:
+    """The last object that is a valid forecast for this market. `labels` are by outcome."""
+    causes, names = [], tuple(labels.values()) if labels else OUTCOMES[market]
     for candidate in objects_in(content):
         numbers = {key: value for key, value in candidate.items() if isinstance(value, Decimal)}
+        if labels:
+            numbers = by_label(candidate, names)
         try:
             if weights:
-                numbers = _scaled(numbers, OUTCOMES[market])
-            probabilities = normalise(numbers, OUTCOMES[market])
+                numbers = _scaled(numbers, names)
+            chances = normalise(numbers, names).values()
         except ValueError as error:
             causes.append(str(error)[:200])
             continue
-        total = sum_if_rescaled(numbers, OUTCOMES[market])
+        probabilities = dict(zip(OUTCOMES[market], chances, strict=True))
+        total = sum_if_rescaled(numbers, names)
         return Stated(probabilities, prose(candidate.get("rationale")), market, total)
     raise Malformed(causes[0] if causes else "the reply holds no JSON object")

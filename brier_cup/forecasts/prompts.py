@@ -1,5 +1,6 @@
 """The built-in prompts. Every roster model gets the same words, and no odds."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -28,13 +29,26 @@ def price(line: Quote, market: str, sport: Sport) -> dict[str, str]:
     }
 
 
+def labelled_price(line: Quote, market: str, labels: Mapping[str, str]) -> dict[str, str]:
+    chances = (f"{quoted(labels[each])} {p:.3f}" for each, p in devig(line.odds, market).items())
+    return {
+        "Price from": quoted(line.source),
+        f"The market's probabilities on {line.made_at:%Y-%m-%d}": ", ".join(chances),
+    }
+
+
+def quoted(text: str) -> str:
+    """As JSON, so that nothing in it can end the quotation."""
+    return json.dumps(text, ensure_ascii=False)
+
+
 def lines(facts: Mapping[str, str]) -> str:
     """One line each, so that a name from the feed cannot pose as an instruction."""
     return "\n".join(f"{key}: {' '.join(value.split())}" for key, value in facts.items() if value)
 
 
 def _format(rule: str, outcomes: Sequence[str], number: str) -> str:
-    numbers = "".join(f'"{outcome}": <{number}>, ' for outcome in outcomes)
+    numbers = "".join(f"{quoted(outcome)}: <{number}>, " for outcome in outcomes)
     return (
         f"Answer with one JSON object and nothing else. {rule}\n"
         f'{{{numbers}"rationale": "<one or two sentences>"}}'

@@ -7,6 +7,9 @@ class GeneralConfig(AppConfig):
 
     def ready(self) -> None:
         from brier_cup.fixtures_app.families import register
+        from brier_cup.forecasts.predict import matches_done
+        from brier_cup.general import baselines
         from brier_cup.general.family import GENERAL
 
         register(GENERAL)
+        matches_done.connect(baselines.after_the_models)

@@ -90,6 +90,8 @@ class Draft:
                 raise ValueError(f"the {name} is over {LONGEST_NAME} characters long")
         if self.labels is not YES_NO:
             self.labels = checked_labels([storable(each) for each in self.labels])
+        if any(each.casefold() == "rationale" for each in self.labels):
+            raise ValueError("no outcome can be called rationale, which a model's answer holds too")
         if self.price:
             self.price.line(None, len(self.labels), "")
             if self.price.at and self.price.at >= self.locks_at:

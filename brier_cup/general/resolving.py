@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.errors import Refused
@@ -67,23 +67,38 @@ def resolve(
     source: str,
     as_of: datetime | None = None,
 ) -> Resolved:
-    """Record them, and whatever was held for a close that has passed `as_of`.
+    """Record them, and whatever was held for a close that has passed.
 
-    That is the time up to which the source has told every outcome, and now unless given.
+    `as_of` is the time up to which their source has told every outcome, and now unless given.
     """
     take_turn(FAMILY)
     now, tally = database_now(), Resolved()
     as_of = min(as_of or now, now)
     for batch in batches(resolutions):
         _record(competition, batch, source, as_of, now, tally)
-    ripe = HeldResult.objects.filter(
-        question__competition=competition, question__origin__closes_at__lte=as_of
-    )
+    tally.added += release(competition)
+    return tally
+
+
+@transaction.atomic
+def release(competition: Competition | None = None) -> int:
+    """Record what was held for a close that has now passed, in one competition or in all.
+
+    A set's outcomes come in dated files. Only a later file, with the late Noes, releases those.
+    """
+    take_turn(FAMILY)
+    by_clock = Q(question__origin__question_set="") | Q(source=Result.Source.OPERATOR)
+    held = HeldResult.objects.filter(by_clock)
+    own = held.filter(question__competition=competition) if competition else held
+    return _release(own, database_now())
+
+
+def _release(held: QuerySet[HeldResult], as_of: datetime) -> int:
+    ripe = held.filter(question__origin__closes_at__lte=as_of)
     released = list(ripe.values("question_id", "outcome", "source", "reason"))
     append_all(Result, (Result(**each) for each in released))
     ripe.delete()
-    tally.added += len(released)
-    return tally
+    return len(released)
 
 
 def _record(
@@ -134,7 +149,7 @@ def _record(
         lock_for_good(question, now, if_early="resolved before its lock")
     append_all(Result, iter(results))
     HeldResult.objects.bulk_create(held)
-    tally.added += len(results)
+    tally.added += len(results) + _release(HeldResult.objects.filter(question__in=ids), as_of)
     tally.held += len(held)
 
 

@@ -1,7 +1,7 @@
 """Which questions each setup will be asked, and which the guards leave out."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
@@ -10,10 +10,11 @@ from django.db import transaction
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.attempts import Errand
+from brier_cup.forecasts.families import Matches
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose, Setup
 from brier_cup.forecasts.runner import closed_errands
 from brier_cup.forecasts.setups import briefings, seating
-from brier_cup.forecasts.setups.asking import Asker, keys_of
+from brier_cup.forecasts.setups.asking import Asker, keys_of, needs_a_match
 from brier_cup.forecasts.setups.files import SetupFile
 from brier_cup.replay import sources
 
@@ -24,6 +25,9 @@ class Selection:
     until: datetime | None = None
     limit: int | None = None
     include_seen: bool = False
+    priced: bool = False
+    only: Collection[int] | None = None
+    """Ids of questions."""
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.until <= self.since:
@@ -60,6 +64,9 @@ class Plan:
         _check(archive, files)
         self.archive, self.selection, self.asker = archive, selection, Asker()
         self.locks = {q: at for q, at in sources.locks(archive).items() if selection.covers(at)}
+        if selection.only is not None:
+            self.locks = {q: at for q, at in self.locks.items() if q in selection.only}
+        self.priced = sources.priced(archive, self.locks) if selection.priced else self.locks.keys()
         with transaction.atomic():
             self.courses = [self._enter(file) for file in files]
 
@@ -79,6 +86,8 @@ class Plan:
         for question, lock in self.locks.items():
             if question in answered:
                 course.left_out["already answered"] += 1
+            elif question not in self.priced:
+                course.left_out["without a price"] += 1
             elif not self._calls(course, question):
                 course.left_out["tried before, with no valid reply"] += 1
             elif _is_seen(setup, lock) and not may_ask_seen:
@@ -148,6 +157,8 @@ def _check(archive: Competition, files: Sequence[SetupFile]) -> None:
             "replayed. To play live, use `brier-cup roster seat FILE`."
         )
     for file in files:
+        if not isinstance(archive.traits, Matches) and (misfit := needs_a_match(file.spec)):
+            raise file.refusal(*misfit)
         for each in briefings.named(file.spec.briefing):
             if each.searches:
                 cause = f"{each.name} would find the results, so it is for live play only"

@@ -36,6 +36,7 @@ class Stated(NamedTuple):
     question: int
     chances: list[float]
     call: int
+    samples: list[int]
 
 
 class Calls:
@@ -74,15 +75,13 @@ class Calls:
                 raise Failed(place, f"the record has no prompt {prompt}")
         for each in self._waiting:
             with blaming(each.place):
-                said = self._said(each.call)
                 if each.question in markets:
-                    given = (numbers.get(markets[each.question]) for numbers in said)
-                    offered = [[float(p), 1 - float(p)] for p in given if p]
+                    given = (one.get(markets[each.question]) for one in self._said(each.call))
+                    offers = [[[float(p), 1 - float(p)] for p in given if p]]
                 else:
-                    said = [{k.strip().casefold(): v for k, v in one.items()} for one in said]
-                    names = [label.casefold() for label in labels.get(each.question, ())]
-                    offered = list(replies.shares(said, names))
-                self._compare(each.chances, each.call, [offered])
+                    names = labels.get(each.question, ())
+                    offers = [_by_label(self._said(call), names) for call in each.samples]
+                self._compare(each.chances, each.call, offers)
         return (
             f"Replies: {counted(self.matched, 'answer')} as the model wrote, "
             f"{self.unread:,} not compared, and {self.uncalled:,} with no call"
@@ -138,22 +137,22 @@ class Calls:
         else:
             outcomes = OUTCOMES[body["market"]]
             chances = [float(body["probabilities"][name]) for name in outcomes]
-            if body["market"] not in MATCH_MARKETS:
-                self._waiting.append(Stated(fact.place, body["question"], chances, id))
-                return
             samples = self._averaged(id, body["rationale"])
-            offers = [list(replies.shares(each, outcomes)) for each in samples]
+            if body["market"] not in MATCH_MARKETS:
+                self._waiting.append(Stated(fact.place, body["question"], chances, id, samples))
+                return
+            offers = [list(replies.shares(self._said(each), outcomes)) for each in samples]
             self._compare(chances, id, offers)
         del self._answered[id]  # so that it cannot give a second answer
 
-    def _averaged(self, last: int, rationale: str) -> list[list[Numbers]]:
-        """What each sample said. Nothing if the forecast counts others than the record shows."""
+    def _averaged(self, last: int, rationale: str) -> list[int]:
+        """The call of each sample. None if the forecast counts others than the record shows."""
         samples = self._samples.pop(self._answered[last].samples, None)
         if not (samples and rationale.startswith(MEAN)):
-            return [self._said(last)]
+            return [last]
         ids = [each for each in samples if each <= last]
         agreed = rationale.startswith(f"{MEAN}{len(ids)} of")
-        return [self._said(each) for each in ids] if agreed else []
+        return ids if agreed else []
 
     def _decision(self, fact: Fact, call: int) -> None:
         if not (choices := marshal.loads(self._answered[call].said)):
@@ -171,6 +170,11 @@ class Calls:
             self.matched += 1
         else:
             raise ValueError(f"the probabilities are not those in the reply of call {call}")
+
+
+def _by_label(said: list[Numbers], labels: Sequence[str]) -> list[list[float]]:
+    folded = [{name.strip().casefold(): p for name, p in each.items()} for each in said]
+    return list(replies.shares(folded, [label.casefold() for label in labels]))
 
 
 def _could_be_mean(chances: list[float], samples: list[list[list[float]]]) -> bool:

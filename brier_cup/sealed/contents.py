@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
@@ -21,12 +21,13 @@ from brier_cup.sealed.reading import Row
 from brier_cup.sealed.seals import Fact
 
 KEPT_WHOLE = (
-    *("question", "lock", "result", "roster_change", "brief"),
+    *("question", "lock", "result", "roster_change", "brief", "origin"),
     *("terms", "resolution", "survey_question", "cohort", "completion", "agent", "round"),
     *("decision", "execution", "position", "trade"),
 )
 ABOUT_A_QUESTION = {
-    *("lock", "line", "forecast", "moment", "result", "proof", "brief", "survey_question"),
+    *("lock", "line", "forecast", "moment", "result", "proof", "brief", "origin"),
+    "survey_question",
 }
 SUM_TOLERANCE = Decimal("0.000001")
 
@@ -73,7 +74,9 @@ class Contents:
             self.mentions.setdefault(reading.integer(body["question"]), fact.place)
         if kind in ("setup", "forecast"):
             self.first_seal.setdefault((kind, body["entrant"]), fact.seal.number)
-        if kind in KEPT_WHOLE:
+        if kind == "origin":  # its background would take most of the memory
+            self.facts[kind][fact.id] = replace(fact, body=body | {"background": ""})
+        elif kind in KEPT_WHOLE:
             self.facts[kind][fact.id] = fact
         elif kind in format.NOTES:
             self._note(fact)
@@ -113,7 +116,7 @@ class Contents:
         }
 
     def finish_replies(self) -> str:
-        """A reply names the operator's outcomes by label, and the Arena's questions by market."""
+        """A reply names a brief's outcomes by label, and the Arena's questions by market."""
         labels = {each.body["question"]: each.body["labels"] for each in self.in_order("brief")}
         markets = {id: self.external_id(market) for id, market in self.surveyed().items()}
         return self.calls.finish(labels, markets)
@@ -158,7 +161,7 @@ class Contents:
         odds = _decimals(body["odds"], EVERY_OUTCOME)
         if len(odds) != len(body["odds"]) or tuple(odds) not in POSED:
             raise Failed(fact.place, "the odds are not those of any market")
-        if body["feed"] != "polymarket":
+        if body["feed"] != "polymarket" and posed_by(tuple(odds)).on_match:
             check_odds(odds)
         elif min(odds.values()) <= 1 or abs(margin(odds)) >= SUM_TOLERANCE:
             raise Failed(fact.place, "the odds are not those of a midpoint")

@@ -87,8 +87,12 @@ FACTS: Mapping[str, tuple[str, ...]] = {
     "brief": _fields("recorded_at question labels criteria"),
     "restatement": _fields("recorded_at forecast text assumptions"),
     "setup": _fields("recorded_at entrant content knows_until"),
+    "origin": _fields(
+        "recorded_at question source source_id resolution_date question_set background url "
+        "closes_at credit"
+    ),
 }
-LATER_KINDS = ("brief", "restatement", "setup")
+LATER_KINDS = ("brief", "restatement", "setup", "origin")
 """Added since the version began, so an export may lack their files if no seal lists one."""
 
 # Context that can change. A note's first field is its subject, and of the notes of one kind
@@ -225,6 +229,8 @@ PUBLISHED_FIELDS = _fields(
     "timestamps"
 )
 """`timestamps` is the `digest` of the list of that file's rows, which no seal can cover."""
+GENERAL_FIELDS = _fields("credits earlier_prices")
+"""Beside those, in a record that has an `origin`."""
 STANDING_FIELDS = _fields("rank entrant n brier skill vs_market")
 """In order of rank. `entrant` is a slug: by lab, the seat holder's."""
 VS_MARKET_FIELDS = _fields("n gap se low high verdict")

@@ -1,13 +1,13 @@
 """The published figures, worked out again and compared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import partial
 from math import isclose
 from pathlib import Path
 from typing import Any
 
 from brier_cup.maths import kelly
-from brier_cup.maths.record import MARKET
+from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score
 from brier_cup.maths.standings import Standing, rank
 from brier_cup.sealed import format, reading
@@ -50,7 +50,17 @@ def recompute(
     about = format.VERSION, head.competition, head.kind, head.number, head.hash
     stamps = format.digest_of_list(row for _, row in reading.rows(folder, format.TIMESTAMPS))
     figures = by_lab, by_model, bankrolls, cash, stamps
-    return format.body_of(format.PUBLISHED_FIELDS, (*about, *figures))
+    credits = {each.body["credit"] for each in contents.facts["origin"].values()}
+    general = general_figures(credits, record.questions.values())
+    return format.body_of(format.PUBLISHED_FIELDS, (*about, *figures)) | general
+
+
+def general_figures(credits: Set[str], questions: Iterable[QuestionRecord]) -> Row:
+    """`credits` are those of every origin, the empty one too."""
+    if not credits:
+        return {}
+    earlier = sum(each.price_is_earlier() for each in questions if each.ruling)
+    return format.body_of(format.GENERAL_FIELDS, (sorted(credits - {""}), earlier))
 
 
 def compare(folder: Path, recomputed: Row) -> None:

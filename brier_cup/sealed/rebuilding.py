@@ -14,7 +14,7 @@ from brier_cup.sealed.contents import Contents, decimal, made_at
 from brier_cup.sealed.failure import Failed, blaming
 from brier_cup.sealed.locks import check_locks, check_results
 from brier_cup.sealed.proofs import in_conflict
-from brier_cup.sealed.results import check_outcomes
+from brier_cup.sealed.results import check_closes, check_outcomes
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ def rebuild(contents: Contents, *, archived: bool) -> Rebuilt:
 
     standing, conflicts = check_results(contents, final), set()
     check_outcomes(contents, standing)
+    check_closes(contents)
     for id, result in standing.items():
         note, body = contents.notes["txline_match"].get(id), result.body
         with blaming(result.place):

@@ -46,6 +46,23 @@ def check_outcomes(contents: Contents, standing: Mapping[int, Fact]) -> None:
                     _check_advanced(body["advanced"], final, ties.lead(question))
 
 
+def check_closes(contents: Contents) -> None:
+    """An outcome that came early must have waited for its question's scheduled close."""
+    origins: dict[int, Fact] = {}
+    for origin in contents.in_order("origin"):
+        with blaming(origin.place):
+            if origins.setdefault(origin.body["question"], origin) is not origin:
+                raise ValueError("a question has one origin")
+            if not isinstance(origin.body["credit"], str):
+                raise ValueError("a credit is text")
+    for result in contents.in_order("result"):
+        with blaming(result.place):
+            own = origins.get(result.body["question"])
+            close = own.body["closes_at"] if own and result.body["outcome"] else None
+            if close and reading.time(result.body["recorded_at"]) < reading.time(close):
+                raise ValueError(f"the outcome was recorded before its scheduled close, {close}")
+
+
 def _check_alone(result: Row, market: MarketType) -> None:
     outcome, at_90, final = result["outcome"], _goals(result, "score_90"), _goals(result, "score")
     if outcome not in ("", *market.outcomes):

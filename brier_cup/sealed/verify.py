@@ -95,6 +95,11 @@ def verify(
             f"cash of {counted(len(figures['cash']), 'agent')}",
         )
         say(f"Recomputed: {', '.join(tables)}")
+        if earlier := figures.get("earlier_prices"):
+            many = counted(earlier, "settled question")
+            say(f"  On {many} The Market is an earlier price, easier to beat than a closing one.")
+        for credit in figures.get("credits", ()):
+            say(f"Credit: {credit!r}")
         check_arena(contents)
         say(contents.finish_replies())
         for line in coverage.described(contents, chain, len(covered), trusted=bool(trusted)):

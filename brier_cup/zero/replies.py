@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal
 from typing import Any
 
 from brier_cup.core.text import storable
@@ -12,6 +11,7 @@ from brier_cup.forecasts.answers import (
     LONGEST_RATIONALE,
     Malformed,
     Stated,
+    by_label,
     objects_in,
     sum_if_rescaled,
 )
@@ -60,16 +60,10 @@ def _considered(answer: dict[str, Any], named: Mapping[str, str]) -> Considered:
     if not assumptions:
         raise ValueError("the reply lists no assumptions")
 
-    given = answer.get("probabilities", answer)
-    labels = {label.casefold(): label for label in named.values()}
-    numbers = {
-        labels[key]: p
-        for name, p in (given.items() if isinstance(given, dict) else ())
-        if (key := name.strip().casefold()) in labels and isinstance(p, Decimal)
-    }
-    by_label = normalise(numbers, list(named.values()))
-    chances = {place: by_label[label] for place, label in named.items()}
-    total = sum_if_rescaled(numbers, list(by_label))
+    numbers = by_label(answer, named.values())
+    scaled = normalise(numbers, list(named.values()))
+    chances = {place: scaled[label] for place, label in named.items()}
+    total = sum_if_rescaled(numbers, list(scaled))
     stated = Stated(chances, _text(answer.get("rationale")), posed_by(list(named)).name, total)
     return Considered(restatement, assumptions[:MOST_ASSUMPTIONS], stated)
 

@@ -26,7 +26,7 @@ from brier_cup.forecasts.models import (
 )
 from brier_cup.markets.models import PolyMarket
 from brier_cup.settlement import results
-from tests.support import cup, zero_scene
+from tests.support import cup, general_scene, zero_scene
 from tests.support.factories import (
     AgentFactory,
     ArchiveFactory,
@@ -153,6 +153,8 @@ def populate(n):
     cup.with_setup(f"setup{n}", setup)
     brief = zero_scene.pose(f"{n}{MARKUP}", [MARKUP, "No"], [1], criteria=MARKUP, claimant=MARKUP)
     zero_scene.answer(brief, 0.5, 0.5, by=entrant, text=MARKUP)
+    marked = dict.fromkeys(("title", "criteria", "background", "source", "url", "credit"), MARKUP)
+    general_scene.resolve(general_scene.pose(str(n), labels=[MARKUP, "No"], **marked))
     trade_and_state(n, entrant)
     seal_new(match.competition)
     TimestampFactory(seal=match.competition.seals.get(), authority=MARKUP)

@@ -22,6 +22,14 @@ from brier_cup.zero.models import Brief, Restatement
 from brier_cup.zero.questions import briefs
 
 
+def rulings_on(brief: Brief) -> str:
+    rows = (
+        (utc(each.recorded_at), brief.named.get(each.outcome, "Void"), each.reason)
+        for each in brief.question.results.order_by("-id")
+    )
+    return format_html_join("", "<div>{}: <b>{}</b>. {}</div>", rows) or "None yet"
+
+
 @admin.register(Brief)
 class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
     add_operation = forms.Pose
@@ -86,11 +94,7 @@ class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
         return f"Resolved: {brief.named[brief.outcome]}" if brief.outcome else "Void"
 
     def rulings(self, brief: Brief) -> str:
-        rows = (
-            (utc(each.recorded_at), brief.named.get(each.outcome, "Void"), each.reason)
-            for each in brief.question.results.order_by("-id")
-        )
-        return format_html_join("", "<div>{}: <b>{}</b>. {}</div>", rows) or "None yet"
+        return rulings_on(brief)
 
 
 @admin.register(Restatement)

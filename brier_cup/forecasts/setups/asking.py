@@ -1,4 +1,4 @@
-"""Turning a question into errands. Live or replayed, every scored match is asked through here."""
+"""Turning a question into errands. Live or replayed, every setup is asked through here."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -14,7 +14,6 @@ from brier_cup.forecasts.runner import TRIES_PER_RUN, closed_errands
 from brier_cup.forecasts.setups import briefings, wording
 from brier_cup.forecasts.setups.spec import Spec
 from brier_cup.forecasts.setups.subjects import Subject
-from brier_cup.maths.probabilities import OUTCOMES
 
 LONGEST_ASKED_RATIONALE = 200
 """A small model that may go on does so until the token limit."""
@@ -26,6 +25,21 @@ def spec_of(entrant: Entrant) -> Spec:
         return entrant.setup.spec
     shown = ["price"] if entrant.kind == Entrant.Kind.TWIN else []
     return Spec(model=entrant.model_name, briefing=shown)
+
+
+def needs_a_match(spec: Spec) -> tuple[str, str] | None:
+    """The key that keeps it from any other question, and why."""
+    for each in briefings.named(spec.briefing):
+        if each.for_matches:
+            return (
+                "briefing",
+                f"{each.name} tells of a match's sides, and these questions have none",
+            )
+    if spec.anonymous:
+        return "anonymous", "only a match can be asked without names. A question is its own text"
+    if wording.is_for_matches(spec):
+        return "prompt", "these questions need {facts}, and have no {home}, {away} or the like"
+    return None
 
 
 def keys_of(entrant: Entrant, purpose: str, question: int, asking: int = 0) -> list[str]:
@@ -52,12 +66,16 @@ class Asker:
     def lacks(self, entrant: Entrant, subject: Subject) -> str:
         """What its briefings need and this question has not, or nothing."""
         spec = spec_of(entrant)
+        if subject.fixture is None and needs_a_match(spec):
+            return "two sides"
         choosy = (each for each in briefings.named(spec.briefing) if each.needs)
         return next((each.needs for each in choosy if self._told(each, spec, subject) is None), "")
 
     def prompt(self, entrant: Entrant, subject: Subject) -> str | None:
         """None if a briefing has nothing to tell: an entrant is never asked without it."""
         spec = spec_of(entrant)
+        if subject.fixture is None and needs_a_match(spec):
+            return None
         told = [self._told(each, spec, subject) for each in briefings.named(spec.briefing)]
         if None in told:
             return None
@@ -80,7 +98,8 @@ class Asker:
         still_open = [key for key in keys if key not in closed]
         if not still_open or (prompt := self.prompt(entrant, subject)) is None:
             return []
-        read = partial(read_forecast, market=subject.market, weights=spec.answer == "weights")
+        weights = spec.answer == "weights"
+        read = partial(read_forecast, market=subject.market, weights=weights, labels=subject.labels)
 
         def keep(call: ModelCall, stated: Stated) -> None:
             Forecast.everything.create(
@@ -104,17 +123,17 @@ class Asker:
                 wanted=wanted,
                 read=read,
                 keep=(lambda call, stated: None) if sampled else keep,
-                parameters=_parameters(spec, subject.market),
+                parameters=_parameters(spec, subject),
                 after=partial(_conclude, keys, read, keep) if sampled else None,
             )
             for key in still_open
         ]
 
 
-def _parameters(spec: Spec, market: str) -> dict[str, Any]:
+def _parameters(spec: Spec, subject: Subject) -> dict[str, Any]:
     demanded: dict[str, Any] = {}
     if spec.answer == "weights":
-        demanded["response_format"] = _weights_schema(OUTCOMES[market])
+        demanded["response_format"] = _weights_schema(subject.answer_keys)
     for briefing in briefings.named(spec.briefing):
         demanded |= briefing.parameters
     return demanded | spec.parameters

@@ -24,6 +24,7 @@ class Briefing:
     parameters: Mapping[str, Any] = field(default_factory=dict)
     searches: bool = False
     """OpenRouter looks things up as of today, so it is for live play there alone."""
+    for_matches: bool = False
 
 
 BRIEFINGS: dict[str, Briefing] = {}
@@ -56,6 +57,8 @@ def _price(subject: Subject, anonymous: bool) -> str | None:
     line = line_of(subject)
     if line is None:
         return None
+    if subject.labels:
+        return prompts.lines(prompts.labelled_price(line, subject.market, subject.labels))
     price = prompts.price(line, subject.market, subject.question.competition.sport)
     return prompts.lines(price | {"Odds from": ""} if anonymous else price)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from brier_cup.fixtures_app.models import Fixture, Question
+from brier_cup.maths.markets import OUTCOMES
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,12 @@ class Subject:
     facts: Mapping[str, str]
     anonymous_facts: Mapping[str, str]
     fixture: Fixture | None = None
+    labels: Mapping[str, str] | None = None
+    """By outcome, if a model answers by these and not by the outcomes' own names."""
+
+    @property
+    def answer_keys(self) -> list[str]:
+        return list(self.labels.values() if self.labels else OUTCOMES[self.market])
 
 
 def match(fixture: Fixture, question: Question, at: datetime) -> Subject:

@@ -5,7 +5,6 @@ import re
 from brier_cup.forecasts import prompts
 from brier_cup.forecasts.setups.spec import Spec
 from brier_cup.forecasts.setups.subjects import Subject
-from brier_cup.maths.probabilities import OUTCOMES
 
 PARTS = ("facts", "briefing", "task", "format")
 FACTS = ("home", "away", "competition", "stage", "kickoff", "venue")
@@ -28,6 +27,12 @@ def check(spec: Spec) -> None:
         raise ValueError("it never says who is playing. Add {facts}, or {home} and {away}")
 
 
+def is_for_matches(spec: Spec) -> bool:
+    """Only {facts} can put any other question."""
+    used = {name.strip() for name in _PLACEHOLDER.findall(spec.prompt)}
+    return bool(used) and ("facts" not in used or not used.isdisjoint(FACTS))
+
+
 def write(spec: Spec, subject: Subject, briefing: str) -> str:
     facts = subject.anonymous_facts if spec.anonymous else subject.facts
     shape = prompts.weights_format if spec.answer == "weights" else prompts.probabilities_format
@@ -35,7 +40,7 @@ def write(spec: Spec, subject: Subject, briefing: str) -> str:
         "facts": prompts.lines(facts),
         "briefing": briefing,
         "task": subject.task,
-        "format": shape(OUTCOMES[subject.market]),
+        "format": shape(subject.answer_keys),
     }
     used = {name.strip() for name in _PLACEHOLDER.findall(spec.prompt)}
     if not used:  # it stands in for the opening

@@ -36,7 +36,15 @@ class OpenQuestion(Shape):
     labels: dict[str, str]
     """What each outcome means."""
     criteria: str | None
-    """How the operator will resolve it. Null for a match."""
+    """How it will be resolved. Null for a match."""
+    background: str | None
+    """This and the next four are null but for a general question."""
+    closes_at: datetime | None
+    """Its scheduled close. No outcome counts before this."""
+    url: str | None
+    credit: str | None
+    price: dict[str, float] | None
+    """The Market's latest probabilities."""
     locks_at: datetime
     match_id: str | None
     stage: str | None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from django.db.models import Max
 from django.http import Http404, HttpRequest, HttpResponseBase
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
@@ -12,7 +13,7 @@ from rest_framework.response import Response
 from brier_cup.bots import batches, limits, questions
 from brier_cup.bots.models import Bot
 from brier_cup.bots.receipts import receipt
-from brier_cup.fixtures_app.models import Fixture
+from brier_cup.fixtures_app.models import Fixture, Question
 from brier_cup.leaderboard.api import bot_shapes, contents
 from brier_cup.leaderboard.api.bot_access import BotView, batch_of, bot_of
 from brier_cup.leaderboard.api.forecasts import ForecastList
@@ -21,8 +22,12 @@ from brier_cup.leaderboard.api.paging import paged
 from brier_cup.leaderboard.api.parameters import Paged, text
 from brier_cup.leaderboard.matches import in_order, match_rows
 from brier_cup.leaderboard.rows import Row
+from brier_cup.markets.models import Line
+from brier_cup.maths.odds import devig
 from brier_cup.maths.probabilities import AWAY, DRAW, HOME, OUTCOMES
 from brier_cup.zero.models import Brief
+
+ORIGIN_KEYS = "background", "closes_at", "url", "credit"
 
 
 class QuestionQuery(Paged):
@@ -47,11 +52,22 @@ def _about_brief(brief: Brief) -> Row:
     }
 
 
+def _about_origin(question: Question, line: Line | None) -> Row:
+    origin = getattr(question, "origin", None)
+    about = {key: getattr(origin, key, None) for key in ORIGIN_KEYS}
+    return about | {"price": line and devig(line.prices, questions.market_for(question))}
+
+
 def question_rows(bot: Bot, listed: list[Any]) -> list[Row]:
     """Takes questions from `still_open`."""
     fixtures = list(in_order(Fixture.objects.filter(questions__in=listed)))
     matches = {each.pk: row for each, row in zip(fixtures, match_rows(fixtures), strict=True)}
     said, rows = questions.said_by(bot, [each.pk for each in listed]), []
+    quoted = Line.objects.filter(question__in=listed, question__origin__isnull=False)
+    latest = Line.objects.filter(
+        pk__in=quoted.values("question").annotate(last=Max("pk")).values("last")
+    )
+    lines = {each.question_id: each for each in latest}
     for question in listed:
         market, own = questions.market_for(question), said[question.pk]
         match = matches.get(question.fixture_id)
@@ -66,6 +82,7 @@ def question_rows(bot: Bot, listed: list[Any]) -> list[Row]:
                 **(
                     _about_match(match, OUTCOMES[market]) if match else _about_brief(question.brief)
                 ),
+                **_about_origin(question, lines.get(question.pk)),
                 "forecast": own.standing and receipt(own.standing),
                 "forecasts_left": max(limits.FORECASTS_PER_QUESTION - own.count, 0),
             }
@@ -90,9 +107,9 @@ class QuestionList(BotView):
         tags=[contents.BOTS],
     )
     def get(self, request: Request) -> Response:
-        """Open matches and the operator's open questions, soonest lock first."""
+        """Open matches and other open questions, soonest lock first."""
         asked = QuestionQuery.of(request)
-        found = questions.still_open().select_related("brief")
+        found = questions.still_open().select_related("brief", "origin")
         slug = asked.get("competition", "all")
         if slug != "all":
             if not questions.may_play(slug):

@@ -11,6 +11,7 @@ from brier_cup.core.text import printable
 from brier_cup.fixtures_app.competitions import save_checked
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.fixtures_app.names import Alias, TeamNames, tidy
+from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.forecasts.models import Forecast
 from brier_cup.maths.markets import REGULATION, SECONDS
 from brier_cup.settlement.archive.layouts import ForecastRow, OddsRow, ResultRow
@@ -96,6 +97,10 @@ def _open(slug: str, name: str) -> tuple[Competition, bool]:
         raise Refused(
             f"{slug!r} is a {archive.kind} competition, and only an archive takes imports. "
             "Choose another slug."
+        )
+    if archive.family not in SPORTS:
+        raise Refused(
+            f"{slug!r} holds {archive.family} questions, not matches. Choose another slug."
         )
     created = archive.pk is None
     archive.name = name or archive.name

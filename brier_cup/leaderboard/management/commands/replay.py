@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 from itertools import combinations
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -16,6 +17,7 @@ from brier_cup.core.jobs import Report
 from brier_cup.core.redaction import redact
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.setups import files
+from brier_cup.general.submitting import Submission
 from brier_cup.replay import running
 from brier_cup.replay.plan import Selection
 
@@ -40,6 +42,11 @@ class Command(CupCommand):
         add("--budget", type=_dollars, metavar="USD", help="for this run (DAILY_BUDGET_USD)")
         add("--dry-run", action="store_true", help="print the count, the cost and a prompt")
         add("--include-seen", action="store_true", help="also ask what the model may remember")
+        add("--priced", action="store_true", help="only the questions that have a price")
+        add("--forecast-set", type=Path, metavar="FILE", help="write answers for ForecastBench")
+        add("--question-set", default="", metavar="NAME", help="the set to answer (the newest)")
+        add("--organization", default="", metavar="NAME", help="who submits the forecast set")
+        add("--model-organization", default="", metavar="NAME", help="who made the model")
 
     def handle(self, *_: Any, slug: str, **options: Any) -> None:
         archive = Competition.everything.filter(slug=slug).first()
@@ -48,9 +55,11 @@ class Command(CupCommand):
             listed = ", ".join(each.slug for each in known) or "none yet, so import one"
             raise Refused(f"There is no archive {slug!r}. The archives are: {listed}.")
         setups = [files.given(each) for each in options["setups"]]
-        selection = Selection(
-            *(options[key] for key in ("since", "until", "limit", "include_seen"))
-        )
+        submission = self.submission(archive, setups, options)
+        chosen = {
+            key: options[key] for key in ("since", "until", "limit", "include_seen", "priced")
+        }
+        selection = Selection(**chosen, only=submission.questions if submission else None)
         report = Report(lambda line: self.say(redact(line)))
         if options["dry_run"]:
             running.dry_run(archive, setups, selection, report)
@@ -58,8 +67,25 @@ class Command(CupCommand):
         limit = settings.DAILY_BUDGET_USD if options["budget"] is None else options["budget"]
         with self.stopping_gently():
             running.replay(archive, setups, selection, Decimal(limit), report)
-        self.standings(archive, [each.name for each in setups], selection)
+        if submission:
+            submission.write(report)
+        else:
+            self.standings(archive, [each.name for each in setups], selection)
         self.finish([report])
+
+    def submission(
+        self, archive: Competition, setups: Sequence[files.SetupFile], options: dict[str, Any]
+    ) -> Submission | None:
+        about = {
+            key: options[key] for key in ("question_set", "organization", "model_organization")
+        }
+        if options["forecast_set"] is None:
+            if given := next((key for key, value in about.items() if value), ""):
+                raise Refused(f"--{given.replace('_', '-')} goes with --forecast-set FILE.")
+            return None
+        if len(setups) > 1:
+            raise Refused("A forecast set holds one setup's answers. Give one setup.")
+        return Submission(archive, setups[0], options["forecast_set"], **about)
 
     def standings(self, archive: Competition, names: Sequence[str], selection: Selection) -> None:
         played = archive.imported_entrants.filter(slug__in=names, forecasts__isnull=False)
