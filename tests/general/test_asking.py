@@ -8,7 +8,6 @@ import pytest
 from django.core.management import CommandError
 
 from brier_cup.baselines import entrants
-from brier_cup.forecasts import roster
 from brier_cup.forecasts.answers import Malformed, read_forecast
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.general.baselines import flip_coins
@@ -150,7 +149,7 @@ def test_a_mistake_in_a_forecast_set_is_refused_before_anything_is_asked(
 
 def test_live_play_has_models_twins_setups_bots_and_two_baselines(openrouter, tmp_path):
     openrouter.usual = favouring_the_first
-    roster.add("acme/one")
+    cup.model()
     run("roster", "twin", "acme/one")
     cup.with_setup("plain")
     cup.with_setup("form", 'model = "acme/one"\nbriefing = ["form"]')

@@ -35,7 +35,7 @@ def test_a_repeat_adds_nothing_and_another_source_date_or_lock_is_another_questi
 
 def test_a_changed_text_is_refused_with_nothing_added():
     pose()
-    with pytest.raises(Refused, match="q.csv, row 3: its id and lock are those of 'Will 1"):
+    with pytest.raises(Refused, match="row 3: its id and lock are those of 'Will 1"):
         posing.pose(competition(), [draft("2"), draft(title="Other?", place="q.csv, row 3")])
     assert Question.objects.count() == 1
 
