@@ -188,7 +188,8 @@ def record(replay, endpoint, tmp_path):
     resolve(pose("2", labels="ABC", price=price(0.2, 0.3, 0.5, at=LOCK - DAY)), "third")
     resolve(pose("3", price=price(1), closes_at=in_hours(48)))
     assert (flip_coins(competition()), flip_coins(competition())) == (3, 0)
-    endpoint.script = [lambda body: completion({"Yes": 0.25, "No": 0.75}, model=body["model"])]
+    doubt = completion({"Yes": 0.25, "No": 0.75}, model="acme/one")
+    endpoint.usual = lambda body: favouring_the_first(body) if endpoint.calls[1:] else doubt
     replay(text=f"{CUTOFF}samples = 2")
     return exported("asked", tmp_path)
 
