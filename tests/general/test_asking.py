@@ -189,7 +189,7 @@ def record(replay, endpoint, tmp_path):
     resolve(pose("3", price=price(1), closes_at=in_hours(48)))
     assert (flip_coins(competition()), flip_coins(competition())) == (3, 0)
     doubt = completion({"Yes": 0.25, "No": 0.75}, model="acme/one")
-    endpoint.usual = lambda body: favouring_the_first(body) if endpoint.calls[1:] else doubt
+    endpoint.usual = lambda body: doubt if len(endpoint.calls) == 5 else favouring_the_first(body)
     replay(text=f"{CUTOFF}samples = 2")
     return exported("asked", tmp_path)
 
@@ -213,7 +213,7 @@ def test_the_verifier_catches_an_outcome_before_its_close_and_other_edits(record
     assert "recorded before its scheduled close" in resealed("origin", later)
     assert "one origin" in resealed("origin", lambda rows: rows.append(rows[0] | {"id": 99}))
     assert "credits" in resealed("origin", setting(0, credit="Ours"))
-    last_sample = setting(3, probabilities={"first": "0.75", "second": "0.25"})
+    last_sample = setting(-1, probabilities={"first": "0.75", "second": "0.25"})
     assert "not those in the reply" in resealed("forecast", last_sample)
     (record.folder / "origin.jsonl").unlink()
     assert record.verdict().startswith("FAILED: origin.jsonl")
