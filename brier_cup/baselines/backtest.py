@@ -8,12 +8,13 @@ from typing import Self
 from django.db import transaction
 
 from brier_cup.baselines import entrants, history
-from brier_cup.baselines.forecasters import LONGEST_MATCH, Learner, Pairing
+from brier_cup.baselines.forecasters import Learner, Pairing, plays
 from brier_cup.core.db import take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, quietly
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
+from brier_cup.fixtures_app.sports import Sport
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths.played import Played
 from brier_cup.settlement.archive.bulk import append_all
@@ -29,13 +30,13 @@ class _Course:
     """All that a walk depends on."""
 
     finished: list[Played]
-    matches: list[tuple[int, datetime, int, int, str]]
-    """Question, kickoff, home, away and market."""
+    matches: list[tuple[int, datetime, int, int, str, bool]]
+    """Question, kickoff, home, away, market, and whether the site is neutral."""
 
     @classmethod
     def of(cls, archive: Competition) -> Self:
         fixtures = archive.fixtures.filter(question__isnull=False).order_by("kickoff", "id")
-        matches = fixtures.values_list("question", "kickoff", "home", "away", "market")
+        matches = fixtures.values_list("question", "kickoff", "home", "away", "market", "neutral")
         return cls(list(history.finished(archive).values()), list(matches))
 
 
@@ -47,12 +48,13 @@ def walk_forward(archive: Competition, progress: Progress = quietly) -> int:
     """
     if archive.kind != Competition.Kind.ARCHIVE:
         raise Refused(f"{archive.slug!r} is a {archive.kind} competition, not an archive.")
+    sport = archive.sport
     with transaction.atomic():
-        walkers = [entrants.enter(slug, archive) for slug in WALKERS]
+        walkers = [entrants.enter(s, archive) for s in WALKERS if plays(s, sport.posed.name)]
     while True:
         # The fits take seconds, which on SQLite no other writer should have to wait for.
         course = _Course.of(archive)
-        forecasts = list(_forecasts(course, walkers, progress))
+        forecasts = list(_forecasts(course, sport, walkers, progress))
         with transaction.atomic():
             take_turn(f"archive {archive.slug}")
             if _Course.of(archive) == course:  # or another import got in between
@@ -77,16 +79,19 @@ def _store(forecasts: Sequence[Forecast], walkers: Sequence[Entrant]) -> int:
 
 
 def _forecasts(
-    course: _Course, walkers: Sequence[Entrant], progress: Progress
+    course: _Course, sport: Sport, walkers: Sequence[Entrant], progress: Progress
 ) -> Iterator[Forecast]:
-    learner, total = Learner(course.finished), counted(len(course.matches), "match", "matches")
-    for done, (question, kickoff, home, away, market) in enumerate(course.matches, start=1):
+    learner = Learner(course.finished, sport.elo)
+    total = counted(len(course.matches), sport.words.match, sport.words.matches)
+    for done, (question, kickoff, home, away, market, neutral) in enumerate(
+        course.matches, start=1
+    ):
         made_at = kickoff - JUST_BEFORE
         midnight = datetime.combine(kickoff.astimezone(UK), time(), UK).astimezone(UTC)
         # In the Americas, a match from before the UK's midnight may still be in play.
-        learner.move_to(midnight, before=min(midnight, made_at - LONGEST_MATCH))
+        learner.move_to(midnight, before=min(midnight, made_at - sport.longest))
         for entrant in walkers:
-            opinion = learner.opinion(entrant.slug, Pairing(home, away, market))
+            opinion = learner.opinion(entrant.slug, Pairing(home, away, market, neutral=neutral))
             yield opinion.forecast(entrant, question, made_at)
         if done % PROGRESS_EVERY == 0:
             progress(f"Baselines: {done:,} of {total}")

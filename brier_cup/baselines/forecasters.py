@@ -3,21 +3,26 @@
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import cached_property
 
 from brier_cup.baselines.entrants import COIN_FLIP, DIXON_COLES, ELO
 from brier_cup.core.facts import exact
 from brier_cup.core.text import counted
+from brier_cup.fixtures_app.sports import Sport
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths import averaging, dixon_coles
-from brier_cup.maths.elo import Elo
-from brier_cup.maths.markets import DRAW, OUTCOMES, REGULATION
+from brier_cup.maths.elo import Elo, Tuning
+from brier_cup.maths.markets import DRAW, OUTCOMES, REGULATION, WINNER
 from brier_cup.maths.played import Played
 from brier_cup.maths.probabilities import Probabilities
 
-LONGEST_MATCH = timedelta(hours=3)
-"""No final whistle is stored, so a replay takes a match as over this long after its kickoff."""
+LONGEST_MATCH = Sport.longest
+
+
+def plays(slug: str, market: str) -> bool:
+    """Dixon-Coles is a model of football's low scores."""
+    return slug != DIXON_COLES or market != WINNER
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,7 @@ class Pairing:
     market: str = REGULATION
     lead: int = 0
     """In a second leg, the home side's lead from the first."""
+    neutral: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,9 +60,9 @@ def coin_flip(market: str) -> Opinion:
 class Learner:
     """Moves through a competition's matches, and knows only those that it has passed."""
 
-    def __init__(self, matches: Iterable[Played]) -> None:
+    def __init__(self, matches: Iterable[Played], tuning: Tuning = Sport.elo) -> None:
         self._matches = list(matches)
-        self._elo = Elo()
+        self._elo = Elo.tuned(tuning)
         self._fit: dixon_coles.Fit | None = None
         self._at, self._seen = datetime.min.replace(tzinfo=UTC), 0
 
@@ -77,14 +83,15 @@ class Learner:
     def _by_elo(self, pairing: Pairing) -> Opinion:
         elo, home, away, at = self._elo, pairing.home, pairing.away, self._at
         elo.learn(self._matches[elo.matches : self._seen])
-        if DRAW not in OUTCOMES[pairing.market]:
+        if pairing.market == WINNER:
+            chances = elo.winner(home, away, at, neutral=pairing.neutral)
+        elif DRAW not in OUTCOMES[pairing.market]:
             chances = elo.advance(home, away, at, pairing.lead)
         else:
             chances = elo.regulation(home, away, at)
-        grounds = (
-            f"Rated {elo.rating(home, at):.0f} against {elo.rating(away, at):.0f}, "
-            f"with {elo.home_advantage:.0f} for playing at home"
-        )
+        site = f"with {elo.home_advantage:.0f} for playing at home"
+        grounds = f"Rated {elo.rating(home, at):.0f} against {elo.rating(away, at):.0f}, "
+        grounds += "at a neutral site" if pairing.neutral else site
         return _reasoned(pairing, chances, grounds, elo.matches)
 
     @cached_property
@@ -104,7 +111,8 @@ class Learner:
 
 
 def _reasoned(pairing: Pairing, chances: dict[str, float], grounds: str, matches: int) -> Opinion:
-    rationale = f"{grounds}, from {counted(matches, 'earlier match', 'earlier matches')}."
+    nouns = ("earlier game",) if pairing.market == WINNER else ("earlier match", "earlier matches")
+    rationale = f"{grounds}, from {counted(matches, *nouns)}."
     if pairing.lead:
         side = "home" if pairing.lead > 0 else "away"
         rationale += f" The {side} side leads by {abs(pairing.lead)} from the first leg."

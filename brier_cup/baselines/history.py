@@ -20,12 +20,21 @@ def finished(competition: Competition) -> dict[int, Played]:
 
     # Ids depend on the order of imports, and Elo on the order of matches.
     fixtures = competition.fixtures.filter(question__isnull=False).values_list(
-        "kickoff", "external_id", "pk", "question", "home", "away", "market", "outcome_90", *score
+        "kickoff",
+        "external_id",
+        "pk",
+        "question",
+        "home",
+        "away",
+        "market",
+        "neutral",
+        "outcome_90",
+        *score,
     )
     matches = {}
-    for kickoff, _, pk, question, home, away, market, *read in sorted(fixtures):
+    for kickoff, _, pk, question, home, away, market, neutral, *read in sorted(fixtures):
         outcome, scored, conceded = standing.get(question, read)
         if MARKET_TYPES[market].unless_void(outcome) and question not in disputed:
             goals = None if scored is None or conceded is None else (scored, conceded)
-            matches[pk] = Played(kickoff, home, away, outcome, goals)
+            matches[pk] = Played(kickoff, home, away, outcome, goals, neutral)
     return matches

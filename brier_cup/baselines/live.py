@@ -13,7 +13,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from brier_cup.baselines import entrants, history
-from brier_cup.baselines.forecasters import LONGEST_MATCH, Learner, Opinion, Pairing
+from brier_cup.baselines.forecasters import Learner, Opinion, Pairing, plays
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.jobs import Report
 from brier_cup.core.text import counted
@@ -60,7 +60,7 @@ class _Card:
 
     @cached_property
     def learner(self) -> Learner:
-        return Learner(self.finished.values())
+        return Learner(self.finished.values(), self.competition.sport.elo)
 
     @cached_property
     def standing(self) -> Mapping[int | None, Mapping[tuple[str, str], Entry]]:
@@ -74,6 +74,8 @@ class _Card:
     def opinion(self, slug: str, fixture: Fixture) -> Opinion | None:
         if slug == entrants.ROSTER_AVERAGE:
             return self._average(fixture)
+        if not plays(slug, fixture.market):
+            return None
         lead = 0
         if slug != entrants.COIN_FLIP and fixture.leg == 2 and decides_a_tie(fixture):
             first = fixture.first_leg()
@@ -81,7 +83,7 @@ class _Card:
             if not (played and played.goals):
                 return None  # without the lead it would be pricing another question
             lead = played.goals[1] - played.goals[0]
-        pairing = Pairing(fixture.home_id, fixture.away_id, fixture.market, lead)
+        pairing = Pairing(fixture.home_id, fixture.away_id, fixture.market, lead, fixture.neutral)
         return self.learner.opinion(slug, pairing)
 
     def _average(self, fixture: Fixture) -> Opinion | None:
@@ -158,6 +160,6 @@ def replay(competition: Competition, asked_before: timedelta) -> None:
     card, new = _Card(competition, list(fixtures)), []
     for fixture in card.fixtures:
         at = fixture.kickoff - asked_before
-        card.learner.move_to(at, before=at - LONGEST_MATCH)
+        card.learner.move_to(at, before=at - competition.sport.longest)
         new += [made for each in seated if (made := card.forecast(each, fixture, at))]
     append_all(Forecast, iter(new))

@@ -38,7 +38,8 @@ def store_event(
 
     _note_postponement(fixture, sport.status(match), event.date)
     fixture.kickoff, fixture.time_known = event.date, match.time_valid
-    fixture.season, fixture.stage = event.season.year, sport.stage(event)
+    fixture.season, fixture.stage = sport.season(event, competition.slug), sport.stage(event)
+    fixture.neutral = sport.is_neutral(match)
     fixture.venue, fixture.leg = match.venue.full_name, match.leg.value if match.leg else None
     fixture.market = sport.market(event, competition.slug)
     fixture.home = _team(competition, match.home.team)
@@ -87,7 +88,7 @@ def _describe_play(fixture: Fixture, match: wire.Match) -> None:
     fixture.away_score = match.away.score if under_way else None
     fixture.home_shootout = match.home.shootout_score
     fixture.away_shootout = match.away.shootout_score
-    fixture.clock = match.status.display_clock[:20] if under_way else ""
+    fixture.clock = sport.clock(match)[:20] if under_way else ""
     fixture.minute = sport.minute(match)
     fixture.incidents = sport.incidents(match)
 

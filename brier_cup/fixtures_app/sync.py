@@ -23,6 +23,7 @@ from brier_cup.fixtures_app.espn import client
 from brier_cup.fixtures_app.espn.wire import Event, League
 from brier_cup.fixtures_app.ingest import store_event
 from brier_cup.fixtures_app.models import Competition, Fixture, Status
+from brier_cup.fixtures_app.sports import SPORTS
 
 LOOK_BACK = timedelta(days=28)  # for corrections, and for the first leg of a tie
 UNFINISHED_FOR = timedelta(days=90)
@@ -31,7 +32,8 @@ WATCH_BEFORE, WATCH_AFTER = timedelta(minutes=15), timedelta(hours=6)
 
 
 def followed() -> QuerySet[Competition]:
-    return Competition.objects.filter(following=True).order_by("slug")
+    """Those that ESPN feeds. Other families have jobs of their own."""
+    return Competition.objects.filter(following=True, family__in=SPORTS).order_by("slug")
 
 
 def watched() -> QuerySet[Fixture]:

@@ -7,10 +7,12 @@ from decimal import Decimal
 Odds = Mapping[str, Decimal]
 
 HOME, DRAW, AWAY = "home", "draw", "away"
-REGULATION, ADVANCE = "regulation", "advance"
+REGULATION, ADVANCE, WINNER = "regulation", "advance", "winner"
 # Outside matches, outcomes go by position, since their labels can be anything.
 BINARY, FIRST, SECOND = "binary", "first", "second"
 PLACES = (FIRST, SECOND, "third", "fourth", "fifth", "sixth", "seventh", "eighth")
+MOST_POINTS = 300
+"""An NBA all-star side has scored 211."""
 
 
 def outcome_of(home_goals: int, away_goals: int) -> str:
@@ -98,3 +100,4 @@ register(MarketType(ADVANCE, "Who goes through", (HOME, AWAY), "{} advanced", se
 for _count in range(2, len(PLACES) + 1):
     _name = BINARY if _count == 2 else f"one_of_{_count}"
     register(MarketType(_name, f"One of {_count}", PLACES[:_count], "the {} outcome"))
+register(MarketType(WINNER, "Who wins", (HOME, AWAY), "{} won"))

@@ -18,6 +18,7 @@ class Played:
     outcome: str
     goals: tuple[int, int] | None = None
     """A feed can know that a match went to extra time, and not at what score."""
+    neutral: bool = False
 
 
 def advancing(margins: Mapping[int, float], lead: int, if_level: float) -> dict[str, float]:

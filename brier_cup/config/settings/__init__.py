@@ -33,7 +33,9 @@ ALLOWED_HOSTS = [*env.words("ALLOWED_HOSTS"), "localhost", "127.0.0.1", "[::1]"]
 HTTP_USER_AGENT = env.text(
     "HTTP_USER_AGENT", f"brier-cup/{__version__} (+https://brier-cup.example)"
 )
-ESPN_BASE_URL = env.address("ESPN_BASE_URL", "https://site.api.espn.com/apis/site/v2/sports/soccer")
+ESPN_SPORTS_URL = env.address("ESPN_SPORTS_URL", "")  # if empty, the parent of ESPN_BASE_URL
+_espn = ESPN_SPORTS_URL or "https://site.api.espn.com/apis/site/v2/sports"
+ESPN_BASE_URL = env.address("ESPN_BASE_URL", f"{_espn}/soccer")
 OPENROUTER_BASE_URL = env.address("OPENROUTER_BASE_URL", "https://openrouter.ai/api/v1")
 OPENROUTER_API_KEY = env.text("OPENROUTER_API_KEY")
 TXODDS_API_TOKEN = env.text("TXODDS_API_TOKEN")
@@ -82,7 +84,7 @@ if DEMO_MODE:
     OPENROUTER_API_KEY = TXODDS_API_TOKEN = "simulated-key"
     POLYMARKET_GAMMA_URL, POLYMARKET_CLOB_URL = f"{_world}/gamma", f"{_world}/clob"
     DAILY_BUDGET_USD, ARENA_BUDGET_USD, ARENA_DECIDING_COHORTS = Decimal(20), Decimal(30), 2
-    DATABASE_URL = REDIS_URL = ALERT_WEBHOOK_URL = ""
+    DATABASE_URL = REDIS_URL = ALERT_WEBHOOK_URL = ESPN_SPORTS_URL = ""
     POLL_SECONDS, SWEEP_SECONDS, QUIET_SECONDS = 2.0, 10.0, 10.0
     SEED_DEFAULTS = False
 

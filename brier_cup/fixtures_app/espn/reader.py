@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urljoin
 
 from django.conf import settings
 
@@ -35,6 +36,11 @@ class Finish:
 class Reader(ABC):
     espn_path: str
     """What comes before the league in ESPN's address, such as "hockey"."""
+    leagues: tuple[str, ...] = ()
+    by_closing_year: tuple[str, ...] = ()
+    """The leagues whose season spans the new year, and which ESPN numbers by its end."""
+    heavy = False
+    """A month's scoreboard is too large to read every few minutes."""
     periods: int
     """How many there are before overtime."""
     posed: MarketType
@@ -44,7 +50,8 @@ class Reader(ABC):
 
     @property
     def address(self) -> str:
-        return f"{settings.ESPN_BASE_URL.rpartition('/')[0]}/{self.espn_path}"
+        sports = settings.ESPN_SPORTS_URL or urljoin(settings.ESPN_BASE_URL, ".").rstrip("/")
+        return f"{sports}/{self.espn_path}"
 
     def scoreboard(self, league: str, dates: str, *, known: bool = False) -> client.Scoreboard:
         return client.scoreboard(league, dates, known=known, address=self.address)
@@ -99,6 +106,16 @@ class Reader(ABC):
     @abstractmethod
     def minute(self, match: Match) -> int:
         """How far play has got. It starts at 0 and rises, whichever way the clock runs."""
+
+    def clock(self, match: Match) -> str:
+        return match.status.display_clock
+
+    def season(self, event: Event, league: str) -> int | None:
+        """The year in which it opened."""
+        return event.season.year and event.season.year - (league in self.by_closing_year)
+
+    def is_neutral(self, match: Match) -> bool:
+        return False
 
     def stage(self, event: Event) -> str:
         """The stage in words. A league's only "stage" is its season, which says nothing."""

@@ -1,5 +1,6 @@
 """The parts of a scoreboard that Brier Cup reads, as ESPN sends them."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -9,16 +10,30 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    ValidationError,
+    WrapValidator,
     model_validator,
 )
 from pydantic.alias_generators import to_camel
 
 from brier_cup.core.text import storable
-from brier_cup.maths.markets import DRAW, outcome_of
+from brier_cup.maths.markets import DRAW, MOST_POINTS, outcome_of
 
 Text = Annotated[str, AfterValidator(lambda text: storable(text).strip()[:200])]
 Id = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]
-Goals = Annotated[int, Field(ge=0, le=200)]
+Goals = Annotated[int, Field(ge=0, le=MOST_POINTS)]
+
+
+def _or(default: Callable[[], Any]) -> WrapValidator:
+    """For a field that most sports do not read, so that it cannot spoil their matches."""
+
+    def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
+        try:
+            return handler(value)
+        except ValidationError:
+            return default()
+
+    return WrapValidator(validate)
 
 
 class Wire(BaseModel):
@@ -34,6 +49,7 @@ class Wire(BaseModel):
 
 class Season(Wire):
     year: int | None = Field(None, ge=1800, le=3000)
+    type: Any = None  # a number in an event, and an object in a league
     slug: Text = ""
     display_name: Text = ""
 
@@ -62,6 +78,7 @@ class StatusType(Wire):
     name: Text
     state: Text = ""
     completed: bool = False
+    short_detail: Text = ""
 
 
 class Status(Wire):
@@ -103,10 +120,21 @@ class Venue(Wire):
     full_name: Text = ""
 
 
+class Kind(Wire):
+    abbreviation: Text = ""
+
+
+class Note(Wire):
+    headline: Text = ""
+
+
 class Match(Wire):
     status: Status
     competitors: list[Competitor]
     time_valid: bool = True
+    neutral_site: Annotated[bool, _or(bool)] = False
+    type: Annotated[Kind, _or(Kind)] = Field(default_factory=Kind)
+    notes: Annotated[list[Note], _or(list)] = []
     alt_game_note: Text = ""
     venue: Venue = Field(default_factory=Venue)
     leg: Leg | None = None
@@ -139,7 +167,8 @@ class Match(Wire):
     @property
     def delayed(self) -> bool:
         """At its start, or in the middle of play."""
-        return self.status.type.name == "STATUS_DELAYED" and self.status.type.state == "in"
+        kind = self.status.type
+        return kind.name in ("STATUS_DELAYED", "STATUS_RAIN_DELAY") and kind.state == "in"
 
 
 class Event(Wire):
@@ -149,6 +178,15 @@ class Event(Wire):
     )
     season: Season = Field(default_factory=Season)
     competitions: list[Match] = Field(min_length=1)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _lend_status(cls, data: Any) -> Any:
+        """The status is given twice, and a match that lacks its own takes the event's."""
+        match data:
+            case {"status": status, "competitions": [dict(first), *_]} if "status" not in first:
+                return data | {"competitions": [first | {"status": status}]}
+        return data
 
     @property
     def match(self) -> Match:

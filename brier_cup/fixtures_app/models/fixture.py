@@ -1,12 +1,13 @@
 from django.db import models
 
 from brier_cup.fixtures_app.models.competition import Competition, Team
-from brier_cup.maths.markets import ADVANCE, MARKET_TYPES, REGULATION, MarketType
+from brier_cup.maths.markets import ADVANCE, MARKET_TYPES, REGULATION, WINNER, MarketType
 
 
 class Market(models.TextChoices):
     REGULATION = REGULATION, MARKET_TYPES[REGULATION].label
     ADVANCE = ADVANCE, MARKET_TYPES[ADVANCE].label
+    WINNER = WINNER, MARKET_TYPES[WINNER].label
 
 
 class Status(models.TextChoices):
@@ -40,6 +41,9 @@ class Fixture(models.Model):
     season = models.PositiveSmallIntegerField(null=True, blank=True)
     stage = models.CharField(max_length=200, blank=True)
     venue = models.CharField(max_length=200, blank=True)
+    neutral = models.BooleanField(
+        db_default=False, default=False, help_text="Neither side is at home. Football does not say."
+    )
     kickoff = models.DateTimeField()
     time_known = models.BooleanField(default=True)
     home = models.ForeignKey(Team, models.PROTECT, related_name="+")

@@ -1,9 +1,10 @@
 """The sports. A new one is a module with a `Sport`, and an entry here."""
 
+from brier_cup.fixtures_app.sports.american_football import AMERICAN_FOOTBALL
 from brier_cup.fixtures_app.sports.base import Sport as Sport
 from brier_cup.fixtures_app.sports.soccer import SOCCER
 
-SPORTS: dict[str, Sport] = {each.name: each for each in (SOCCER,)}
+SPORTS: dict[str, Sport] = {each.name: each for each in (SOCCER, AMERICAN_FOOTBALL)}
 
 
 def of_league(slug: str) -> Sport:

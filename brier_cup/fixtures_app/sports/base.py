@@ -1,11 +1,12 @@
 """What a sport says beyond how its scoreboard is read: its words, its prompt and its pace."""
 
 from collections.abc import Mapping
-from datetime import UTC
+from datetime import UTC, timedelta
 from typing import NamedTuple
 
 from brier_cup.fixtures_app.espn.reader import Reader
 from brier_cup.fixtures_app.models import Fixture, Phase
+from brier_cup.maths.elo import Tuning
 
 HOME_SIDE, AWAY_SIDE = "the home side", "the away side"
 
@@ -32,11 +33,13 @@ class Sport(Reader):
     name: str
     """Stored as its competitions' family."""
     label: str
-    leagues: tuple[str, ...] = ()
     words: Words
     tasks: Mapping[str, Task]
     breaks: tuple[Phase, ...] = (Phase.HALF_TIME,)
     in_play = txline = False
+    longest = timedelta(hours=3)
+    """No final whistle is stored, so a replay takes a match as over this long after its start."""
+    elo = Tuning()
 
     @property
     def opening(self) -> str:

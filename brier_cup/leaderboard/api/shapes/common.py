@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-Market = Literal["regulation", "advance"]
+Market = Literal["regulation", "advance", "winner"]
 Outcome = Literal["home", "draw", "away"]
 Sees = Annotated[
     Literal["blind", "briefed", "price", "unrestricted"],

@@ -1,10 +1,9 @@
-"""A new type of market is one definition, and the migration that Django writes for it."""
+"""The `winner` market, from its price to the verifier."""
 
 import json
 from decimal import Decimal
 
 import pytest
-from django.db import connection
 
 from brier_cup.backoffice.forms.results import Correct
 from brier_cup.baselines.backtest import walk_forward
@@ -12,8 +11,6 @@ from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app import competitions
 from brier_cup.fixtures_app.models import Competition, Fixture, Question, Status, Team
 from brier_cup.fixtures_app.questions import pose
-from brier_cup.forecasts.models import Forecast
-from brier_cup.forecasts.models.forecasts import _prices_its_market
 from brier_cup.markets.lines import record_line
 from brier_cup.maths import kelly, markets
 from brier_cup.maths.markets import AWAY, HOME, MarketType, outcome_of, posed_by
@@ -25,36 +22,19 @@ from brier_cup.settlement.archive.importing import Contents, import_archive
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
 from tests.support.bots import Player, item
-from tests.support.cup import KICKOFF, LEAGUE, polled_until_now
+from tests.support.cup import KICKOFF, polled_until_now
 from tests.support.exports import exported, setting
 from tests.support.helpers import rows
 
-WINNER = MarketType("winner", "Who wins", (HOME, AWAY), "{} won")
+pytestmark = pytest.mark.django_db
+
+LEAGUE, WINNER = "nfl", markets.MARKET_TYPES["winner"]
 MONEYLINE = {HOME: Decimal("1.5"), AWAY: Decimal("2.5")}
 GAME = "2025-03-14T19:00Z,Ayle,Brill"
 
 
 @pytest.fixture
-def winner(db):
-    """The test's transaction lifts the check that the migration would replace."""
-    markets.register(WINNER)
-    with connection.cursor() as cursor:
-        if sqlite := connection.vendor == "sqlite":
-            cursor.execute("PRAGMA ignore_check_constraints = ON")
-        else:
-            cursor.execute(
-                "ALTER TABLE forecasts_forecast DROP CONSTRAINT forecast_prices_its_market"
-            )
-    yield
-    if sqlite:
-        connection.connection.execute("PRAGMA ignore_check_constraints = OFF")
-    del markets.POSED[WINNER.outcomes]
-    for table in (markets.MARKET_TYPES, markets.OUTCOMES, markets.MATCH_MARKETS):
-        del table[WINNER.name]
-
-
-@pytest.fixture
-def game(winner):
+def game():
     """With a line, and a bot that has it even."""
     league = competitions.follow(LEAGUE)
     sides = {side: Team.objects.create(competition=league, name=side) for side in WINNER.outcomes}
@@ -85,7 +65,7 @@ def scored():
     return score_all(load_questions(Question.objects.all()).values())
 
 
-def test_it_is_told_from_advance_and_cannot_be_defined_twice(winner):
+def test_it_is_told_from_advance_and_cannot_be_defined_twice():
     assert posed_by([HOME, AWAY]) is WINNER
     assert market_of([HOME, AWAY]) == "advance"
     with pytest.raises(ValueError, match="outcomes of another market"):
@@ -103,9 +83,6 @@ def test_it_is_priced_paid_settled_scored_and_verified(game, tmp_path):
 
     assert [row["brier"] for row in rows("standings", LEAGUE) if row["n"]] == [0.5, 0.78125]
     assert [float(row["bankroll"]) for row in rows("bankroll", LEAGUE)] == [1062.5]
-
-    migrated, stored = _prices_its_market("migrated"), Forecast.everything.get()
-    migrated.validate(Forecast, stored)
 
     export = exported(LEAGUE, tmp_path)
     assert export.verdict() == "VERIFIED"
@@ -132,7 +109,7 @@ def test_a_ruling_gives_only_the_final_score(game):
     assert str(results.correct(game, score_90=(2, 3), reason="Checked.")) == "away won"
 
 
-def test_an_archive_takes_it_and_the_baselines_play(winner, tmp_path):
+def test_an_archive_takes_it_and_the_baselines_play(tmp_path):
     def file(header, *lines):
         path = tmp_path / "file.csv"
         path.write_text("\n".join([f"kickoff,home,away,{header}", *lines]))
