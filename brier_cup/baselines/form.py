@@ -3,16 +3,17 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 
 from brier_cup.baselines import history
-from brier_cup.baselines.forecasters import LONGEST_MATCH
+from brier_cup.fixtures_app.espn.client import filing_day
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.fixtures_app.sports.base import AWAY_SIDE, HOME_SIDE
 from brier_cup.forecasts.setups.briefings import Briefing, Writer
 from brier_cup.forecasts.setups.subjects import Subject
 from brier_cup.maths import field
-from brier_cup.maths.form import Tally, goals_for, result_for, table, tally
+from brier_cup.maths.form import DREW, Tally, goals_for, result_for, table, tally
+from brier_cup.maths.markets import WINNER
 from brier_cup.maths.played import Played
 from brier_cup.settlement.possible import decides_a_tie
 
@@ -21,9 +22,9 @@ UNTIMED_FINAL = time(8)
 """By then in UTC, a match known only by yesterday's date has ended everywhere."""
 
 
-def _final_at(kickoff: datetime, time_known: bool) -> datetime:
+def _final_at(kickoff: datetime, time_known: bool, longest: timedelta) -> datetime:
     if time_known:
-        return kickoff + LONGEST_MATCH
+        return kickoff + longest
     return datetime.combine(kickoff.astimezone(UTC).date() + timedelta(days=1), UNTIMED_FINAL, UTC)
 
 
@@ -40,11 +41,12 @@ class _Past:
         places = {row[0]: row for row in about}
         for pk, match in finished.items():
             _, time_known, season, stage = places[pk]
-            ended = _final_at(match.kickoff, time_known), match
+            ended = _final_at(match.kickoff, time_known, competition.sport.longest), match
             for key in (match.home, match.away, (season,), (season, stage)):
                 self._filed[key].append(ended)
-            self._filed["home", season, match.home].append(ended)
-            self._filed["away", season, match.away].append(ended)
+            if not match.neutral:
+                self._filed["home", season, match.home].append(ended)
+                self._filed["away", season, match.away].append(ended)
         for matches in self._filed.values():
             matches.sort(key=lambda each: each[0])
 
@@ -53,17 +55,15 @@ class _Past:
         return [match for _, match in filed[: bisect_left(filed, at, key=lambda each: each[0])]]
 
 
-def _record(row: Tally) -> str:
-    goals = "" if row.scoreless else f", goals {row.scored}-{row.conceded}"
-    return f"won {row.won}, drew {row.drew}, lost {row.lost}{goals}"
-
-
 class _Sheet:
-    """One match's briefing."""
+    """One match's briefing, in a sport that has draws and a table of points."""
+
+    drew = DREW
 
     def __init__(self, past: _Past, fixture: Fixture, at: datetime, anonymous: bool) -> None:
         self.past, self.fixture, self.at, self.anonymous = past, fixture, at, anonymous
         self.home, self.away = fixture.home_id, fixture.away_id
+        self.words = fixture.competition.sport.words
         self.table = self._table()
         self.places = {team: place for place, (team, _) in enumerate(self.table, start=1)}
 
@@ -105,9 +105,19 @@ class _Sheet:
         for where, words in (("home", "At home"), ("away", "Away")):
             if there := self.past.before(self.at, (where, self.fixture.season, team)):
                 when = "this season" if self.fixture.season else "so far"
-                lines.append(f"{words} {when}: {_record(tally(team, there))}")
-        rest = (self.fixture.kickoff.date() - played[-1].kickoff.date()).days
-        return [*lines, f"Days since its last match in this competition: {rest}"]
+                lines.append(f"{words} {when}: {self.record(tally(team, there))}")
+        rest = (self.day(self.fixture.kickoff) - self.day(played[-1].kickoff)).days
+        return [*lines, f"Days since its last {self.words.match} in this competition: {rest}"]
+
+    def day(self, kickoff: datetime) -> date:
+        return kickoff.date()
+
+    def counts(self, row: Tally) -> str:
+        return f"won {row.won}, drew {row.drew}, lost {row.lost}"
+
+    def record(self, row: Tally) -> str:
+        goals = "" if row.scoreless else f", {self.words.goals} {row.scored}-{row.conceded}"
+        return self.counts(row) + goals
 
     def meetings(self) -> list[str]:
         met = [m for m in self.past.before(self.at, self.home) if self.away in (m.home, m.away)]
@@ -123,8 +133,39 @@ class _Sheet:
             goals = goals_for(team, match)
             score = f" {goals[0]}-{goals[1]}" if goals else ""
             where, other = ("at home to", match.away) if match.home == team else ("at", match.home)
-            told.append(f"{result_for(team, match)}{score} {where} {self.name(other)}")
+            where = "at a neutral site against" if match.neutral else where
+            result = result_for(team, match).replace(DREW, self.drew)
+            told.append(f"{result}{score} {where} {self.name(other)}")
         return "; ".join(told)
+
+
+class _TwoWaySheet(_Sheet):
+    """The US leagues go by games won and lost."""
+
+    drew = "tied"
+
+    def _table(self) -> list[tuple[int, Tally]]:
+        """The whole league's, playoffs included. Conferences and divisions are not known."""
+        season = self.past.before(self.at, (self.fixture.season,))
+        return table(season, self.past.names, by_share=True)
+
+    def standings(self) -> list[str]:
+        if not self.table:
+            return []
+        ties = any(row.drew for _, row in self.table)
+        heading = f"won-lost{'-tied' * ties}, {self.words.goals.removesuffix('s')} differential"
+        return [f"Standings ({heading}):"] + [
+            f"{place}. {self.name(team)} {row.won}-{row.lost}{f'-{row.drew}' * ties}, "
+            f"{row.scored - row.conceded:+}"
+            for place, (team, row) in enumerate(self.table, start=1)
+        ]
+
+    def day(self, kickoff: datetime) -> date:
+        """Evening games fall on either side of midnight in UTC."""
+        return filing_day(kickoff)
+
+    def counts(self, row: Tally) -> str:
+        return f"won {row.won}, lost {row.lost}" + f", tied {row.drew}" * bool(row.drew)
 
 
 def _writer() -> Writer:
@@ -135,7 +176,8 @@ def _writer() -> Writer:
             raise ValueError(f"{subject.question} is not a match, so it has no form")
         if fixture.competition_id not in pasts:
             pasts[fixture.competition_id] = _Past(fixture.competition)
-        return _Sheet(pasts[fixture.competition_id], fixture, subject.at, anonymous).text()
+        sheet = _TwoWaySheet if fixture.market == WINNER else _Sheet
+        return sheet(pasts[fixture.competition_id], fixture, subject.at, anonymous).text()
 
     return write
 

@@ -1,7 +1,7 @@
 """A competition's finished matches, as they stand."""
 
 from brier_cup.fixtures_app.models import Competition
-from brier_cup.maths.markets import MARKET_TYPES
+from brier_cup.maths.markets import outcome_of
 from brier_cup.maths.played import Played
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.verification import conflicts
@@ -26,15 +26,15 @@ def finished(competition: Competition) -> dict[int, Played]:
         "question",
         "home",
         "away",
-        "market",
         "neutral",
         "outcome_90",
         *score,
     )
     matches = {}
-    for kickoff, _, pk, question, home, away, market, neutral, *read in sorted(fixtures):
+    for kickoff, _, pk, question, home, away, neutral, *read in sorted(fixtures):
         outcome, scored, conceded = standing.get(question, read)
-        if MARKET_TYPES[market].unless_void(outcome) and question not in disputed:
-            goals = None if scored is None or conceded is None else (scored, conceded)
+        goals = None if scored is None or conceded is None else (scored, conceded)
+        outcome = outcome or (goals and outcome_of(*goals))  # a tie is void, but it was played
+        if outcome and question not in disputed:
             matches[pk] = Played(kickoff, home, away, outcome, goals, neutral)
     return matches

@@ -66,7 +66,7 @@ def sync_fixtures(competition_id: int | None = None) -> None:
     followed = sync.followed()
     for competition in followed if competition_id is None else followed.filter(pk=competition_id):
         if competition_id is None:
-            _sweep(competition)
+            _sweep(competition, in_full=True)
         elif not sync.sweep_is_due(competition):
             sync.poll(competition)
         elif sync.watched().filter(competition=competition).exists():
@@ -80,10 +80,10 @@ def sync_fixtures(competition_id: int | None = None) -> None:
         wake("predict_in_play")
 
 
-def _sweep(competition: Competition) -> None:
+def _sweep(competition: Competition, *, in_full: bool = False) -> None:
     """`predict` has its own schedule, so only a match that this sweep made due wakes it."""
     before = predict.due_askings(competition)
-    sync.sweep(competition)
+    (sync.sweep if in_full else sync.refresh)(competition)
     if predict.due_askings(competition) - before:
         wake("predict_on_schedule")
 

@@ -67,7 +67,10 @@ def follow(slug: str, *, window_hours: float | None = None) -> Competition:
     competition = _named(slug) or Competition(slug=name, name=name, kind=kind, family=sport.name)
     if competition.kind != kind:
         raise Refused(f"{slug!r} is of kind {competition.kind}, and can never become {kind}.")
+    if "/" in slug:  # as in ESPN's addresses
+        raise Refused(f"{slug!r} is not a league's slug. Supported: {sports.supported()}.")
     competition.following = True
+    competition.split_season |= name in sport.by_closing_year
     if window_hours is not None:
         if math.isnan(window_hours):
             raise Refused(f"{slug!r} cannot be saved. The window must be a number of hours.")
@@ -75,22 +78,37 @@ def follow(slug: str, *, window_hours: float | None = None) -> Competition:
     return save_checked(competition)
 
 
+def looks_unsupported(competition: Competition) -> bool:
+    """Nearly every football slug has a dot, so one without is more likely another sport's."""
+    slug = competition.slug
+    return competition.kind == Competition.Kind.LIVE and not ("." in slug or _is_named(slug))
+
+
+def _is_named(slug: str) -> bool:
+    return slug in DEFAULT_LEAGUES or slug in sports.of_league(slug).leagues
+
+
 def drop_if_unknown(competition: Competition) -> None:
     """Undo following a mistyped league. One that is only unreachable for now stays followed."""
     slug = competition.slug
-    if competition.synced_at or slug in DEFAULT_LEAGUES or competition.fixtures.exists():
+    if competition.synced_at or _is_named(slug) or competition.fixtures.exists():
         return
-    # ESPN also answers 400 to a kind of request that it has retired, but then for every league.
-    served = Competition.objects.exclude(synced_at=None).order_by("synced_at").last()
-    if _espn_has(slug) is not False or (served and not _espn_has(served.slug)):
+    has = _espn_has(slug)
+    if has or not (looks_unsupported(competition) or (has is False and _serves_others())):
         return
     row = Competition.objects.filter(pk=competition.pk)
     row.update(following=False)
     with suppress(ProtectedError):  # it has been sealed
         row.delete()
-    raise Refused(
-        f"ESPN has no league {slug!r}, so {DROPPED}. Its slugs look like eng.1 and fifa.world."
-    )
+    cause = "ESPN has no league" if has is False else "ESPN did not confirm a football league"
+    raise Refused(f"{cause} {slug!r}, so {DROPPED}. Supported: {sports.supported()}.")
+
+
+def _serves_others() -> bool:
+    """ESPN also answers 400 to a kind of request that it has retired, but then for every league."""
+    synced = Competition.objects.filter(family__in=sports.SPORTS).exclude(synced_at=None)
+    served = synced.order_by("synced_at").last()
+    return not served or bool(_espn_has(served.slug))
 
 
 def _espn_has(slug: str) -> bool | None:

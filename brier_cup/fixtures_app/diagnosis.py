@@ -16,7 +16,7 @@ def _league(competition: Competition) -> Finding:
     try:
         competition.sport.scoreboard(slug, timezone.now().strftime("%Y%m%d"))
     except ServiceError as error:
-        fix = "Check the slug, ESPN_BASE_URL and the network."
+        fix = "Check the slug, ESPN_BASE_URL or ESPN_SPORTS_URL, and the network."
         return Finding(f"ESPN fails for {slug}: {error}.", fix)
     return Finding(f"ESPN answers for {slug}.")
 

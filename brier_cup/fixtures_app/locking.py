@@ -54,7 +54,7 @@ def move_lock(question: Question, fixture: Fixture, now: datetime, start: Start 
         announced = lock.scheduled_at if lock.reason == START_UNSEEN else lock.locks_at
         corrected = fixture.time_known and fixture.kickoff < announced
         if corrected and (to := _before_play(fixture, now)) <= lock.locks_at - LEAST_MOVE:
-            append(question, fixture, to, BEGAN_EARLY, final=True)
+            append(question, fixture, to, _worded(fixture, BEGAN_EARLY), final=True)
     elif fixture.started:
         append(question, fixture, *_for_good(question, fixture, lock, now, start), final=True)
     else:
@@ -88,8 +88,12 @@ def why_closed(fixture: Fixture) -> str:
     if fixture.status != Status.SCHEDULED:
         return f"its status is {fixture.status}"
     if not fixture.time_known:
-        return _NO_TIME
+        return _worded(fixture, _NO_TIME)
     return "" if fixture.competition.following else NOT_FOLLOWED
+
+
+def _worded(fixture: Fixture, reason: str) -> str:
+    return fixture.competition.sport.words.say(reason)
 
 
 def _before_play(fixture: Fixture, now: datetime) -> datetime:
@@ -103,7 +107,7 @@ def _at_latest(
 ) -> tuple[datetime, bool]:
     """The lock of a match that may have begun, and whether it began early."""
     announced = lock.locks_at if lock else fixture.kickoff
-    if lock and lock.reason == CLOSED + _NO_TIME and fixture.unstarted_at:
+    if lock and lock.reason == CLOSED + _worded(fixture, _NO_TIME) and fixture.unstarted_at:
         announced = max(announced, fixture.unstarted_at)  # a dummy time makes nothing late
     corrected = fixture.time_known and fixture.kickoff < announced
     if corrected or (start.latest if start else now) < announced:
@@ -131,7 +135,7 @@ def _for_now(
         reason = "open again" if lock.reason.startswith(CLOSED) else "kickoff moved"
     else:
         return
-    append(question, fixture, locks_at, CLOSED + closed if closed else reason)
+    append(question, fixture, locks_at, _worded(fixture, CLOSED + closed if closed else reason))
 
 
 def _for_good(
@@ -144,7 +148,7 @@ def _for_good(
         reason = "it closed before kickoff, and did not open again"
     else:
         reason = "kickoff"
-    found = [(locks_at, reason)]
+    found = [(locks_at, _worded(fixture, reason))]
     found += [(time, START_UNSEEN) for time in _unvouched(question, fixture, start)]
     # The feed may have changed a side since the match was locked.
     siblings = Lock.objects.filter(question__fixture=fixture, final=True)

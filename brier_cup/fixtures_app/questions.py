@@ -25,7 +25,8 @@ def pose(
         if fixture.competition.kind != Competition.Kind.ARCHIVE:
             locking.move_lock(question, fixture, now, start)
         elif not question.locks.filter(final=True).exists():
-            locking.append(question, fixture, fixture.kickoff, _AS_IMPORTED, final=True)
+            reason = fixture.competition.sport.words.say(_AS_IMPORTED)
+            locking.append(question, fixture, fixture.kickoff, reason, final=True)
     if fixture.question_id != (question and question.pk):
         if fixture.question:
             locking.withdraw(fixture.question, now, "its sides have changed")
@@ -40,11 +41,11 @@ def pose_imported(archive: Competition, fixtures: Sequence[Fixture]) -> None:
         (Question(fixture=f, home=f.home, away=f.away, **_wording(f)) for f in fixtures),
         batch_size=1000,
     )
-    locks = []
+    locks, reason = [], archive.sport.words.say(_AS_IMPORTED)
     for fixture, question in zip(fixtures, questions, strict=True):
         fixture.question = question
         times = {"scheduled_at": fixture.kickoff, "locks_at": fixture.kickoff}
-        locks.append(Lock(question=question, final=True, reason=_AS_IMPORTED, **times))
+        locks.append(Lock(question=question, final=True, reason=reason, **times))
     Lock.objects.bulk_create(locks, batch_size=1000)
     its_question = Question.objects.filter(fixture=OuterRef("pk")).values("pk")
     archive.fixtures.filter(question=None).update(question=Subquery(its_question))

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from collections.abc import Iterable
 from datetime import datetime, timedelta
+from math import ceil
 from typing import Any
 
 from django.conf import settings
@@ -28,6 +29,7 @@ from brier_cup.fixtures_app.sports import SPORTS
 LOOK_BACK = timedelta(days=28)  # for corrections, and for the first leg of a tie
 UNFINISHED_FOR = timedelta(days=90)
 LEAST_AHEAD, MOST_AHEAD = timedelta(days=31), timedelta(days=366)
+MOST_BY_DAY = timedelta(days=7)
 WATCH_BEFORE, WATCH_AFTER = timedelta(minutes=15), timedelta(hours=6)
 
 
@@ -85,6 +87,16 @@ def sweep(
     return _sync(competition, wanted | set(months), progress, full=True)
 
 
+def refresh(competition: Competition) -> Report:
+    """The scheduler's sweep. A heavy sport's months are read hourly, and in between its days."""
+    now, last = timezone.now(), competition.synced_at
+    fresh = last and last == competition.swept_at and f"{last:%F %H}" == f"{now:%F %H}"
+    if not (competition.sport.heavy and fresh and competition.window <= MOST_BY_DAY):
+        return sweep(competition)
+    days = [now + timedelta(days=day) for day in range(-1, ceil(competition.window_hours / 24) + 1)]
+    return _sync(competition, _filed_under(days, "%Y%m%d"), quietly, full=True)
+
+
 def poll(competition: Competition, progress: Progress = quietly) -> Report:
     """Read only the days that have a match in play or about to be."""
     kickoffs = watched().filter(competition=competition).values_list("kickoff", flat=True)
@@ -102,14 +114,14 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
         with logged("sync_fixtures", competition.slug, progress) as report:
             seen: set[str] = set()
             unknown = False
-            for dates in sorted(periods):
+            for dates in sorted(periods, reverse=competition.sport.relists):
                 try:
                     _read(competition, dates, seen, report)
                 except ServiceError as error:
                     report.fail(f"{competition.slug}: ESPN failed for {dates}: {error}.")
                     unknown |= isinstance(error, client.UnknownLeague)
             try:
-                if unknown:
+                if unknown or (report.problems and competitions.looks_unsupported(competition)):
                     competitions.drop_if_unknown(competition)
             except Refused as refusal:
                 report.problems = [str(refusal)]
@@ -146,10 +158,13 @@ def _read(competition: Competition, dates: str, seen: set[str], report: Report) 
         except Exception as error:
             name = str(raw.get("id"))[:40] if isinstance(raw, dict) else "?"
             report.fail(f"{competition.slug}: skipped ESPN's event {name}: {_cause(error)}.")
-    if len(board.events) >= client.LIMIT and len(dates) == len("YYYYMM"):
-        # The list was probably cut, and there is no paging.
-        for day in range(1, monthrange(int(dates[:4]), int(dates[4:]))[1] + 1):
-            _read(competition, f"{dates}{day:02}", seen, report)
+    if len(board.events) < client.LIMIT:
+        return
+    # The list was probably cut, and there is no paging.
+    if len(dates) > len("YYYYMM"):
+        raise ServiceError(f"it cut {dates} off at {client.LIMIT} events, so some may be missing")
+    for day in range(1, monthrange(int(dates[:4]), int(dates[4:]))[1] + 1):
+        _read(competition, f"{dates}{day:02}", seen, report)
 
 
 def _take_name(competition: Competition, league: League) -> None:

@@ -186,9 +186,10 @@ def _line_row(line: Quote, market: str) -> Row:
 
 
 def _match_row(fixture: Fixture, record: QuestionRecord | None, result: Result | None) -> Row:
-    scored = result if result and not result.void else fixture
+    scored = result if result and result.winner else fixture
     # A ruling replaces the feed's account of the match, shoot-out included.
     overruled = bool(result and result.source == Result.Source.OPERATOR)
+    as_fed = fixture.status == Status.FINISHED and not overruled
     line = record.locked_line() if record else None
     market = (
         fixture.market if line and line.prices(fixture.market) else fixture.market_type.posed.name
@@ -196,6 +197,7 @@ def _match_row(fixture: Fixture, record: QuestionRecord | None, result: Result |
     return {
         "id": fixture.external_id,
         "competition": fixture.competition.slug,
+        "sport": fixture.competition.family,
         "season": fixture.season,
         "stage": fixture.stage,
         "stage_name": stage_name(fixture),
@@ -214,6 +216,8 @@ def _match_row(fixture: Fixture, record: QuestionRecord | None, result: Result |
         "away_shootout": None if overruled else fixture.away_shootout,
         "result_90": (result and result.outcome) or None,
         "advanced": (result and result.advanced) or None,
+        "winner": result and result.winner,
+        "ending": fixture.competition.sport.ending(fixture) if as_fed else "",
         "void": bool(result and result.void),
         "note": result.reason if result else fixture.held_because,
         "supplied_times": fixture.competition.kind != Competition.Kind.LIVE,

@@ -28,6 +28,14 @@ def _american(entry: Any, sides: Sequence[str], which: str) -> Odds:
     }
 
 
+def _numeric(entry: Any, sides: Sequence[str]) -> Odds:
+    """The US leagues' older shape. Beside a `moneyline` that is off, it would be a stale price."""
+    if entry.get("moneyline") or DRAW in sides:
+        raise LookupError
+    quoted = {side: str(entry[_DECIMAL_KEYS[side]]["moneyLine"]) for side in sides}
+    return {side: from_american(Decimal(price)) for side, price in quoted.items()}
+
+
 def _decimal(entry: Any, sides: Sequence[str]) -> Odds:
     return {side: Decimal(str(entry[_DECIMAL_KEYS[side]]["value"])) for side in sides}
 
@@ -39,7 +47,7 @@ def read_line(entries: Any, *, in_play: bool, market: str = REGULATION) -> tuple
     """
     if not isinstance(entries, list):
         return None
-    readers: list[Callable[..., Odds]] = [partial(_american, which="close"), _decimal]
+    readers: list[Callable[..., Odds]] = [partial(_american, which="close"), _numeric, _decimal]
     if in_play:
         readers = [partial(_american, which="current")]
     for reader in readers:
@@ -53,7 +61,7 @@ def read_line(entries: Any, *, in_play: bool, market: str = REGULATION) -> tuple
 
 
 def store_espn_line(*, fixture: Fixture, event: Event, at: datetime | None, **_: Any) -> None:
-    in_play = fixture.status == Status.IN_PLAY
+    in_play = fixture.status == Status.IN_PLAY and fixture.competition.sport.in_play
     found = read_line(event.match.odds, in_play=in_play, market=fixture.market_type.posed.name)
     if found and (in_play or fixture.status == Status.SCHEDULED):
         record_line(fixture, Line.Feed.ESPN, *found, in_play=in_play, at=at)

@@ -49,6 +49,11 @@ class Tally:
     def points(self) -> int:
         return 3 * self.won + self.drew
 
+    @property
+    def share(self) -> float:
+        """The winning percentage, in which a tie is half a win."""
+        return (self.won + self.drew / 2) / self.played
+
 
 def tally(team: int, matches: Iterable[Played]) -> Tally:
     total = Tally()
@@ -57,15 +62,18 @@ def tally(team: int, matches: Iterable[Played]) -> Tally:
     return total
 
 
-def table(matches: Iterable[Played], names: Mapping[int, str]) -> list[tuple[int, Tally]]:
-    """By points, goal difference, goals and then name. No deduction of points is known."""
+def table(
+    matches: Iterable[Played], names: Mapping[int, str], *, by_share: bool = False
+) -> list[tuple[int, Tally]]:
+    """By points or share, goal difference, goals and then name. No deduction is known."""
     rows: dict[int, Tally] = defaultdict(Tally)
     for match in matches:
         for team in (match.home, match.away):
             rows[team].add(team, match)
 
-    def order(team: int) -> tuple[int, int, int, str]:
+    def order(team: int) -> tuple[float, int, int, str]:
         row = rows[team]
-        return -row.points, row.conceded - row.scored, -row.scored, names[team]
+        merit = row.share if by_share else row.points
+        return -merit, row.conceded - row.scored, -row.scored, names[team]
 
     return [(team, rows[team]) for team in sorted(rows, key=order)]

@@ -7,6 +7,8 @@ from decimal import Decimal
 Odds = Mapping[str, Decimal]
 
 HOME, DRAW, AWAY = "home", "draw", "away"
+TIE = "tie"
+"""The winner of a game that ended level. No market has it as an outcome."""
 REGULATION, ADVANCE, WINNER = "regulation", "advance", "winner"
 # Outside matches, outcomes go by position, since their labels can be anything.
 BINARY, FIRST, SECOND = "binary", "first", "second"

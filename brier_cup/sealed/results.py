@@ -67,6 +67,9 @@ def _check_alone(result: Row, market: MarketType) -> None:
     outcome, at_90, final = result["outcome"], _goals(result, "score_90"), _goals(result, "score")
     if outcome not in ("", *market.outcomes):
         raise ValueError(f"{outcome!r} is not an outcome of its question")
+    tied = final and at_90 == final and not market.unless_void(outcome_of(*final))
+    if market.on_match and tied and not (outcome or result["advanced"]):
+        return  # a level score voids a market that has no draw
     if not (outcome and market.on_match):
         if at_90 or final or result["advanced"]:
             raise ValueError("only a match that is not void has a score, or a side that advanced")

@@ -3,7 +3,7 @@ from django.db import models
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models import Question
 from brier_cup.markets.models import TxFixture
-from brier_cup.maths.markets import MARKET_TYPES, SECONDS, posed_by
+from brier_cup.maths.markets import DRAW, MARKET_TYPES, SECONDS, TIE, outcome_of, posed_by
 from brier_cup.maths.proved import Scoreline
 
 
@@ -55,7 +55,7 @@ class Result(Fact):
 
     def __str__(self) -> str:
         if self.void:
-            return "void"
+            return "tied, so void" if self.winner else "void"
         market = posed_by(self.question.outcomes)
         told = market.phrase.format(self.outcome)
         if self.advanced:
@@ -67,6 +67,14 @@ class Result(Fact):
         """That column of the result that stands for the outer query's `question`."""
         results = cls.objects.filter(question=models.OuterRef(question))
         return models.Subquery(results.order_by("-id").values(column)[:1])
+
+    @property
+    def winner(self) -> str | None:
+        """By a match's final score. Football's shoot-outs decide only who `advanced`."""
+        if self.home_score is None or self.away_score is None:
+            return None
+        leader = outcome_of(self.home_score, self.away_score)
+        return TIE if leader == DRAW else leader
 
     @property
     def void(self) -> bool:

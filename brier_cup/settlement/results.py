@@ -12,7 +12,7 @@ from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Fixture, Question, Status
 from brier_cup.fixtures_app.questions import pose
-from brier_cup.maths.markets import DRAW, MARKET_TYPES, outcome_of
+from brier_cup.maths.markets import DRAW, MARKET_TYPES, MOST_POINTS, outcome_of
 from brier_cup.maths.proved import Goals
 from brier_cup.settlement import possible
 from brier_cup.settlement.models import Result
@@ -22,7 +22,10 @@ MOST_GOALS = 200
 
 @dataclass(frozen=True)
 class Reading:
-    """What a source says of a finished match. With no outcome, it says that the match is void."""
+    """What a source says of a finished match. With no outcome, it says that the match is void.
+
+    A tie voids a market that has no draw, and keeps its score.
+    """
 
     outcome: str = ""
     advanced: str = ""
@@ -37,14 +40,15 @@ class Reading:
 
     @classmethod
     def of_fixture(cls, fixture: Fixture) -> Self:
-        if not MARKET_TYPES[fixture.market].unless_void(fixture.outcome_90):
+        if not fixture.outcome_90:
             return cls()
-        return cls(fixture.outcome_90, *(getattr(fixture, f.name) for f in fields(cls)[1:]))
+        outcome = fixture.market_type.unless_void(fixture.outcome_90)
+        return cls(outcome, *(getattr(fixture, f.name) for f in fields(cls)[1:]))
 
     @classmethod
     def of_score(cls, market: str, at_90: Goals, final: Goals, advanced: str) -> Self:
         outcome = MARKET_TYPES[market].unless_void(outcome_of(*at_90))
-        return cls(outcome, advanced, *at_90, *final) if outcome else cls()
+        return cls(outcome, advanced, *at_90, *final)
 
 
 def standing_result(question: Question) -> Result | None:
@@ -65,9 +69,11 @@ def correct(
 ) -> Result:
     """The operator's ruling on a match. No feed or import overrides it."""
     final_score = final_score or score_90
-    if not all(0 <= goals <= MOST_GOALS for goals in (*score_90, *final_score)):
-        raise Refused(f"Goals run from 0 to {MOST_GOALS}.")
-    if final_score[0] < score_90[0] or final_score[1] < score_90[1]:
+    sport = fixture.competition.sport
+    most = MOST_GOALS if sport.posed.may_go_on else MOST_POINTS
+    if not all(0 <= goals <= most for goals in (*score_90, *final_score)):
+        raise Refused(f"{sport.words.goals.capitalize()} run from 0 to {most}.")
+    if sport.posed.may_go_on and (final_score[0] < score_90[0] or final_score[1] < score_90[1]):
         raise Refused("The score after extra time counts every goal, so it cannot fall.")
     possible.check(fixture, score_90, final_score, advanced)
     return _rule(fixture, Reading.of_score(fixture.market, score_90, final_score, advanced), reason)
@@ -84,7 +90,8 @@ def _rule(fixture: Fixture, reading: Reading, reason: str) -> Result:
         raise Refused("A ruling needs a reason. It is shown beside the result.")
     fixture = Fixture.objects.select_for_update().get(pk=fixture.pk)
     if not fixture.started and fixture.kickoff > database_now():
-        raise Refused(f"{fixture} has not kicked off. A ruling would lock it for good.")
+        begun = "kicked off" if fixture.competition.sport.words.kickoff == "kickoff" else "begun"
+        raise Refused(f"{fixture} has not {begun}. A ruling would lock it for good.")
     # A match that the feed never showed under way must lock before it can settle.
     fixture.started = True
     fixture.save(update_fields=["started"])
@@ -109,10 +116,11 @@ def unsettled() -> QuerySet[Fixture]:
         .exclude(competition__kind="archive")
         .annotate(**{f"ruled_{name}": Result.latest(name) for name in names})
     )
+    scored = Q(ruled_home_score__isnull=False)
+    other_score = ~Q(home_score=F("ruled_home_score")) | ~Q(away_score=F("ruled_away_score"))
     differs = (
         ~Q(outcome_90=F("ruled_outcome"))
-        | ~Q(home_score=F("ruled_home_score"))
-        | ~Q(away_score=F("ruled_away_score"))
+        | other_score
         | (~Q(advanced=F("ruled_advanced")) & ~Q(advanced=""))
     )
     finished, from_feed = ~Q(outcome_90=""), Q(ruled_source=Result.Source.FEED)
@@ -122,7 +130,8 @@ def unsettled() -> QuerySet[Fixture]:
     return fixtures.filter(
         (finished & Q(ruled_source__isnull=True))
         | (finished & ~tied & from_feed & differs)
-        | ((struck | tied) & from_feed & ~Q(ruled_outcome=""))
+        | (tied & from_feed & (~scored | other_score))
+        | (struck & from_feed & (scored | ~Q(ruled_outcome="")))
     )
 
 

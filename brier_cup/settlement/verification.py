@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 
 from brier_cup.fixtures_app.models import Competition, Question
+from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.markets.models import TxFixture
 from brier_cup.maths.proved import disagreement
 from brier_cup.settlement.models import Proof, Result
@@ -91,7 +92,9 @@ def verifications(questions: QuerySet[Question]) -> dict[int, Verification]:
             "question", "proof_attempt__reason", "proof_attempt__given_up"
         )
     }
-    results = standing_results(questions.exclude(competition__kind=Competition.Kind.ARCHIVE))
+    live = questions.exclude(competition__kind=Competition.Kind.ARCHIVE)
+    uncovered = [name for name, sport in SPORTS.items() if not sport.txline]
+    results = standing_results(live.exclude(competition__family__in=uncovered))
     for pk, result in results.items():
         if pk in found or result.void:
             continue

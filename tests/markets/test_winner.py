@@ -94,7 +94,7 @@ def test_it_is_priced_paid_settled_scored_and_verified(game, tmp_path):
 
 def test_a_tie_voids_it_once_whenever_the_feed_says_so(game, tmp_path):
     told = [finish(game, *score) for score in ((20, 20), (23, 20), (23, 23))]
-    assert told == ["void", "home won", "void"]
+    assert told == ["tied, so void", "home won", "tied, so void"]
     assert scored() == {}
     assert exported(LEAGUE, tmp_path).verdict() == "VERIFIED"
 
@@ -123,7 +123,7 @@ def test_an_archive_takes_it_and_the_baselines_play(tmp_path):
     said = list(layouts.read_forecasts(*said, market="winner"))
     for _ in range(2):
         import_archive("games", Contents(None, played, odds, said, market="winner"))
-    assert [str(each) for each in Result.objects.order_by("id")] == ["home won", "void"]
+    assert [str(each) for each in Result.objects.order_by("id")] == ["home won", "tied, so void"]
     with pytest.raises(Refused, match="on the winner market, not regulation"):
         import_archive("games", Contents(results=played))
 

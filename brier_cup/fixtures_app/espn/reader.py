@@ -41,6 +41,8 @@ class Reader(ABC):
     """The leagues whose season spans the new year, and which ESPN numbers by its end."""
     heavy = False
     """A month's scoreboard is too large to read every few minutes."""
+    relists = False
+    """A suspended match is listed again on the day that it resumes, so the later listing stands."""
     periods: int
     """How many there are before overtime."""
     posed: MarketType

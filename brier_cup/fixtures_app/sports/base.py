@@ -18,6 +18,10 @@ class Words(NamedTuple):
     full_time: str
     goals: str
 
+    def say(self, text: str) -> str:
+        """Put a fixed phrase about a kickoff into these words."""
+        return text.replace("kickoff", self.kickoff)
+
 
 class Task(NamedTuple):
     """How prompts and pages put one market."""
@@ -64,6 +68,10 @@ class Sport(Reader):
 
     def anonymous_facts(self, fixture: Fixture) -> dict[str, str]:
         return {"Home": HOME_SIDE, "Away": AWAY_SIDE}
+
+    def ending(self, fixture: Fixture) -> str:
+        """How a finished match was decided, if its scores do not tell."""
+        return ""
 
     def elapsed(self, fixture: Fixture) -> tuple[int, int | None]:
         """The least and, if the clock tells, the most minutes since it began."""

@@ -5,7 +5,7 @@ from datetime import timedelta
 from math import ceil
 
 from brier_cup.fixtures_app.espn.wire import Event, Match
-from brier_cup.fixtures_app.models import Fixture, Market
+from brier_cup.fixtures_app.models import Fixture, Market, Phase
 from brier_cup.fixtures_app.sports.base import Sport, Task
 from brier_cup.maths.markets import MARKET_TYPES
 
@@ -23,7 +23,7 @@ class TwoWay(Sport):
     posed = MARKET_TYPES[Market.WINNER]
     breaks = ()  # ESPN's own words name them
     longest = timedelta(hours=6)
-    heavy = True
+    heavy = relists = True
     period_minutes: int
 
     def minute(self, match: Match) -> int:
@@ -57,6 +57,9 @@ class TwoWay(Sport):
             return headline or super().stage(event)
         twin = re.match(r"Doubleheader - Game \d", headline)
         return twin[0] if twin else ""
+
+    def ending(self, fixture: Fixture) -> str:
+        return "After overtime." if fixture.phase == Phase.EXTRA_TIME else ""
 
     def is_neutral(self, match: Match) -> bool:
         return match.neutral_site

@@ -90,7 +90,7 @@ def _had_models(question: QuestionRecord, record: Record) -> bool:
 def _lock_history(fixture: Fixture) -> list[Row]:
     """Each final lock, unless the only one is plainly the kickoff."""
     locks = list(Lock.objects.filter(question__current_for=fixture, final=True).order_by("id"))
-    if len(locks) == 1 and locks[0].reason.startswith("kickoff"):
+    if len(locks) == 1 and locks[0].reason.startswith(fixture.competition.sport.words.kickoff):
         return []
     return [
         {

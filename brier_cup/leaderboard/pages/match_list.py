@@ -15,7 +15,9 @@ from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 LISTS = {"results": cards.played, "upcoming": cards.upcoming}
-COLUMNS = later(["competition", *matches.MATCH_COLUMNS], ["replays", *matches.LINE_COLUMNS])
+COLUMNS = later(
+    ["competition", *matches.MATCH_COLUMNS], ["replays", *matches.LINE_COLUMNS, "winner"]
+)
 
 
 def _flat(ids: list[int]) -> Iterator[Row]:

@@ -4,6 +4,7 @@ from html import unescape
 
 from django.template.loader import render_to_string
 
+from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.templatetags.cup import percent
@@ -25,7 +26,7 @@ def verdict(row: Row) -> str:
 
 
 def scoreline(match: Row) -> str:
-    unscored = match["home_score"] is None or match["void"]
+    unscored = match["home_score"] is None or (match["void"] and not match["winner"])
     between = "v" if unscored else f"{match['home_score']}–{match['away_score']}"
     return f"{match['home']} {between} {match['away']}"
 
@@ -55,11 +56,14 @@ def is_upset(match: Row) -> bool:
 
 def story(match: Row, record: Record) -> str:
     """Takes one of `match_rows`, which hold no forecast that is still hidden."""
+    words = SPORTS[match["sport"]].words
     if match["void"]:
-        return "This match is void, and nobody is scored on it."
+        why = "was a tie, so it " if match["winner"] else ""
+        return f"This {words.match} {why}is void, and nobody is scored on it."
     if not match["result_90"]:
         state = match["status"].replace("_", " ").capitalize()
-        return f"{state}. Kickoff: {_day(match)}. See what the models and the market expect."
+        when = f"{words.kickoff.capitalize()}: {_day(match)}"
+        return f"{state}. {when}. See what the models and the market expect."
     finish = unescape(render_to_string("leaderboard/parts/finish.html", {"match": match}))
     said = [f"Played on {_day(match)}.", *finish.split()]
     if priced := _priced(match):

@@ -16,7 +16,7 @@ class Command(CupCommand):
     help = "Follow an ESPN league or cup under its slug, and sync it now."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("league", help="ESPN's slug, such as eng.1 or fifa.world")
+        parser.add_argument("league", help="ESPN's slug, such as eng.1, fifa.world or nba")
         parser.add_argument(
             "--months", nargs="+", type=month, default=[], help="also read these, as 2026-06"
         )

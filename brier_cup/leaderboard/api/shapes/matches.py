@@ -37,7 +37,7 @@ class MatchForecast(Shape):
     kind: Kind
     sees: Sees
     market: str
-    """On a match `regulation` or `advance`, and otherwise such as `binary` or `one_of_3`."""
+    """On a match `regulation`, `advance` or `winner`, and otherwise such as `binary`."""
     probabilities: dict[str, float]
     rescaled_from: float | None
     """What the probabilities summed to as stated, if that was not 1."""
@@ -85,6 +85,8 @@ class Match(Sourced):
     id: str
     """ESPN's id, or the one that an import gave it."""
     competition: str
+    sport: str
+    """Such as `soccer` or `basketball`."""
     season: int | None
     stage: str
     stage_name: str
@@ -103,7 +105,12 @@ class Match(Sourced):
     home_shootout: int | None
     away_shootout: int | None
     result_90: Outcome | None
+    """On the `winner` market, this and the two scores above include overtime."""
     advanced: Literal["home", "away"] | None
+    winner: Literal["home", "away", "tie"] | None
+    """By the final score, once settled. A tie voids the `winner` market."""
+    ending: str
+    """Such as "After overtime." Empty in football."""
     void: bool
     note: str
     line: Line | None

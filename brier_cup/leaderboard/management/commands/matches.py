@@ -16,4 +16,4 @@ class Command(ReportCommand):
             stated = [matches.flat_forecasts(row) for row in table]
             columns += [*matches.LINE_COLUMNS, *{name: None for row in stated for name in row}]
             flat = [row | chances for row, chances in zip(flat, stated, strict=True)]
-        self.show(columns, table, options, flat=flat)
+        self.show([*columns, "winner"], table, options, flat=flat)

@@ -20,7 +20,11 @@ class Command(CupCommand):
         parser.add_argument("slug", help="the competition")
         parser.add_argument("match", help="its id, as `matches` prints it")
         ruling = parser.add_mutually_exclusive_group(required=True)
-        ruling.add_argument("--score", type=score, help="after 90 minutes, home first, as 2-1")
+        ruling.add_argument(
+            "--score",
+            type=score,
+            help="home first, as 2-1: in football after 90 minutes, and else final",
+        )
         ruling.add_argument("--void", action="store_true", help="the match counts for nobody")
         parser.add_argument("--final-score", type=score, help="after extra time, if it was played")
         parser.add_argument("--advanced", choices=["home", "away"], default="")
