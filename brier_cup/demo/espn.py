@@ -79,6 +79,11 @@ def _odds(match: Match, state: str, minute: int) -> Json | None:
     if state == "in" and minute <= 90:
         home, away = match.score(minute)
         prices["current"] = cup.blurred(cup.true_chances(*teams, 93 - minute, home - away), rng, 0)
+    return quoted(prices)
+
+
+def quoted(prices: dict[str, dict[str, float]]) -> Json:
+    """From the chances at the `close` and, in play, the `current` ones."""
     moneyline = {
         side: {which: {"odds": _american(chances[side])} for which, chances in prices.items()}
         for side in prices["close"]

@@ -11,12 +11,13 @@ from brier_cup.baselines import entrants as baselines
 from brier_cup.baselines import live
 from brier_cup.core.http import Reply
 from brier_cup.core.jobs import Progress
-from brier_cup.demo import arena_history, espn, openrouter, zero_history
+from brier_cup.demo import arena_history, basketball, espn, openrouter, zero_history
 from brier_cup.demo import tournament as cup
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app.espn.wire import Event
 from brier_cup.fixtures_app.ingest import store_event
 from brier_cup.fixtures_app.models import Competition, Fixture
+from brier_cup.fixtures_app.sports.basketball import BASKETBALL
 from brier_cup.forecasts import catalogue, roster
 from brier_cup.forecasts.attempts import store_attempt
 from brier_cup.forecasts.models import Entrant, ModelCall
@@ -54,7 +55,8 @@ def replay(world: World, progress: Progress, open_site: Callable[[], None]) -> N
     progress(f"Playing the cup's first {cup.OPENS_DURING} matches...")
     _replay_cup(world, matches)
     open_site()
-    progress("The site is open. Filling in Brier Zero and the Arena's last weeks...")
+    progress("The site is open. Filling in basketball, Brier Zero and the Arena's last weeks...")
+    _replay_league(world)
     zero_history.replay(world)
     arena_history.replay(world, substituted, world.opened_at)
     progress("The history is complete. Play resumes.")
@@ -94,6 +96,35 @@ def _replay_cup(world: World, matches: Sequence[cup.Match]) -> None:
     _replay_briefed(world, asked, listed)
     live.replay(competition, ASKED_BEFORE)
     Competition.objects.update(synced_at=world.opened_at)
+
+
+@transaction.atomic
+def _replay_league(world: World) -> None:
+    league = Competition.objects.create(
+        slug=basketball.SLUG,
+        name=basketball.NAME,
+        family=BASKETBALL.name,
+        kind=Competition.Kind.DEMO,
+        following=True,
+        window_hours=0.15,
+        synced_at=world.opened_at,
+    )
+    listed, asked = catalogue.Catalogue(), []
+
+    def see(game: basketball.Game, at: datetime) -> Fixture:
+        return store_event(league, Event.model_validate(basketball.event(game, at)), at=at)
+
+    for number in range(basketball.PLAYED):
+        game = basketball.game(world.opened_at, number)
+        at = game.tip_off - ASKED_BEFORE
+        fixture = see(game, at)
+        asked.append((fixture, at))
+        for entrant in roster.active():
+            _ask(world, fixture, entrant, listed, at)
+        see(game, world.opened_at)
+    settle()
+    _replay_briefed(world, asked, listed)
+    live.replay(league, ASKED_BEFORE)
 
 
 def _replay_briefed(

@@ -55,6 +55,7 @@ SUBSTITUTE = Persona(
 )  # fmt: skip
 PERSONAS = {p.slug: p for p in (SHARP, OVERCONFIDENT, TIMID, ERRATIC, REPLACED, SUBSTITUTE)}
 
+POINTS_PER_GOAL = 7
 HUNCH_WORTH = 2
 """Results in a briefing that count for as much as a model's own idea of the teams."""
 
@@ -106,22 +107,20 @@ def _answer(persona: Persona, prompt: str) -> dict[str, Any]:
 
     def chances_at(edge: float) -> dict[str, float]:
         chances = cup.chances_at(edge, min(left, 90), home_goals - away_goals)
-        if f'"{DRAW}"' in prompt:
-            return chances
-        even = cup.chances_at(edge, 30)
-        home = chances[HOME] + chances[DRAW] * (even[HOME] + even[DRAW] / 2)
-        return {HOME: home, AWAY: 1 - home}
+        return chances if f'"{DRAW}"' in prompt else cup.played_on(chances, edge)
 
     truth = chances_at(cup.strength(teams[HOME]) - cup.strength(teams[AWAY]))
     rng = Random(f"{persona.slug}:{facts['Home']}:{facts['Away']}")
     stated, remark = cup.blurred(truth, rng, persona.noise, persona.confidence), ""
     margins = {side: _margins(prompt, team) for side, team in teams.items()}
     if seen := min(map(len, margins.values())):
-        read = chances_at(_strength_from(margins[HOME]) - _strength_from(margins[AWAY]))
+        unit, per_goal = ("Point", POINTS_PER_GOAL) if "basketball game" in prompt else ("Goal", 1)
+        edge = _strength_from(margins[HOME]) - _strength_from(margins[AWAY])
+        read = chances_at(edge / per_goal)
         trust = seen / (seen + HUNCH_WORTH)
         stated = {name: trust * read[name] + (1 - trust) * p for name, p in stated.items()}
         told = (f"{teams[side]} {sum(each):+} in {len(each)}" for side, each in margins.items())
-        remark = f"Goal difference in their latest matches: {', '.join(told)}."
+        remark = f"{unit} difference in their latest matches: {', '.join(told)}."
     favourite, outsider = (teams[side] for side in sorted(teams, key=lambda side: -stated[side]))
     rationale = remark or persona.remark.format(favourite=favourite, outsider=outsider)
     return {name: round(p, 2) for name, p in stated.items()} | {"rationale": rationale}

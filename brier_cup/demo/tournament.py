@@ -65,6 +65,13 @@ def chances_at(edge: float, minutes_left: float = 90, lead: int = 0) -> dict[str
     return chances
 
 
+def played_on(chances: dict[str, float], edge: float) -> dict[str, float]:
+    """Each side's chance when a draw leads to more play."""
+    even = chances_at(edge, 30)
+    home = chances[HOME] + chances[DRAW] * (even[HOME] + even[DRAW] / 2)
+    return {HOME: home, AWAY: 1 - home}
+
+
 def blurred(
     chances: dict[str, float], rng: Random, noise: float, power: float = 1
 ) -> dict[str, float]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.conf import settings
 
-from brier_cup.demo import espn, openrouter, polymarket, solana, txline, txline_scores
+from brier_cup.demo import basketball, espn, openrouter, polymarket, solana, txline, txline_scores
 from brier_cup.demo.loopback import Request, Response
 from brier_cup.demo.tsa import Authority
 
@@ -47,6 +47,8 @@ class World:
         service = request.path.split("/")[1]
         if service in FOOTBALL:
             return FOOTBALL[service](request, self.resumed_at(), self.now())
+        if service == "basketball":
+            return basketball.scoreboard(request, self.opened_at, self.now())
         if service in ("gamma", "clob"):
             return polymarket.respond(request, self.opened_at, self.now())
         if request.path == "/v1/chat/completions":
