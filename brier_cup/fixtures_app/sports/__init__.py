@@ -2,12 +2,13 @@
 
 from brier_cup.fixtures_app.sports.american_football import AMERICAN_FOOTBALL
 from brier_cup.fixtures_app.sports.base import Sport as Sport
+from brier_cup.fixtures_app.sports.baseball import BASEBALL
 from brier_cup.fixtures_app.sports.basketball import BASKETBALL
 from brier_cup.fixtures_app.sports.hockey import HOCKEY
 from brier_cup.fixtures_app.sports.soccer import SOCCER
 
 SPORTS: dict[str, Sport] = {
-    each.name: each for each in (SOCCER, BASKETBALL, AMERICAN_FOOTBALL, HOCKEY)
+    each.name: each for each in (SOCCER, BASKETBALL, AMERICAN_FOOTBALL, HOCKEY, BASEBALL)
 }
 
 
