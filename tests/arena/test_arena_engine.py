@@ -537,6 +537,7 @@ def test_a_cohort_settles_on_real_captures(exchange, says):
     assert float(portfolio().cash) == pytest.approx(expected, abs=0.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_random_trading_conserves_money(exchange, says, weeks, seed):
     """A second set of books, in fractions, follows every order."""

@@ -432,6 +432,7 @@ def test_stated_probabilities_can_be_filtered_but_their_competition_not_edited(a
 # Every page
 
 
+@pytest.mark.slow
 def test_every_page_opens_escaped_and_says_that_it_is_a_demo(admin_client, settings):
     populate(1)
     settings.DEMO_MODE = True

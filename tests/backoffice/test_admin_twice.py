@@ -232,6 +232,7 @@ def test_every_form_is_among_them(admin_client):
     assert steps <= SENT.keys()
 
 
+@pytest.mark.slow
 def test_every_form_takes_effect_once(admin_client, forms, woken):
     for name, page, data in forms:
         data |= mark(admin_client, "/admin/" if name == "run" else page)
@@ -259,6 +260,7 @@ def test_deleting_the_ticked_rows_takes_effect_once(admin_client):
     assert LogEntry.objects.count() == 1
 
 
+@pytest.mark.slow
 def test_no_error_names_a_field_or_a_constraint(admin_client, forms):
     seen = 0
     for name, page, data in forms:
