@@ -120,6 +120,7 @@ class Outside(ExitStack):
             "POLYMARKET_CLOB_URL": f"{self['clob'].url}/clob",
             "TSA_URL": f"{self['tsa'].url}/tsa",
             "FOOTBALL_DATA_URL": "http://127.0.0.1:0",
+            "FORECASTBENCH_URL": "http://127.0.0.1:0",
         }
 
     def _espn(self, request):

@@ -47,6 +47,10 @@ POLYMARKET_GAMMA_URL = env.address("POLYMARKET_GAMMA_URL", "https://gamma-api.po
 POLYMARKET_CLOB_URL = env.address("POLYMARKET_CLOB_URL", "https://clob.polymarket.com")
 TSA_URL = env.address("TSA_URL", "https://freetsa.org/tsr")
 FOOTBALL_DATA_URL = env.address("FOOTBALL_DATA_URL", "https://www.football-data.co.uk")
+FORECASTBENCH_URL = env.address(
+    "FORECASTBENCH_URL",
+    "https://raw.githubusercontent.com/forecastingresearch/forecastbench-datasets/main",
+)
 CRON_SECRET = env.text("CRON_SECRET")
 ALERT_WEBHOOK_URL = env.url("ALERT_WEBHOOK_URL")
 ARENA_BUDGET_USD = env.number("ARENA_BUDGET_USD", "30")
@@ -81,6 +85,7 @@ if DEMO_MODE:
     ESPN_BASE_URL, OPENROUTER_BASE_URL = f"{_world}/soccer", f"{_world}/v1"
     TXODDS_API_ORIGIN, SOLANA_RPC_URL, TXODDS_ENV = f"{_world}/txline", f"{_world}/solana", "devnet"
     TSA_URL, FOOTBALL_DATA_URL = f"{_world}/tsa", f"{_world}/football-data"
+    FORECASTBENCH_URL = f"{_world}/forecastbench"
     OPENROUTER_API_KEY = TXODDS_API_TOKEN = "simulated-key"
     POLYMARKET_GAMMA_URL, POLYMARKET_CLOB_URL = f"{_world}/gamma", f"{_world}/clob"
     DAILY_BUDGET_USD, ARENA_BUDGET_USD, ARENA_DECIDING_COHORTS = Decimal(20), Decimal(30), 2

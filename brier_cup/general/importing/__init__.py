@@ -1,0 +1,1 @@
+"""Archives of general questions, from ForecastBench or from any table."""
