@@ -203,6 +203,7 @@ def test_query_counts_do_not_grow_with_the_data(openrouter, client, settings):
 
     def counts():
         sheets.warm()
+        client.get("/")  # which catches up with the day's spending
         call, found = ModelCall.objects.earliest("id").pk, {}
         for address in (
             *("/", "/?by=model", "/matches/", "/matches/?csv=matches", MATCH, "/bankroll/"),
