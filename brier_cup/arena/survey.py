@@ -22,6 +22,7 @@ from brier_cup.forecasts.answers import Malformed, objects_in
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall, Prompt, Purpose
 from brier_cup.markets.models import Line, PolyMarket, Terms
+from brier_cup.markets.polymarket.questions import QUOTED_BY, event_of, result_of
 from brier_cup.maths.probabilities import BINARY, FIRST, OUTCOMES, SECOND, normalise
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import Record
@@ -89,7 +90,7 @@ def pose(round: Round, at: datetime | None = None) -> Survey:
             competition=arena,
             title=terms.question,
             outcomes=OUTCOMES[BINARY],
-            event=terms.market.event_id or f"market:{terms.market.external_id}",
+            event=event_of(terms.market),
         )
         SurveyQuestion.objects.create(survey=survey, question=question, terms=terms)
         Lock.objects.create(
@@ -104,7 +105,7 @@ def pose(round: Round, at: datetime | None = None) -> Survey:
 
 def _quote(question_id: int, mid: Decimal, at: datetime | None = None) -> None:
     odds = exact({FIRST: 1 / mid, SECOND: 1 / (1 - mid)})
-    feed, source = Line.Feed.POLYMARKET, "Polymarket midpoint"
+    feed, source = Line.Feed.POLYMARKET, QUOTED_BY
     Line.objects.create(
         question_id=question_id, feed=feed, source=source, odds=odds, supplied_at=at
     )
@@ -199,8 +200,6 @@ def settle() -> int:
     due = list(ripe.select_related("question", "terms__market__resolution"))
     for each in due:
         lock_for_good(each.question, now)
-        payout = each.terms.market.resolution.payout
-        outcome = {Decimal(1): FIRST, Decimal(0): SECOND}.get(payout, "")
-        reason = "" if outcome else "The market resolved 50-50."
+        outcome, reason = result_of(each.terms.market)
         append_result(each.question, Reading(outcome), source=Result.Source.FEED, reason=reason)
     return len(due)

@@ -20,7 +20,7 @@ from brier_cup.backoffice.wording import feed_state
 from brier_cup.core import disk, gone
 from brier_cup.core.models import JobRun
 from brier_cup.core.text import counted
-from brier_cup.fixtures_app import sync
+from brier_cup.fixtures_app import competitions
 from brier_cup.forecasts import budget, roster, spending, successors
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.cut_offs import cut_offs
@@ -163,7 +163,7 @@ def _cut_off_alerts() -> Iterator[Alert]:
 
 
 def _feed_alerts() -> Iterator[Alert]:
-    followed = sync.followed()
+    followed = competitions.followed()
     if not followed:
         yield "No competition is followed.", reverse("admin:fixtures_app_competition_changelist")
     for each in followed:

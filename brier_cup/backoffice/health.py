@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from brier_cup.core.jobs import latest_runs, schedule
 from brier_cup.core.models import JobRun
-from brier_cup.fixtures_app import sync
+from brier_cup.fixtures_app import feeds, sync
 
 # A run is logged when it ends, and one model call can take this long.
 GRACE = timedelta(minutes=10)
@@ -68,6 +68,7 @@ def of_jobs() -> list[JobHealth]:
     """A row for each job, and for each followed competition's sync."""
     latest = {(run.job, run.subject): run for run in latest_runs()}
     subjects = {"sync_fixtures": [each.slug for each in sync.followed()]}
+    subjects[feeds.JOB] = feeds.followed()
     subjects |= {"sync_odds": ["txline"], "stream_odds": ["txline"]}
     # Of the many chains, the one whose zip last failed, or else the last one built.
     built = [run for run in latest.values() if run.job == "build_zips"]

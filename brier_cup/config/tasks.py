@@ -11,8 +11,8 @@ from brier_cup.audit import job as sealing
 from brier_cup.config.celery import app
 from brier_cup.core import backups, disk, housekeeping
 from brier_cup.core.jobs import HOUR as HOUR
-from brier_cup.core.jobs import at_most, delivery, logged, schedule, unless_overtaken, wake
-from brier_cup.fixtures_app import sync
+from brier_cup.core.jobs import at_most, delivery, logged, quietly, schedule, unless_overtaken, wake
+from brier_cup.fixtures_app import feeds, sync
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import catalogue, in_play, predict
 from brier_cup.markets import odds
@@ -64,6 +64,8 @@ def poll_feeds() -> None:
 def sync_fixtures(competition_id: int | None = None) -> None:
     """One competition, as far as it is due, or else all of them in full."""
     followed = sync.followed()
+    if competition_id is None and feeds.followed():
+        wake(feeds.JOB)
     for competition in followed if competition_id is None else followed.filter(pk=competition_id):
         if competition_id is None:
             _sweep(competition, in_full=True)
@@ -90,6 +92,11 @@ def _sweep(competition: Competition, *, in_full: bool = False) -> None:
 
 # Dozens of leagues fall due together, and a live match's poll must not queue behind them.
 _sweep_if_there_is_room = at_most(3)(_sweep)
+
+
+@limited(feeds.JOB, 1)
+def sync_questions() -> None:
+    feeds.sync_all(quietly)
 
 
 @limited("sync_odds", 1, requeue=True)

@@ -32,6 +32,7 @@ FEEDS, SCORED, IN_PLAY = "feeds", "scored", "in_play"
 QUEUES = {
     "poll_feeds": FEEDS,
     "sync_fixtures": FEEDS,
+    "sync_questions": FEEDS,
     "sync_odds": FEEDS,
     "settle": FEEDS,
     "sync_txline": FEEDS,
@@ -66,6 +67,7 @@ def schedule() -> dict[str, float]:
     sweep = settings.SWEEP_SECONDS
     return {
         "poll_feeds": settings.POLL_SECONDS,
+        "sync_questions": sweep,
         **dict.fromkeys(("sync_txline", "prove") if settings.TXODDS_API_TOKEN else (), sweep),
         **dict.fromkeys(("predict_on_schedule", "settle", "seal"), sweep),
         "check_roster": 6 * HOUR,

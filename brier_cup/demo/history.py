@@ -11,7 +11,7 @@ from brier_cup.baselines import entrants as baselines
 from brier_cup.baselines import live
 from brier_cup.core.http import Reply
 from brier_cup.core.jobs import Progress
-from brier_cup.demo import arena_history, basketball, espn, openrouter, zero_history
+from brier_cup.demo import arena_history, basketball, daily_history, espn, openrouter, zero_history
 from brier_cup.demo import tournament as cup
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app.espn.wire import Event
@@ -55,10 +55,11 @@ def replay(world: World, progress: Progress, open_site: Callable[[], None]) -> N
     progress(f"Playing the cup's first {cup.OPENS_DURING} matches...")
     _replay_cup(world, matches)
     open_site()
-    progress("The site is open. Filling in basketball, Brier Zero and the Arena's last weeks...")
+    progress("The site is open. Filling in the other competitions and the Arena's last weeks...")
     _replay_league(world)
     zero_history.replay(world)
     arena_history.replay(world, substituted, world.opened_at)
+    daily_history.replay(world)
     progress("The history is complete. Play resumes.")
 
 

@@ -144,9 +144,11 @@ def _consider(persona: Persona, prompt: str) -> dict[str, Any]:
 def _reply(persona: Persona, prompt: str, truth: traders.Belief) -> dict[str, Any]:
     if '{"restatement"' in prompt:
         return _consider(persona, prompt)
+    believed = traders.belief(truth, persona.slug, persona.noise + 0.15, persona.confidence)
+    if asked := re.search(r'^Question: (".*")\nOutcomes: (.*)$', prompt, re.MULTILINE):
+        return traders.forecast(json.loads(asked[1]), json.loads(f"[{asked[2]}]"), believed)
     if "prediction market" not in prompt:
         return _answer(persona, prompt)
-    believed = traders.belief(truth, persona.slug, persona.noise + 0.15, persona.confidence)
     if '{"probabilities"' in prompt:
         return traders.survey(prompt, believed)
     return traders.decide(prompt, believed, persona.confidence, Random(persona.slug + prompt))

@@ -16,10 +16,12 @@ PAGE_SIZE = 10
 MOST_BOOKS = 500
 
 
-def true_chance(market_id: str, now: datetime, opened_at: datetime) -> float:
-    """Outcome 0's chance, short of certainty. An unknown market is a toss-up."""
-    market = Market.by_id(market_id)
-    return min(max(market.chance(world.days(now, opened_at)), 0.001), 0.999) if market else 0.5
+def true_chance(name: str, now: datetime, opened_at: datetime) -> float:
+    """Outcome 0's chance, short of certainty, by id or question. An unknown one is a toss-up."""
+    day = world.days(now, opened_at)
+    worded = (m for m in world.listed(day, closed=False) if m.wording(opened_at)[0] == name)
+    market = Market.by_id(name) or next(worded, None)
+    return min(max(market.chance(day), 0.001), 0.999) if market else 0.5
 
 
 def _token(market: Market, side: int) -> str:

@@ -10,7 +10,7 @@ from brier_cup.demo import tournament as cup
 
 Json = dict[str, Any]
 Belief = Callable[[str], float]
-"""From a market's id to the chance of its first outcome."""
+"""From a market's id or question to the chance of its first outcome."""
 
 
 def belief(truth: Belief, seed: str, noise: float, confidence: float) -> Belief:
@@ -29,6 +29,13 @@ def _quoted(prompt: str, first_key: str) -> list[Json]:
 def survey(prompt: str, believed: Belief) -> Json:
     ids = [market["market_id"] for market in _quoted(prompt, "market_id")]
     return {"probabilities": {each: round(believed(each), 2) for each in ids}}
+
+
+def forecast(question: str, labels: list[str], believed: Belief) -> Json:
+    first = round(believed(question), 2)
+    chances = {labels[0]: first, labels[1]: round(1 - first, 2)}
+    likelier = labels[first < 0.5]
+    return chances | {"rationale": f"The latest local reports point to “{likelier}”."}
 
 
 def decide(prompt: str, believed: Belief, boldness: float, rng: Random) -> Json:

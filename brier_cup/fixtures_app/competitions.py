@@ -8,7 +8,7 @@ from typing import Any
 from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import connection, transaction
-from django.db.models import ProtectedError
+from django.db.models import ProtectedError, QuerySet
 from django.utils import timezone
 from django.utils.text import capfirst
 
@@ -18,6 +18,7 @@ from brier_cup.core.http import ServiceError
 from brier_cup.core.models import JobRun
 from brier_cup.fixtures_app import locking, sports
 from brier_cup.fixtures_app.espn import client
+from brier_cup.fixtures_app.feeds import FEEDS
 from brier_cup.fixtures_app.models import Competition, Fixture
 
 DEFAULT_LEAGUES = {
@@ -33,6 +34,11 @@ def _named(slug: str) -> Competition | None:
     """In any letter case. Older databases can hold both spellings, so an exact one comes first."""
     alike = Competition.objects.filter(slug__iexact=slug).order_by("pk")
     return alike.filter(slug=slug).first() or alike.first()
+
+
+def followed() -> QuerySet[Competition]:
+    """Whatever feeds them. `sync.followed` has ESPN's alone."""
+    return Competition.objects.filter(following=True).order_by("slug")
 
 
 def find(slug: str) -> Competition:
@@ -61,12 +67,18 @@ def save_checked(competition: Competition) -> Competition:
 
 
 def follow(slug: str, *, window_hours: float | None = None) -> Competition:
-    """Follow an ESPN league. The next sync gives it ESPN's name for it."""
+    """Follow a feed, or else an ESPN league, which the next sync gives ESPN's name for it."""
     kind = Competition.Kind.DEMO if settings.DEMO_MODE else Competition.Kind.LIVE
     name, sport = slug.lower(), sports.of_league(slug.lower())
-    competition = _named(slug) or Competition(slug=name, name=name, kind=kind, family=sport.name)
+    feed = FEEDS.get(name)
+    title, family = (feed.name, feed.family) if feed else (name, sport.name)
+    competition = _named(slug) or Competition(slug=name, name=title, kind=kind, family=family)
     if competition.kind != kind:
         raise Refused(f"{slug!r} is of kind {competition.kind}, and can never become {kind}.")
+    if feed and (competition.slug, competition.family) != (feed.slug, feed.family):
+        raise Refused(f"{competition.slug!r} is a league's name here. Delete it in the admin.")
+    if feed and window_hours is not None:
+        raise Refused(f"{name} has no window: models are asked as soon as a question is posed.")
     if "/" in slug:  # as in ESPN's addresses
         raise Refused(f"{slug!r} is not a league's slug. Supported: {sports.supported()}.")
     competition.following = True

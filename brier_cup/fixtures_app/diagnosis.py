@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from brier_cup.core.diagnosis import Finding, check
 from brier_cup.core.http import ServiceError
-from brier_cup.fixtures_app import sync
+from brier_cup.fixtures_app import competitions, sync
 from brier_cup.fixtures_app.models import Competition
 
 AT_ONCE = 32
@@ -23,7 +23,7 @@ def _league(competition: Competition) -> Finding:
 
 @check
 def _espn() -> Iterator[Finding]:
-    if not (followed := list(sync.followed())):
+    if not competitions.followed():
         yield Finding("No competition is followed.", advice="Run `brier-cup follow LEAGUE`.")
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        yield from pool.map(_league, followed)
+        yield from pool.map(_league, list(sync.followed()))

@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from django.conf import settings
+from django.db.models import Q
 
 from brier_cup.core.diagnosis import Finding, check
 from brier_cup.core.http import ServiceError
@@ -30,7 +31,8 @@ def _txline() -> Iterator[Finding]:
 
 
 def _polymarket_in_use() -> bool:
-    return PolyMarket.objects.exists() or JobRun.objects.filter(job="sync_markets").exists()
+    runs = JobRun.objects.filter(Q(job="sync_markets") | Q(subject="polymarket"))
+    return PolyMarket.objects.exists() or runs.exists()
 
 
 @check

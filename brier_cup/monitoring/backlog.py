@@ -6,6 +6,7 @@ Few kinds of work record when they fell due, so `watch` notes when it first saw 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import product
 
 from django.db.models import Count, Q
 
@@ -16,15 +17,25 @@ from brier_cup.core.db import database_now
 from brier_cup.core.models import JobRun
 from brier_cup.core.text import counted
 from brier_cup.core.weeks import week_of
+from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts import budget, predict, roster
-from brier_cup.forecasts.models import ModelCall, Purpose
+from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
+from brier_cup.general.daily import tracking
+from brier_cup.general.family import FAMILY
 from brier_cup.monitoring.gaps import missing_forecasts
 from brier_cup.monitoring.models import Waiting
 from brier_cup.settlement import results
 
 
-def _unsettled() -> Iterable[object]:
-    return results.unsettled().values_list("pk", flat=True)
+def _unsettled() -> Iterator[object]:
+    yield from results.unsettled().values_list("pk", flat=True)
+    if daily := tracking.competition():
+        ripe = daily.questions.filter(held__isnull=False, origin__closes_at__lte=database_now())
+        waiting = [
+            *ripe.values_list("pk", flat=True),
+            *(r.question for r in tracking.resolved(daily)),
+        ]
+        yield from (f"question:{pk}" for pk in waiting)
 
 
 def _unasked() -> Iterator[str]:
@@ -32,12 +43,17 @@ def _unasked() -> Iterator[str]:
     halted = budget.spent_today().halts(Purpose.FORECAST)
     models = [each for each in roster.askable(twins=True) if not (halted and each.on_openrouter)]
     fixtures = predict.due_fixtures()
-    calls = ModelCall.objects.filter(question__current_for__in=fixtures)
+    daily = Question.still_open().filter(competition__family=FAMILY)
+    calls = ModelCall.objects.filter(Q(question__current_for__in=fixtures) | Q(question__in=daily))
     tried = set(calls.values_list("question", "entrant"))
     for fixture, missing in missing_forecasts(fixtures, models):
         for each in missing:
             if (fixture.question_id, each.pk) not in tried:
                 yield f"{fixture.question_id}:{each.pk}"
+    plain = [each.pk for each in models if each.kind == Entrant.Kind.MODEL]
+    for pair in product(daily.values_list("pk", flat=True), plain):
+        if pair not in tried:
+            yield f"{pair[0]}:{pair[1]}"
 
 
 def _next_seal() -> list[str]:

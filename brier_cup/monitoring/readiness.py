@@ -12,7 +12,7 @@ from django.db.models import Max
 from brier_cup.core import disk
 from brier_cup.core.db import database_now
 from brier_cup.core.models import JobRun
-from brier_cup.fixtures_app import sync
+from brier_cup.fixtures_app import competitions, feeds
 from brier_cup.markets.models import PolyMarket
 from brier_cup.monitoring import backlog, polls, pulses
 from brier_cup.monitoring.models import Pulse
@@ -49,12 +49,11 @@ def _workers(last: dict[str, datetime], now: datetime) -> Check:
 
 def _feeds(now: datetime) -> Check:
     # One that was followed a moment ago has not had its turn.
-    tried = set(
-        JobRun.objects.filter(job="sync_fixtures").values_list("subject", flat=True).distinct()
-    )
+    syncs = JobRun.objects.filter(job__in=("sync_fixtures", feeds.JOB))
+    tried = set(syncs.values_list("subject", flat=True).distinct())
     stale = [
         each.slug
-        for each in sync.followed()
+        for each in competitions.followed()
         if each.stale and (each.swept_at or each.slug in tried)
     ]
     if (run := JobRun.objects.filter(job="sync_markets").order_by("id").last()) and not run.ok:

@@ -5,6 +5,7 @@ from typing import Self
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
+from django.dispatch import Signal
 
 from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
@@ -18,6 +19,9 @@ from brier_cup.settlement import possible
 from brier_cup.settlement.models import Result
 
 MOST_GOALS = 200
+
+settling = Signal()
+"""Sent after the matches. A receiver records its own results that are due, and counts them."""
 
 
 @dataclass(frozen=True)
@@ -145,7 +149,7 @@ def settle(progress: Progress = quietly) -> Report:
                 if fixture.question and unsettled().filter(pk=pk).exists():
                     progress(f"{fixture}: {_settle(fixture, fixture.question)}")
                     recorded += 1
-        recorded += _void_superseded()
+        recorded += _void_superseded() + sum(count for _, count in settling.send(Result))
         report.summary = f"Recorded {counted(recorded, 'result')}."
     return report
 

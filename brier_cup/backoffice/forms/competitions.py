@@ -1,12 +1,15 @@
 from django import forms
 
 from brier_cup.backoffice.forms.operation import Done, Operation
-from brier_cup.fixtures_app import competitions
+from brier_cup.fixtures_app import competitions, feeds
 from brier_cup.fixtures_app.models import Competition
 
 
 def _follow(slug: str, window_hours: float | None = None) -> Done:
     competition = competitions.follow(slug, window_hours=window_hours)
+    if competition.slug in feeds.FEEDS:
+        message = f"Following {competition.slug}. Today's questions are posed in a moment."
+        return Done(competition, message, (feeds.JOB,))
     unchecked = "" if competition.synced_at else " Reload in a moment to see whether ESPN has it."
     message = f"Following {competition.slug}.{unchecked}"
     return Done(competition, message, ("sync_fixtures", competition.pk))
@@ -16,7 +19,8 @@ class FollowLeague(Operation):
     label = "Follow"
     explanation = (
         "Its matches are synced, and every model is asked about each one, which costs money. "
-        "If ESPN has no such league, the first sync removes it and says so."
+        "If ESPN has no such league, the first sync removes it and says so. "
+        "The slug polymarket poses questions from Polymarket each day instead."
     )
 
     slug = forms.CharField(
@@ -51,7 +55,7 @@ class StopFollowing(Operation):
     path, label = "stop", "Stop following"
     explanation = (
         "Syncing and forecasting stop, so unfinished matches get no result from the feed. "
-        "The record stays."
+        "The record stays. Polymarket's questions that are already posed still settle."
     )
     permissions = ("fixtures_app.change_competition",)
 

@@ -45,6 +45,7 @@ SOLANA_RPC_URL = env.address("SOLANA_RPC_URL", NETWORKS[TXODDS_ENV].rpc_url)
 DAILY_BUDGET_USD = env.number("DAILY_BUDGET_USD", "20")
 POLYMARKET_GAMMA_URL = env.address("POLYMARKET_GAMMA_URL", "https://gamma-api.polymarket.com")
 POLYMARKET_CLOB_URL = env.address("POLYMARKET_CLOB_URL", "https://clob.polymarket.com")
+POLYMARKET_DAILY_QUESTIONS = int(env.number("POLYMARKET_DAILY_QUESTIONS", "20", least="1"))
 TSA_URL = env.address("TSA_URL", "https://freetsa.org/tsr")
 FOOTBALL_DATA_URL = env.address("FOOTBALL_DATA_URL", "https://www.football-data.co.uk")
 FORECASTBENCH_URL = env.address(

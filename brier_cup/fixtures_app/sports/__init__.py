@@ -1,5 +1,6 @@
 """The sports. A new one is a module with a `Sport`, and an entry here."""
 
+from brier_cup.fixtures_app.feeds import FEEDS
 from brier_cup.fixtures_app.sports.american_football import AMERICAN_FOOTBALL
 from brier_cup.fixtures_app.sports.base import Sport as Sport
 from brier_cup.fixtures_app.sports.baseball import BASEBALL
@@ -18,5 +19,5 @@ def of_league(slug: str) -> Sport:
 
 
 def supported() -> str:
-    named = ", ".join(league for each in SPORTS.values() for league in each.leagues)
+    named = ", ".join([*(league for each in SPORTS.values() for league in each.leagues), *FEEDS])
     return f"{named}, and ESPN's football leagues, whose slugs look like eng.1 and fifa.world"

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup import __version__
-from brier_cup.fixtures_app import sync
+from brier_cup.fixtures_app import competitions
 from brier_cup.leaderboard.api import contents, shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.errors import Unavailable
@@ -23,7 +23,7 @@ class Health(PublicView):
     def get(self, request: Request) -> Response:
         """Liveness: 200 for as long as the database answers."""
         try:
-            stale = [each.slug for each in sync.followed() if each.stale]
+            stale = [each.slug for each in competitions.followed() if each.stale]
         except Error:
             raise Unavailable("The database does not answer.", "database_down") from None
         about = {"version": __version__, "demo": settings.DEMO_MODE, "stale_feeds": stale}

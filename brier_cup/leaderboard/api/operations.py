@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from brier_cup.arena.models import Agent, Cohort, Decision, Position, SurveyQuestion, Trade
 from brier_cup.core.jobs import latest_runs
 from brier_cup.core.models import JobRun
-from brier_cup.fixtures_app import sync
+from brier_cup.fixtures_app import competitions
 from brier_cup.fixtures_app.models import Competition, Fixture, Status
 from brier_cup.forecasts import budget, roster, spending
 from brier_cup.forecasts.models import Forecast, InPlayForecast, ModelCall, Purpose
@@ -105,7 +105,7 @@ class Stats(StaffView):
             {
                 "counts": counts(),
                 **budgets(),
-                "warnings": notices.warnings(sync.followed()),
+                "warnings": notices.warnings(competitions.followed()),
                 "jobs": run_rows(latest_runs()),
             }
         )

@@ -1,7 +1,7 @@
 """Which markets there are, what they say, and how they resolved."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
@@ -21,12 +21,18 @@ MOST_PAGES = 20
 AT_ONCE, MOST_HUNG = 4, 8
 
 
-def _read_top(report: Report, now: datetime) -> list[Listing]:
-    """Every market down to the last of the top tradable ones, or `ServiceError`."""
-    found: dict[str, Listing] = {}
+def pages(
+    report: Report, ending: tuple[datetime, datetime] | None = None
+) -> Iterator[list[Listing]]:
+    """Open markets, busiest first and each once, or `ServiceError`. Read `MOST_PAGES` at most.
+
+    Gamma ignores a filter that it does not know, so check whatever `ending` should ensure.
+    """
+    seen: set[str] = set()
     cursor, followed, unreadable = "", set(), 0
-    for _ in range(MOST_PAGES):
-        rows, cursor = client.page(cursor)
+    while True:
+        rows, cursor = client.page(cursor, ending=ending)
+        new = []
         for row in rows:
             try:
                 listing = wire.listing(row)
@@ -37,20 +43,31 @@ def _read_top(report: Report, now: datetime) -> list[Listing]:
                 # If it matters to anyone, `refresh` will fail on it.
                 report.progress(f"Market {wire.market_id(row) or '?'} cannot be read: {error}.")
             else:
-                found.setdefault(listing.id, listing)
-        tradable = sum(each.state(now) == State.OPEN for each in found.values())
-        if tradable >= TOP or not cursor:
-            break
+                new += [] if listing.id in seen else [listing]
+                seen.add(listing.id)
+        if unreadable > len(seen):
+            raise ServiceError("most of it is unreadable")
+        yield new
+        if not cursor:
+            return
         if cursor in followed:
             raise ServiceError("its pages repeat")
         followed.add(cursor)
-    else:
-        raise ServiceError(f"{MOST_PAGES} pages hold only {tradable} tradable markets")
-    if unreadable > len(found):
-        raise ServiceError("most of it is unreadable")
+
+
+def _read_top(report: Report, now: datetime) -> list[Listing]:
+    """Every market down to the last of the top tradable ones, or `ServiceError`."""
+    found: list[Listing] = []
+    for number, page in enumerate(pages(report), 1):
+        found += page
+        tradable = sum(each.state(now) == State.OPEN for each in found)
+        if tradable >= TOP:
+            break
+        if number == MOST_PAGES:
+            raise ServiceError(f"{MOST_PAGES} pages hold only {tradable} tradable markets")
     if not tradable:
         raise ServiceError("it holds no tradable market")
-    return sorted(found.values(), key=lambda each: -(each.volume or 0))
+    return sorted(found, key=lambda each: -(each.volume or 0))
 
 
 def sync_top(report: Report, at: datetime | None = None) -> bool:
@@ -115,14 +132,17 @@ def _read_one(market: PolyMarket) -> tuple[Listing | None, str]:
     return replace(listing, payout=payout), ""
 
 
-def refresh(markets: Iterable[PolyMarket], report: Report, at: datetime | None = None) -> None:
+def refresh(
+    markets: Iterable[PolyMarket], report: Report, at: datetime | None = None
+) -> dict[int, Listing]:
     """Read each market again, and store its resolution if it has one.
 
-    The instances given are brought up to date too.
+    The instances given are brought up to date too. Returns what was read, by market key.
     """
     pending = [market for market in markets if market.state != State.RESOLVED]
     hung: list[PolyMarket] = []
     gone: list[str] = []
+    listings: dict[int, Listing] = {}
 
     def read(market: PolyMarket) -> tuple[Listing | None, str]:
         if len(hung) >= MOST_HUNG:  # waiting for each of thousands would take hours
@@ -145,3 +165,5 @@ def refresh(markets: Iterable[PolyMarket], report: Report, at: datetime | None =
             if listing:
                 store.save(listing, report, at or timezone.now(), settle=True)
                 market.refresh_from_db()
+                listings[market.pk] = listing
+    return listings

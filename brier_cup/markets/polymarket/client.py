@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
@@ -38,10 +39,14 @@ def _call(
         raise ServiceError("the reply is not JSON") from None
 
 
-def page(cursor: str = "", limit: int = PAGE_SIZE) -> tuple[list[Any], str]:
+def page(
+    cursor: str = "", limit: int = PAGE_SIZE, ending: tuple[datetime, datetime] | None = None
+) -> tuple[list[Any], str]:
     """Open markets, busiest first, and the next cursor. Only the last page has none."""
     # `order=volume` would sort text, and a parameter named `cursor` would be ignored.
     params = {"closed": "false", "order": "volumeNum", "ascending": "false", "limit": str(limit)}
+    if ending:
+        params["end_date_min"], params["end_date_max"] = (f"{at:%FT%TZ}" for at in ending)
     if cursor:
         params["after_cursor"] = cursor
     body = _call(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from decimal import Decimal
 from typing import TypeVar
 
 from django.db import transaction
@@ -37,6 +38,13 @@ def books(markets: Iterable[PolyMarket]) -> dict[tuple[int, int], Book]:
     tokens = {(m.pk, side): token for m in markets for side, token in enumerate(m.tokens)}
     found = _by_token(tokens.values())
     return {key: found[token] for key, token in tokens.items() if token in found}
+
+
+def midpoints(tokens: Iterable[str]) -> dict[str, Decimal]:
+    """Of those asked for whose book has both sides. A CLOB that is down raises."""
+    found = _by_token(asked := list(tokens))
+    mids = {token: found[token].mid for token in asked if token in found}
+    return {token: mid.quantize(wire.TICK) for token, mid in mids.items() if mid}
 
 
 @transaction.atomic

@@ -53,6 +53,9 @@ class Listing:
     """How far its resolution has come. Empty until a result is proposed."""
     payout: Decimal | None
     """What a share of outcome 0 pays, once that is final."""
+    starts_at: datetime | None = None
+    """When its game or event begins, if it has one."""
+    closed_at: datetime | None = None
 
     @property
     def may_have_ended(self) -> bool:
@@ -112,6 +115,13 @@ def _time(value: Any) -> datetime | None:
         return time.replace(tzinfo=time.tzinfo or UTC).astimezone(UTC)
     except (TypeError, ValueError, OverflowError):
         return None
+
+
+def _start(raw: dict[str, Any]) -> datetime | None:
+    """`startDate` is only when it was listed."""
+    events = (each.get("startTime") for each in _array(raw.get("events")) if isinstance(each, dict))
+    times = map(_time, (raw.get("gameStartTime"), raw.get("eventStartTime"), *events))
+    return min(filter(None, times), default=None)
 
 
 def _fee(raw: dict[str, Any]) -> tuple[Decimal, Decimal]:
@@ -179,6 +189,8 @@ def listing(raw: Any) -> Listing:
         accepting=all(raw.get(f) is True for f in ("active", "enableOrderBook", "acceptingOrders")),
         status=status,
         payout=_payout(_array(raw.get("outcomePrices"))) if closed and status in FINAL else None,
+        starts_at=_start(raw),
+        closed_at=_time(raw.get("closedTime")) if closed else None,
     )
 
 

@@ -3,7 +3,9 @@ from argparse import ArgumentParser, ArgumentTypeError
 from typing import Any
 
 from brier_cup.core.commands import CupCommand
+from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app import competitions, sync
+from brier_cup.fixtures_app.feeds import FEEDS
 
 
 def month(text: str) -> str:
@@ -13,10 +15,12 @@ def month(text: str) -> str:
 
 
 class Command(CupCommand):
-    help = "Follow an ESPN league or cup under its slug, and sync it now."
+    help = "Follow an ESPN league or cup, or Polymarket's daily questions, and sync it now."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("league", help="ESPN's slug, such as eng.1, fifa.world or nba")
+        parser.add_argument(
+            "league", help="ESPN's slug, such as eng.1, fifa.world or nba, or polymarket"
+        )
         parser.add_argument(
             "--months", nargs="+", type=month, default=[], help="also read these, as 2026-06"
         )
@@ -30,5 +34,8 @@ class Command(CupCommand):
             competitions.unfollow(league)
             self.say(f"No longer following {league}. Its record stays.")
             return
+        months, feed = options["months"], FEEDS.get(league.lower())
+        if feed and months:
+            raise Refused(f"{feed.slug} has no months to read: it poses only what is open now.")
         competition = competitions.follow(league, window_hours=options["window"])
-        self.finish([sync.sweep(competition, options["months"], self.say)])
+        self.finish([feed.sync(self.say) if feed else sync.sweep(competition, months, self.say)])
