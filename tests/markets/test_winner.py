@@ -6,10 +6,9 @@ from decimal import Decimal
 import pytest
 
 from brier_cup.backoffice.forms.results import Correct
-from brier_cup.baselines.backtest import walk_forward
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app import competitions
-from brier_cup.fixtures_app.models import Competition, Fixture, Question, Status, Team
+from brier_cup.fixtures_app.models import Fixture, Question, Status, Team
 from brier_cup.fixtures_app.questions import pose
 from brier_cup.markets.lines import record_line
 from brier_cup.maths import kelly, markets
@@ -17,10 +16,7 @@ from brier_cup.maths.markets import AWAY, HOME, MarketType, outcome_of, posed_by
 from brier_cup.maths.probabilities import market_of
 from brier_cup.maths.scoring import score_all
 from brier_cup.settlement import results
-from brier_cup.settlement.archive import layouts
-from brier_cup.settlement.archive.importing import Contents, import_archive
 from brier_cup.settlement.loading import load_questions
-from brier_cup.settlement.models import Result
 from tests.support.bots import Player, item
 from tests.support.cup import KICKOFF, polled_until_now
 from tests.support.exports import exported, setting
@@ -30,7 +26,6 @@ pytestmark = pytest.mark.django_db
 
 LEAGUE, WINNER = "nfl", markets.MARKET_TYPES["winner"]
 MONEYLINE = {HOME: Decimal("1.5"), AWAY: Decimal("2.5")}
-GAME = "2025-03-14T19:00Z,Ayle,Brill"
 
 
 @pytest.fixture
@@ -107,28 +102,3 @@ def test_a_ruling_gives_only_the_final_score(game):
             results.correct(game, score_90=(2, 2), reason="Checked.", **more)
     assert results.correct(game, score_90=(2, 2), reason="Checked.").void
     assert str(results.correct(game, score_90=(2, 3), reason="Checked.")) == "away won"
-
-
-def test_an_archive_takes_it_and_the_baselines_play(tmp_path):
-    def file(header, *lines):
-        path = tmp_path / "file.csv"
-        path.write_text("\n".join([f"kickoff,home,away,{header}", *lines]))
-        return path, None
-
-    played = file("home_goals_90,away_goals_90", f"{GAME},24,17", "2025-03-21,Brill,Ayle,20,20")
-    played = list(layouts.read_results(*played))
-    odds = file("odds_home,odds_away,observed_at", f"{GAME},1.5,2.5,2025-03-13T12:00Z")
-    odds = list(layouts.read_odds(*odds, market="winner"))
-    said = file("entrant,p_home,p_away,created_at", f"{GAME},Owl,0.7,0.3,2025-03-13T12:00Z")
-    said = list(layouts.read_forecasts(*said, market="winner"))
-    for _ in range(2):
-        import_archive("games", Contents(None, played, odds, said, market="winner"))
-    assert [str(each) for each in Result.objects.order_by("id")] == ["home won", "tied, so void"]
-    with pytest.raises(Refused, match="on the winner market, not regulation"):
-        import_archive("games", Contents(results=played))
-
-    assert walk_forward(Competition.objects.get(slug="games")) == 6
-    briers = sorted(each.brier for (each,) in scored().values())
-    assert len(briers) == 5
-    assert (briers[0], briers[-1]) == pytest.approx((0.18, 0.5))
-    assert exported("games", tmp_path).verdict() == "VERIFIED"

@@ -52,15 +52,15 @@ def number(row: Row, column: str, *, percent: bool = False) -> Decimal:
     return value / 100 if found[2] else value
 
 
-def goals(row: Row, column: str) -> int:
+def goals(row: Row, column: str, *, most: int = MOST_GOALS) -> int:
     value = number(row, column)
-    if not 0 <= value <= MOST_GOALS or value != int(value):
-        raise bad_cell(row, column, f"is not a whole number from 0 to {MOST_GOALS}")
+    if not 0 <= value <= most or value != int(value):
+        raise bad_cell(row, column, f"is not a whole number from 0 to {most}")
     return int(value)
 
 
-def score(row: Row, home: str, away: str) -> tuple[int, int] | None:
+def score(row: Row, home: str, away: str, *, most: int = MOST_GOALS) -> tuple[int, int] | None:
     """Both sides' goals, or neither's."""
     if is_blank(row, home) and is_blank(row, away):
         return None
-    return goals(row, home), goals(row, away)
+    return goals(row, home, most=most), goals(row, away, most=most)

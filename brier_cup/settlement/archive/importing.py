@@ -11,9 +11,10 @@ from brier_cup.core.text import printable
 from brier_cup.fixtures_app.competitions import save_checked
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.fixtures_app.names import Alias, TeamNames, tidy
-from brier_cup.fixtures_app.sports import SPORTS
+from brier_cup.fixtures_app.sports import SPORTS, Sport
+from brier_cup.fixtures_app.sports.soccer import SOCCER
 from brier_cup.forecasts.models import Forecast
-from brier_cup.maths.markets import REGULATION, SECONDS
+from brier_cup.maths.markets import SECONDS
 from brier_cup.settlement.archive.layouts import ForecastRow, OddsRow, ResultRow
 from brier_cup.settlement.archive.outcomes import standing_results, store_results
 from brier_cup.settlement.archive.prices import store_forecasts, store_odds
@@ -30,14 +31,14 @@ class Contents:
     results: Sequence[ResultRow] | None = None
     odds: Sequence[OddsRow] | None = None
     forecasts: Sequence[ForecastRow] | None = None
-    market: str = REGULATION
+    sport: Sport = SOCCER
 
 
 @transaction.atomic
 def import_archive(
     slug: str, contents: Contents, *, name: str = "", assume_in_time: bool = False
 ) -> Summary:
-    schedule, summary = begin(slug, name, contents.aliases, contents.market)
+    schedule, summary = begin(slug, name, contents.aliases, contents.sport)
     if contents.results is not None:
         summary.results = store_results(schedule, contents.results)
 
@@ -50,28 +51,29 @@ def import_archive(
         summary.forecasts = store_forecasts(
             schedule, contents.forecasts, may_add_matches=may_add, assume_in_time=assume_in_time
         )
-    for rows in (contents.results, contents.odds, contents.forecasts):
-        if rows and (place := rows[0].match.place).slips.found:
+    files = (contents.results, contents.odds, contents.forecasts)
+    # A table of games gives both results and odds.
+    places = {id(rows[0].match.place.slips): rows[0].match.place for rows in files if rows}
+    for place in places.values():
+        if place.slips.found:
             summary.notes += [f"{place.file}:", *place.slips.lines()]
     return conclude(schedule, summary)
 
 
 def begin(
-    slug: str, name: str, aliases: Sequence[Alias] | None, market: str = REGULATION
+    slug: str, name: str, aliases: Sequence[Alias] | None, sport: Sport = SOCCER
 ) -> tuple[Schedule, Summary]:
     """Open or create the archive, and hold it until the transaction ends."""
     # Arguments can hold bytes that no database can store.
     slug, name = printable(slug), printable(tidy(name))
     take_turn(f"archive {slug}")
-    archive, created = _open(slug, name)
-    if other := archive.fixtures.exclude(market=market).first():
-        raise Refused(f"{slug!r} is on the {other.market} market, not {market}.")
+    archive, created = _open(slug, name, sport)
     summary = Summary(slug, created)
 
     teams = TeamNames(archive)
     if aliases is not None:
         summary.aliases = teams.join(aliases)
-    return Schedule(archive, teams, market), summary
+    return Schedule(archive, teams), summary
 
 
 def conclude(schedule: Schedule, summary: Summary) -> Summary:
@@ -90,17 +92,34 @@ def conclude(schedule: Schedule, summary: Summary) -> Summary:
     return summary
 
 
-def _open(slug: str, name: str) -> tuple[Competition, bool]:
-    archive = Competition.objects.filter(slug=slug).first()
-    archive = archive or Competition(slug=slug, name=slug, kind=Competition.Kind.ARCHIVE)
+def sport_of(slug: str, wanted: Sport | None) -> Sport:
+    """An archive keeps its sport, and a new one is soccer's unless another is wanted."""
+    archives = Competition.objects.filter(slug=printable(slug), kind=Competition.Kind.ARCHIVE)
+    if not (archive := archives.first()):
+        return wanted or SOCCER
+    if not (sport := SPORTS.get(archive.family)):
+        raise Refused(f"{slug!r} holds {archive.family} questions, not matches. Choose another slug.")
+    if wanted and wanted is not sport:
+        raise Refused(
+            f"{slug!r} is an archive of {_told(sport)}, and cannot take {_told(wanted)}. "
+            "An archive keeps its sport, so choose another slug."
+        )
+    return sport
+
+
+def _told(sport: Sport) -> str:
+    return f"{sport.name} ({'three' if sport is SOCCER else 'two'}-way)"
+
+
+def _open(slug: str, name: str, sport: Sport) -> tuple[Competition, bool]:
+    archive = Competition.objects.filter(slug=slug).first() or Competition(
+        slug=slug, name=slug, kind=Competition.Kind.ARCHIVE, family=sport.name
+    )
+    sport_of(slug, sport)
     if archive.kind != Competition.Kind.ARCHIVE:
         raise Refused(
             f"{slug!r} is a {archive.kind} competition, and only an archive takes imports. "
             "Choose another slug."
-        )
-    if archive.family not in SPORTS:
-        raise Refused(
-            f"{slug!r} holds {archive.family} questions, not matches. Choose another slug."
         )
     created = archive.pk is None
     archive.name = name or archive.name

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime, tzinfo
 from decimal import Decimal
 from pathlib import Path
 
@@ -19,20 +19,21 @@ from brier_cup.maths.markets import (
     OUTCOMES,
     REGULATION,
 )
-from brier_cup.maths.odds import check_odds
 from brier_cup.maths.probabilities import normalise
 from brier_cup.maths.proved import Goals as Goals
 from brier_cup.maths.standings import THE_MARKET
 from brier_cup.settlement.archive import cells
+from brier_cup.settlement.archive.listings import MATCH as MATCH
+from brier_cup.settlement.archive.listings import THREE_WAY, MatchSheet
+from brier_cup.settlement.archive.odds_formats import DECIMAL, read_prices
 from brier_cup.settlement.archive.schedule import Listing
 from brier_cup.settlement.archive.spreadsheet import Row, Sheet
-from brier_cup.settlement.archive.times import Times
 
-MATCH = ("kickoff", "home", "away")
 GOALS_90 = ("home_goals_90", "away_goals_90")
 GOALS_AET = ("home_goals_aet", "away_goals_aet")
 PENS = ("home_pens", "away_pens")
 
+UNSPECIFIED = "unspecified"
 OR_ASSUME = "If these forecasts were all made before kickoff, pass --assume-in-time."
 
 _RESERVED = {name_key(THE_MARKET.slug), name_key(THE_MARKET.name)}
@@ -53,6 +54,9 @@ class ResultRow:
     columns: frozenset[str]
     """A column that the file lacks says nothing, where an empty cell says "none"."""
     season: int | None = None
+    winner: str = ""
+    """Of a two-way game, as written. Its `score_90` is its final score."""
+    neutral: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +65,8 @@ class OddsRow:
     source: str
     odds: dict[str, Decimal]
     made_at: datetime
+    nominal: bool = False
+    """The file does not say when it was quoted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,18 +89,17 @@ def read_aliases(path: Path) -> Iterator[Alias]:
 
 
 def read_results(
-    path: Path, date_order: str | None, *, forgiving: bool = False
+    path: Path, date_order: str | None, *, forgiving: bool = False, zone: tzinfo = UTC
 ) -> Iterator[ResultRow]:
     optional = ["stage", *GOALS_AET, *PENS, "advanced"]
-    sheet = Sheet(path, [*MATCH, *GOALS_90], optional, forgiving=forgiving)
-    times, columns = Times(sheet, ["kickoff"], date_order), frozenset(sheet.columns)
+    sheet = MatchSheet(path, GOALS_90, optional, date_order, forgiving=forgiving, zone=zone)
+    columns = frozenset(sheet.columns)
     for row in sheet:
         with sheet.slips:
-            yield _result(row, times, columns)
+            yield _result(row, sheet.listing(row), columns)
 
 
-def _result(row: Row, times: Times, columns: frozenset[str]) -> ResultRow:
-    match = _listing(row, times)
+def _result(row: Row, match: Listing, columns: frozenset[str]) -> ResultRow:
     at_90, aet, shootout = (cells.score(row, *pair) for pair in (GOALS_90, GOALS_AET, PENS))
     advanced = cells.optional_text(row, "advanced")
     if not at_90 and (aet or shootout or advanced):
@@ -108,25 +113,24 @@ def _result(row: Row, times: Times, columns: frozenset[str]) -> ResultRow:
 
 
 def read_odds(
-    path: Path, date_order: str | None, *, forgiving: bool = False, market: str = REGULATION
+    path: Path,
+    date_order: str | None,
+    *,
+    forgiving: bool = False,
+    zone: tzinfo = UTC,
+    odds_format: str | None = None,
+    credit: str = "",
 ) -> Iterator[OddsRow]:
-    prices = {outcome: f"odds_{outcome}" for outcome in OUTCOMES[market]}
-    sheet = Sheet(path, [*MATCH, *prices.values(), "observed_at"], ["source"], forgiving=forgiving)
-    times = Times(sheet, ["kickoff", "observed_at"], date_order)
+    prices, stamp = {each: f"odds_{each}" for each in OUTCOMES[REGULATION]}, "observed_at"
+    required = [*prices.values(), stamp]
+    sheet = MatchSheet(
+        path, required, ["source"], date_order, forgiving=forgiving, zone=zone, stamp=stamp
+    )
     for row in sheet:
         with sheet.slips:
-            yield _odds(row, times, prices)
-
-
-def _odds(row: Row, times: Times, prices: dict[str, str]) -> OddsRow:
-    match = _listing(row, times)
-    odds = {outcome: cells.number(row, column) for outcome, column in prices.items()}
-    try:
-        check_odds(odds)
-    except ValueError as error:
-        raise row.place.refusal(f"{error}.") from None
-    source = cells.optional_text(row, "source") or "unspecified"
-    return OddsRow(match, source, odds, times.moment(row, "observed_at"))
+            match, odds = sheet.listing(row), read_prices(row, prices, odds_format or DECIMAL)
+            source = cells.optional_text(row, "source") or credit or UNSPECIFIED
+            yield OddsRow(match, source, odds, sheet.times.moment(row, stamp))
 
 
 def read_forecasts(
@@ -136,20 +140,29 @@ def read_forecasts(
     assume_in_time: bool = False,
     forgiving: bool = False,
     market: str = REGULATION,
+    zone: tzinfo = UTC,
 ) -> Iterator[ForecastRow]:
-    required = [*MATCH, "entrant", "p_home", "p_away"]
+    required = ["entrant", "p_home", "p_away"]
     optional = ["lab", "market", "p_draw", "created_at", "rationale"]
-    sheet = Sheet(path, required, optional, forgiving=forgiving)
+    sheet = MatchSheet(
+        path,
+        required,
+        optional,
+        date_order,
+        forgiving=forgiving,
+        market=market,
+        zone=zone,
+        stamp="created_at",
+    )
     if "created_at" not in sheet.columns and not assume_in_time:
         raise sheet.header_place.refusal(f"the header lacks created_at. {OR_ASSUME}")
-    times = Times(sheet, ["kickoff", "created_at"], date_order)
     for row in sheet:
         with sheet.slips:
-            yield _forecast(row, times, market)
+            yield _forecast(row, sheet, market)
 
 
-def _forecast(row: Row, times: Times, posed: str) -> ForecastRow:
-    match = _listing(row, times)
+def _forecast(row: Row, sheet: MatchSheet, posed: str) -> ForecastRow:
+    match, times = sheet.listing(row), sheet.times
     entrant = cells.text(row, "entrant")
     lab = cells.optional_text(row, "lab") or entrant
     for column, name in (("entrant", entrant), ("lab", lab)):
@@ -169,11 +182,6 @@ def _forecast(row: Row, times: Times, posed: str) -> ForecastRow:
     return ForecastRow(match, entrant, lab, market, chances, made_at, time_known, rationale, total)
 
 
-def _listing(row: Row, times: Times) -> Listing:
-    kickoff, time_known = times.day_or_moment(row, "kickoff")
-    return Listing(row.place, kickoff, time_known, cells.text(row, "home"), cells.text(row, "away"))
-
-
 def _probabilities(row: Row, market: str) -> tuple[dict[str, Decimal], float | None]:
     stated = {
         outcome: cells.number(row, f"p_{outcome}", percent=True)
@@ -183,6 +191,8 @@ def _probabilities(row: Row, market: str) -> tuple[dict[str, Decimal], float | N
     if DRAW not in OUTCOMES[market] and stated.get(DRAW):
         one = "an" if market[0] in "aeiou" else "a"
         raise cells.bad_cell(row, "p_draw", f"must be empty: {one} {market} forecast has no draw")
+    if DRAW in OUTCOMES[market] and "p_draw" not in row.cells:
+        raise row.place.refusal(f"a {market} forecast needs p_draw. {THREE_WAY}")
     try:
         return normalise(stated, OUTCOMES[market]), sum_if_rescaled(stated, OUTCOMES[market])
     except ValueError as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 from brier_cup.core.text import storable
 from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.fixtures_app.names import TeamNames
-from brier_cup.maths.markets import AWAY, HOME, MARKET_TYPES, outcome_of
+from brier_cup.maths.markets import AWAY, DRAW, HOME, WINNER, outcome_of
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.layouts import GOALS_AET, PENS, ResultRow
 from brier_cup.settlement.archive.schedule import Schedule, described
@@ -15,10 +15,11 @@ from brier_cup.settlement.models import Result
 from brier_cup.settlement.results import Reading, append_result
 
 _PLAYED = [
-    *("season", "stage", "status", "started", "outcome_90", "advanced"),
+    *("season", "stage", "neutral", "status", "started", "outcome_90", "advanced"),
     *("home_score_90", "away_score_90", "home_score", "away_score"),
     *("home_shootout", "away_shootout"),
 ]
+_TIED = ("tie", "tied", DRAW)
 
 
 @dataclass
@@ -27,6 +28,7 @@ class ResultsTally:
     known: int = 0
     corrected: list[str] = field(default_factory=list)
     overruled: list[str] = field(default_factory=list)
+    ties: int = 0
 
 
 def standing_results(schedule: Schedule) -> dict[int | None, Result]:
@@ -46,8 +48,9 @@ def store_results(schedule: Schedule, rows: Sequence[ResultRow]) -> ResultsTally
 
     tally, standing, first = ResultsTally(), standing_results(schedule), []
     for fixture, row, reading in matches:
-        if not row.score_90:
+        if not (row.score_90 or row.winner):
             continue
+        tally.ties += not reading.outcome
         assert fixture.question, "an archive has no placeholder sides"
         stored = standing.get(fixture.question_id)
         if stored is None:
@@ -81,18 +84,20 @@ def _one_row_each(
             reading = _reading(row, fixture, schedule.teams)
             _, first, said = matches.setdefault(fixture.external_id, (fixture, row, reading))
             if (said, first.shootout) != (reading, row.shootout):
+                twice = fixture.market == WINNER and not row.match.time_known
                 raise row.match.place.refusal(
                     f"{described(fixture)} has another result in row {first.match.place.row}."
+                    + " If they played twice that day, give each game its time." * twice
                 )
     return list(matches.values())
 
 
 def _reading(row: ResultRow, fixture: Fixture, teams: TeamNames) -> Reading:
+    if row.winner:
+        return _won(row, fixture, teams)
     if not row.score_90:
         return Reading()
     advanced, final = _advanced(row, fixture, teams), row.score_aet or row.score_90
-    if (advanced or row.score_aet) and not MARKET_TYPES[fixture.market].may_go_on:
-        raise row.match.place.refusal(f"{fixture} settles on its final score. Give that alone.")
     reading = Reading.of_score(fixture.market, row.score_90, final, advanced)
     if reading.outcome and row.score_90 == (fixture.home_score_90, fixture.away_score_90):
         # A file with fewer columns does not take back what a fuller one said.
@@ -103,17 +108,38 @@ def _reading(row: ResultRow, fixture: Fixture, teams: TeamNames) -> Reading:
     return reading
 
 
+def _won(row: ResultRow, fixture: Fixture, teams: TeamNames) -> Reading:
+    tied = row.winner.lower() in _TIED
+    outcome, score = DRAW if tied else _side(row, "winner", fixture, teams), row.score_90
+    if score and outcome != outcome_of(*score):
+        raise row.match.place.refusal(
+            f"winner is {row.winner!r}, which does not fit the score, {score[0]}-{score[1]}. "
+            "Give the final score, counting overtime and any shoot-out."
+        )
+    home, away = fixture.home_score, fixture.away_score
+    if not score and outcome == fixture.outcome_90 and home is not None and away is not None:
+        score = home, away  # a file with fewer columns does not take back what a fuller one said
+    if score:
+        return Reading.of_score(fixture.market, score, score, "")
+    return Reading(fixture.market_type.unless_void(outcome))
+
+
+def _side(row: ResultRow, column: str, fixture: Fixture, teams: TeamNames) -> str:
+    written: str = getattr(row, column)
+    if written.lower() in ("", HOME, AWAY):
+        return written.lower()
+    team = teams.find(written)
+    if team not in (fixture.home, fixture.away):
+        raise row.match.place.refusal(
+            f"{column} is {written!r}, which is not home, away or a side in {fixture}."
+        )
+    return HOME if team == fixture.home else AWAY
+
+
 def _advanced(row: ResultRow, fixture: Fixture, teams: TeamNames) -> str:
     """Only a shoot-out implies it: the winner of a second leg may still go out."""
     on_penalties = outcome_of(*row.shootout) if row.shootout else ""
-    side = row.advanced.lower()
-    if side not in ("", HOME, AWAY):
-        team = teams.find(row.advanced)
-        if team not in (fixture.home, fixture.away):
-            raise row.match.place.refusal(
-                f"advanced is {row.advanced!r}, which is not home, away or a side in {fixture}."
-            )
-        side = HOME if team == fixture.home else AWAY
+    side = _side(row, "advanced", fixture, teams)
     if side and on_penalties and side != on_penalties:
         raise row.match.place.refusal(f"advanced is {row.advanced!r}, who lost the shoot-out.")
     return side or on_penalties
@@ -121,20 +147,24 @@ def _advanced(row: ResultRow, fixture: Fixture, teams: TeamNames) -> str:
 
 def _describe(fixture: Fixture, row: ResultRow, reading: Reading) -> None:
     fixture.season, fixture.stage = row.season or fixture.season, row.stage or fixture.stage
-    if not row.score_90:
+    if row.neutral is not None:
+        fixture.neutral = row.neutral
+    if not (row.score_90 or row.winner):
         return
     same_score = row.score_90 == (fixture.home_score_90, fixture.away_score_90)
     if not (same_score and row.columns.isdisjoint(PENS)):
         fixture.home_shootout, fixture.away_shootout = row.shootout or (None, None)
     fixture.status, fixture.started = Status.FINISHED, True
-    fixture.outcome_90, fixture.advanced = reading.outcome, reading.advanced
-    fixture.home_score_90, fixture.away_score_90 = row.score_90
+    fixture.outcome_90, fixture.advanced = reading.outcome or DRAW, reading.advanced
+    fixture.home_score_90, fixture.away_score_90 = reading.home_score_90, reading.away_score_90
     fixture.home_score, fixture.away_score = reading.home_score, reading.away_score
 
 
 def _told(reading: Reading) -> str:
     if not reading.outcome:
         return "void"
+    if reading.home_score_90 is None:
+        return f"{reading.outcome} won"
     at_90 = f"{reading.home_score_90}-{reading.away_score_90}"
     final = f"{reading.home_score}-{reading.away_score}"
     notes = [f"{final} after extra time"] if final != at_90 else []

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, TypeVar
@@ -16,8 +16,8 @@ from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.entrants import enter
-from brier_cup.settlement.archive.layouts import OR_ASSUME, ForecastRow, OddsRow
-from brier_cup.settlement.archive.schedule import Listing, Schedule
+from brier_cup.settlement.archive.layouts import OR_ASSUME, UNSPECIFIED, ForecastRow, OddsRow
+from brier_cup.settlement.archive.schedule import Listing, Schedule, on_day
 
 # A spreadsheet keeps 15 digits, so saving a file again can change the 16th.
 SAME_WITHIN = Decimal("1e-9")
@@ -38,6 +38,7 @@ class Tally:
     late_by_nominal_kickoff: int = 0
     assumed_in_time: int = 0
     rationales_cut: int = 0
+    taken_as_closing: bool = False
     superseded: Counter[str] = field(default_factory=Counter)
     """By entrant, the forecasts that were in time and gave way to a later one."""
 
@@ -126,6 +127,8 @@ def _check_same(
 
 def store_odds(schedule: Schedule, rows: Sequence[OddsRow], *, may_add_matches: bool) -> Tally:
     joined = _matches(schedule, rows, may_add_matches)
+    if rows and rows[0].nominal:
+        return replace(store_nominal(schedule, _closing(joined)), taken_as_closing=True)
     stored = Line.objects.filter(question__competition=schedule.competition).values_list(
         "question", "source", "supplied_at", "odds"
     )
@@ -141,6 +144,41 @@ def store_odds(schedule: Schedule, rows: Sequence[OddsRow], *, may_add_matches: 
 
     append_all(Line, lines())
     return sieve.tally
+
+
+def _closing(joined: Sequence[tuple[OddsRow, Fixture]]) -> Iterator[tuple[OddsRow, Fixture]]:
+    firsts: dict[int, OddsRow] = {}
+    for row, fixture in joined:
+        first = firsts.setdefault(fixture.pk, row)
+        with row.match.place.slips:
+            if differ(row.odds, first.odds):
+                raise row.match.place.refusal(
+                    f"{fixture} has other odds in row {first.match.place.row}. Keep one line a "
+                    "game, or give each its observed_at."
+                )
+            yield replace(row, made_at=fixture.kickoff - JUST_BEFORE), fixture
+
+
+def store_nominal(schedule: Schedule, lines: Iterable[tuple[OddsRow, Fixture]]) -> Tally:
+    """Revised prices share their nominal time with the old ones, and win by being stored later.
+
+    So only the last line is stored, and only if it is not the one that stands at that time.
+    """
+    stored = Line.objects.filter(question__competition=schedule.competition).order_by("id")
+    standing: dict[Hashable, tuple[str, Mapping[str, Any]]] = {
+        (question, at): (source, odds)
+        for question, at, source, odds in stored.values_list(
+            "question", "supplied_at", "source", "odds"
+        )
+    }
+    last = {(fixture.question_id, row.made_at): (row, fixture) for row, fixture in lines}
+    new = []
+    for key, (row, fixture) in last.items():
+        source, odds = standing.get(key, ("", {}))
+        if not odds or row.source not in (source, UNSPECIFIED) or differ(row.odds, odds):
+            new.append(line_of(row, fixture))
+    append_all(Line, iter(new))
+    return Tally(added=len(new), known=len(last) - len(new))
 
 
 def line_of(row: OddsRow, fixture: Fixture) -> Line:
@@ -206,7 +244,7 @@ def _stated_time(row: ForecastRow, fixture: Fixture) -> datetime | None:
     """None if the row does not show whether it beat the kickoff."""
     if row.made_at is None or row.time_known:
         return row.made_at
-    if row.made_at.date() in (row.match.kickoff.date(), fixture.kickoff.date()):
+    if on_day(row.made_at, row.match.kickoff) or on_day(row.made_at, fixture.kickoff):
         return None
     return row.made_at + timedelta(days=1, seconds=-1)
 

@@ -12,11 +12,13 @@ from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Competition, Fixture, Team
 from brier_cup.fixtures_app.names import TeamNames, name_key
 from brier_cup.fixtures_app.questions import pose_imported
-from brier_cup.maths.markets import REGULATION
+from brier_cup.maths.markets import WINNER
 from brier_cup.settlement.archive.spreadsheet import Place
 
 NEARBY_HOURS = 24
 NEARBY = timedelta(hours=NEARBY_HOURS)
+IN_A_SERIES = NEARBY / 2
+"""Two-way sides meet on days running: a night game, then one the next afternoon."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +30,8 @@ class Listing:
     time_known: bool
     home: str
     away: str
+    may_drift: bool = False
+    """Its publisher moves kickoffs, so one a little off a known match's means that match."""
 
     def __str__(self) -> str:
         return f"{self.home} v {self.away} at {iso(self.kickoff)}"
@@ -37,13 +41,24 @@ def described(fixture: Fixture) -> str:
     return f"{fixture} at {iso(fixture.kickoff)}"
 
 
+def on_day(day: datetime, moment: datetime) -> bool:
+    """`day` is a bare date's first moment, in its file's time zone."""
+    return day <= moment < day + timedelta(days=1)
+
+
+def _fits(game: Fixture, listing: Listing) -> bool:
+    if game.time_known == listing.time_known:
+        return abs(game.kickoff - listing.kickoff) <= IN_A_SERIES
+    day, timed = (listing, game) if game.time_known else (game, listing)
+    # An evening game in the Americas falls on the next day in UTC.
+    return day.kickoff <= timed.kickoff < day.kickoff + NEARBY + IN_A_SERIES
+
+
 class Schedule:
     """Every match of an archive, held in memory and locked until the transaction ends."""
 
-    def __init__(
-        self, competition: Competition, teams: TeamNames, market: str = REGULATION
-    ) -> None:
-        self.competition, self.teams, self.market = competition, teams, market
+    def __init__(self, competition: Competition, teams: TeamNames) -> None:
+        self.competition, self.teams, self.market = competition, teams, competition.sport.posed.name
         self.fixtures: list[Fixture] = []
         self._by_sides: dict[tuple[Team | None, Team | None], list[Fixture]] = defaultdict(list)
         self._playing: dict[tuple[Team | None, datetime], Fixture] = {}
@@ -101,9 +116,14 @@ class Schedule:
             each for each in self._meetings(home, away) if abs(each.kickoff - kickoff) <= NEARBY
         ]
 
+    def _candidates(self, listing: Listing) -> list[Fixture]:
+        if self.market != WINNER or listing.may_drift:
+            return self._nearby(listing.kickoff, listing.home, listing.away)
+        return [each for each in self._meetings(listing.home, listing.away) if _fits(each, listing)]
+
     def _only_nearby(self, listing: Listing) -> Fixture | None:
-        nearby = self._nearby(listing.kickoff, listing.home, listing.away)
-        if not (nearby or listing.time_known):
+        nearby = self._candidates(listing)
+        if not (nearby or listing.time_known or self.market == WINNER):
             # An evening match in the Americas falls on the next day in UTC.
             nearby = self._nearby(listing.kickoff + NEARBY / 2, listing.home, listing.away)
         if len(nearby) > 1:
@@ -115,11 +135,10 @@ class Schedule:
 
     def _unmoved(self, listing: Listing, unlisted: set[str], may_drift: bool) -> Fixture | None:
         """A stored match close by is this one, unless the file lists that one as well."""
-        nearby = self._nearby(listing.kickoff, listing.home, listing.away)
-        stored = [each for each in nearby if each.external_id in unlisted]
-        if may_drift and len(stored) == 1:
+        stored = [each for each in self._candidates(listing) if each.external_id in unlisted]
+        if (may_drift or listing.may_drift) and len(stored) == 1:
             return stored[0]
-        same_day = [each for each in stored if each.kickoff.date() == listing.kickoff.date()]
+        same_day = [each for each in stored if on_day(listing.kickoff, each.kickoff)]
         if len(same_day) == 1 and not listing.time_known:
             return same_day[0]
         if stored:
@@ -186,8 +205,9 @@ class Schedule:
                 return f"It has {other} at that time. If that is the match, spell its sides alike."
         if meetings := self._meetings(listing.home, listing.away):
             nearest = min(meetings, key=lambda each: abs(each.kickoff - listing.kickoff))
+            far = "too far" if self.market == WINNER else f"over {NEARBY_HOURS} hours"
             return (
-                f"The nearest is at {iso(nearest.kickoff)}, over {NEARBY_HOURS} hours away. "
+                f"The nearest is at {iso(nearest.kickoff)}, {far} away. "
                 "Correct the kickoff, or add the match with --results."
             )
         return "Add it with --results, with empty scores if it has not been played."

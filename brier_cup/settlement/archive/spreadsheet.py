@@ -80,7 +80,7 @@ class Sheet:
     """The rows under a file's header. It can be iterated more than once.
 
     In a `padded` file, rows may run past the header with empty cells or notes. A `forgiving` one
-    may lose a few bad rows, which `slips` then holds.
+    may lose a few bad rows, which `slips` then holds. `hint` ends the refusal of a wrong header.
     """
 
     def __init__(
@@ -91,11 +91,12 @@ class Sheet:
         *,
         padded: bool = False,
         forgiving: bool = False,
+        hint: str = "",
     ) -> None:
         self.file, self._required, self._padded = str(path), required, padded
         # A spreadsheet hides this line, so it is not row 1.
         self._text = _SEPARATOR_HINT.sub("", _decode(path, _read(path)))
-        self._delimiter, self.header_place, self._header = self._find_header(required)
+        self._delimiter, self.header_place, self._header = self._find_header(required, hint)
         wanted = [name for column in (*required, *optional) for name in _names(column)]
         self.columns = self._locate(wanted)
         self.slips, rows = Slips(), self._count_rows()
@@ -177,7 +178,7 @@ class Sheet:
             )
         return True
 
-    def _find_header(self, required: Sequence[Column]) -> tuple[str, Place, list[str]]:
+    def _find_header(self, required: Sequence[Column], hint: str) -> tuple[str, Place, list[str]]:
         """The first row to name the most columns. That settles the delimiter too."""
         top = self._text[:HEADER_WITHIN_CHARACTERS]
         candidates = [
@@ -192,6 +193,7 @@ class Sheet:
         if best is None:
             raise Refused(f"{self.file} is empty. {needs}")
         missing, number, delimiter, cells = best
+        needs = f"{needs} {hint}".strip()
         if len(missing) == len(required):
             raise Refused(
                 f"{self.file} has no header in its first {HEADER_WITHIN_ROWS} rows. {needs}"

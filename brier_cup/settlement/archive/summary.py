@@ -41,6 +41,8 @@ class Summary:
             yield f"  And so for {len(self.twice_in_a_day) - MOST_LISTED:,} more."
         if results := self.results:
             yield _added("Results", results.added, results.known)
+            if results.ties:
+                yield f"  {counted(results.ties, 'tie')}: void, and never scored."
             yield from (f"  Corrected: {each}." for each in results.corrected)
             yield from (f"  The operator's ruling stands: {each}." for each in results.overruled)
         for label, tally in (("Odds", self.odds), ("Forecasts", self.forecasts)):
@@ -56,6 +58,8 @@ def _added(label: str, added: int, known: int) -> str:
 
 def _tallied(label: str, tally: Tally) -> Iterator[str]:
     yield _added(label, tally.added, tally.known)
+    if tally.taken_as_closing:
+        yield "  They have no observed_at, so they count as closing lines."
     if tally.repeated:
         yield f"  Skipped {counted(tally.repeated, 'repeated row')}."
     if tally.superseded:

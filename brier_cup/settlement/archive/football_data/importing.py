@@ -1,23 +1,20 @@
 """Storing downloads: all of them or none, and safe to repeat. A later one has the last word."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import Any
 
 from django.db import transaction
 
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.fixtures_app.names import Alias
-from brier_cup.markets.models import Line
-from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.football_data.calendar import NOMINAL_KICKOFF
 from brier_cup.settlement.archive.football_data.reading import Download
 from brier_cup.settlement.archive.importing import begin, conclude
 from brier_cup.settlement.archive.layouts import OddsRow, ResultRow
 from brier_cup.settlement.archive.outcomes import store_results
-from brier_cup.settlement.archive.prices import JUST_BEFORE, Tally, differ, line_of
+from brier_cup.settlement.archive.prices import JUST_BEFORE, differ, store_nominal
 from brier_cup.settlement.archive.schedule import Schedule, described
 from brier_cup.settlement.archive.summary import MOST_LISTED, Summary
 
@@ -41,7 +38,7 @@ def import_downloads(
 
     placed = [_place(schedule, each) for each in downloads]
     summary.results = store_results(schedule, _last_words(placed))
-    summary.odds = _store_lines(schedule, placed)
+    summary.odds = store_nominal(schedule, (line for each in placed for line in _lines(*each)))
     summary.notes = [note for each in placed for note in _notes(*each)]
     return archive, conclude(schedule, summary)
 
@@ -76,32 +73,6 @@ def _last_words(placed: Sequence[Placed]) -> list[ResultRow]:
             if row.score_90 or key not in last or not last[key].score_90:
                 last[key] = replace(row, match=replace(row.match, kickoff=fixture.kickoff))
     return list(last.values())
-
-
-def _store_lines(schedule: Schedule, placed: Sequence[Placed]) -> Tally:
-    """Revised prices share their nominal time with the old ones, and win by being stored later.
-
-    So only the last file's line is stored, and only if it is not the one that stands at that time.
-    """
-    stored = Line.objects.filter(question__competition=schedule.competition).order_by("id")
-    standing: dict[Hashable, tuple[str, Mapping[str, Any]]] = {
-        (question, at): (source, odds)
-        for question, at, source, odds in stored.values_list(
-            "question", "supplied_at", "source", "odds"
-        )
-    }
-    last = {
-        (fixture.question_id, row.made_at): (row, fixture)
-        for each in placed
-        for row, fixture in _lines(*each)
-    }
-    new = []
-    for key, (row, fixture) in last.items():
-        source, odds = standing.get(key, ("", {}))
-        if source != row.source or differ(row.odds, odds):
-            new.append(line_of(row, fixture))
-    append_all(Line, iter(new))
-    return Tally(added=len(new), known=len(last) - len(new))
 
 
 def _lines(download: Download, fixtures: Sequence[Fixture]) -> Iterator[tuple[OddsRow, Fixture]]:

@@ -1,11 +1,20 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
+from datetime import UTC
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from brier_cup.core.commands import CupCommand
 from brier_cup.core.errors import Refused
+from brier_cup.core.text import printable
+from brier_cup.fixtures_app.names import tidy
+from brier_cup.fixtures_app.sports import SPORTS
+from brier_cup.maths.markets import WINNER
 from brier_cup.settlement.archive import layouts
-from brier_cup.settlement.archive.importing import Contents, import_archive
+from brier_cup.settlement.archive.cells import LONGEST_TEXT
+from brier_cup.settlement.archive.games import GameFiles
+from brier_cup.settlement.archive.importing import Contents, import_archive, sport_of
+from brier_cup.settlement.archive.odds_formats import AMERICAN, DECIMAL
 from brier_cup.settlement.archive.times import DMY, MDY
 
 FILES = {
@@ -16,6 +25,7 @@ FILES = {
     "optionally lab, market, rationale",
     "aliases": "alias, team",
 }
+_SPORTS = SPORTS | {league: each for each in SPORTS.values() for league in each.leagues}
 
 
 class Command(CupCommand):
@@ -28,6 +38,29 @@ class Command(CupCommand):
             parser.add_argument(
                 f"--{kind}", type=Path, action="append", metavar="FILE", help=f"with {columns}"
             )
+        parser.add_argument(
+            "--sport",
+            type=str.lower,
+            choices=list(_SPORTS),
+            help="a new archive's sport or league; soccer by default. The others are two-way: "
+            "their results have date, home, away, and home_score and away_score or winner, with "
+            "odds_home and odds_away in the same file or their own. Nothing is priced for a draw",
+        )
+        parser.add_argument(
+            "--odds-format",
+            type=str.lower,
+            choices=[DECIMAL, AMERICAN],
+            help="for 150, where two-way odds do not show it; soccer's are decimal by default",
+        )
+        parser.add_argument(
+            "--time-zone",
+            type=_zone,
+            metavar="ZONE",
+            help="of times with no offset, such as America/New_York; UTC by default",
+        )
+        parser.add_argument(
+            "--credit", default="", help="whose data it is: the source of odds that name none"
+        )
         parser.add_argument("--name", default="", help="what readers see; the slug by default")
         parser.add_argument(
             "--date-order", choices=[DMY, MDY], help="for 01/02/2026, where a file does not show it"
@@ -47,21 +80,34 @@ class Command(CupCommand):
         results, odds, forecasts, aliases = files = [_one(kind, options[kind]) for kind in FILES]
         if not any(files):
             raise Refused("Give at least one of --results, --odds, --forecasts and --aliases.")
-        assume, skip = options["assume_in_time"], options["skip_bad_rows"]
-        contents = Contents(
-            aliases=list(layouts.read_aliases(aliases)) if aliases else None,
-            results=list(layouts.read_results(results, date_order, forgiving=skip))
-            if results
-            else None,
-            odds=list(layouts.read_odds(odds, date_order, forgiving=skip)) if odds else None,
-            forecasts=list(
-                layouts.read_forecasts(forecasts, date_order, assume_in_time=assume, forgiving=skip)
-            )
-            if forecasts
-            else None,
-        )
+        sport = sport_of(slug, _SPORTS.get(options.get("sport") or ""))
+        assume, credit = options["assume_in_time"], printable(tidy(options.get("credit", "")))
+        if len(credit) > LONGEST_TEXT:
+            raise Refused(f"--credit holds at most {LONGEST_TEXT} characters.")
+        how = {"forgiving": options["skip_bad_rows"], "zone": options.get("time_zone") or UTC}
+        pricing = how | {"odds_format": options.get("odds_format"), "credit": credit}
+        played = lines = said = None
+        names = list(layouts.read_aliases(aliases)) if aliases else None
+        if sport.posed.name == WINNER:
+            games = GameFiles(sport, date_order, **pricing)
+            played, lines = games.results(results, priced=not odds) if results else (None, None)
+            lines = games.odds(odds) if odds else lines
+        else:
+            played = list(layouts.read_results(results, date_order, **how)) if results else None
+            lines = list(layouts.read_odds(odds, date_order, **pricing)) if odds else None
+        if forecasts:
+            how |= {"assume_in_time": assume, "market": sport.posed.name}
+            said = list(layouts.read_forecasts(forecasts, date_order, **how))
+        contents = Contents(names, played, lines, said, sport)
         for line in import_archive(slug, contents, name=name, assume_in_time=assume).lines():
             self.say(line)
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise ArgumentTypeError(f"{name!r} is not a time zone such as America/New_York") from None
 
 
 def _one(kind: str, paths: list[Path] | None) -> Path | None:
