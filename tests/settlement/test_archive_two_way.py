@@ -195,7 +195,7 @@ def test_a_two_way_archive_keeps_its_sport(load, tmp_path):
     for other in ("soccer \\(three-way", "hockey \\(two-way"):
         with pytest.raises(CommandError, match=rf"of basketball \(two-way\), .* take {other}"):
             load(sport=other.split()[0], results=priced("2,2"))
-    with pytest.raises(CommandError, match="p_draw is '0.2', which must be empty"):
+    with pytest.raises(CommandError, match=r"p_draw is '0\.2', which must be empty"):
         load(forecasts=[f"{FORECASTS},p_draw", "2025-03-10,Ayle,Brill,Owl,0.5,0.3,2025-03-01,0.2"])
     (path := tmp_path / "E0.csv").write_text("Date,HomeTeam,AwayTeam,FTHG,FTAG\n14/03/2025,A,B,1,0")
     with pytest.raises(CommandError, match="cannot take soccer"):

@@ -98,7 +98,9 @@ def sport_of(slug: str, wanted: Sport | None) -> Sport:
     if not (archive := archives.first()):
         return wanted or SOCCER
     if not (sport := SPORTS.get(archive.family)):
-        raise Refused(f"{slug!r} holds {archive.family} questions, not matches. Choose another slug.")
+        raise Refused(
+            f"{slug!r} holds {archive.family} questions, not matches. Choose another slug."
+        )
     if wanted and wanted is not sport:
         raise Refused(
             f"{slug!r} is an archive of {_told(sport)}, and cannot take {_told(wanted)}. "
