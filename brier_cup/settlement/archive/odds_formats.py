@@ -30,8 +30,13 @@ def read_prices(row: Row, columns: Mapping[str, str], form: str) -> dict[str, De
     return odds
 
 
+def _signed(cell: str) -> str:
+    """A spreadsheet may put a negative number in brackets."""
+    return re.sub(r"\A\((.*)\)\Z", r"-\1", cell).translate(_SIGNS)
+
+
 def _american(row: Row, column: str) -> Decimal:
-    cell = row[column].translate(_SIGNS)
+    cell = _signed(row[column])
     if cell.lower() in _EVENS:
         return Decimal(2)
     if _THOUSANDS.fullmatch(cell):
@@ -65,7 +70,7 @@ def proven_format(sheet: Sheet, columns: Mapping[str, str]) -> str:
 
 def _shown_by(row: Row, column: str) -> str:
     with suppress(BadRow):
-        if row[column].translate(_SIGNS)[0] in "+-":
+        if _signed(row[column])[0] in "+-":
             _american(row, column)
             return AMERICAN
     with suppress(BadRow):
