@@ -443,7 +443,7 @@ def test_every_page_opens_escaped_and_says_that_it_is_a_demo(admin_client, setti
     pages += [url(Entrant, "setup"), url(Entrant, "successors"), url(entrant, "tune")]
     pages += [url(each, "change") for each in Entrant.objects.all()]
     pages += [url(match, "correct"), url(match, "void")]
-    pages += [url(Brief.objects.get(), step) for step in ("close", "resolve", "void")]
+    pages += [url(Brief.objects.latest("pk"), step) for step in ("close", "resolve", "void")]
     for model in REGISTERED:
         row = model.objects.latest("pk")
         pages += [url(model, "changelist"), url(row, "change"), url(row, "history")]

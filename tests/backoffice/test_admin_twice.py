@@ -185,6 +185,8 @@ SENT = {
             "closes_at": lambda: f"{in_hours(9):%F %R}",
         },
     ),
+    "general_origin_result": ({}, WHY | {"outcome": "second"}),
+    "general_origin_void": ({}, WHY),
     "zero_brief_close": (OPEN, {}),
     "zero_brief_resolve": (OPEN, {"outcome": "first"}),
     "zero_brief_void": (OPEN, WHY),

@@ -16,7 +16,7 @@ from brier_cup.core.facts import Fact
 from brier_cup.forecasts.in_play import note_moments, predict_in_play
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import PolyMarket
-from tests.support import arena_scene, zero_scene
+from tests.support import arena_scene, general_scene, zero_scene
 from tests.support.cup import forecast, model, see, with_setup
 from tests.support.factories import ProofFactory
 from tests.support.helpers import in_hours, run
@@ -85,6 +85,7 @@ def test_no_fact_can_be_updated_deleted_or_replaced(openrouter, authority):
     PolyMarket.objects.update(ends_at=in_hours(48))
     survey.pose(scene.rounds[-1])
     zero_scene.answer(zero_scene.pose(), 0.5, 0.5, by="solo/one")
+    general_scene.pose()
     with_setup("careful")
     run("seal")
 

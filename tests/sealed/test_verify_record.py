@@ -236,7 +236,7 @@ def test_bad_files_fail_with_their_place(live):
     assert "no result is ever hidden" in live.edited("result", withhold).verdict()
     assert "version is 2" in live.edited("seals", lambda rows: rows[0].update(format=2)).verdict()
     assert "cannot be read" in Export(live.folder / "absent").verdict()
-    for name in set(DATA) - {"brief.jsonl", "restatement.jsonl", "setup.jsonl"}:
+    for name in set(DATA) - {"brief.jsonl", "restatement.jsonl", "setup.jsonl", "origin.jsonl"}:
         (copy := live.copy()).folder.joinpath(name).unlink()
         assert copy.verdict() == f"FAILED: {name}: the file is missing"
 

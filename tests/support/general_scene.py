@@ -15,7 +15,8 @@ LOCK = datetime(2025, 3, 2, tzinfo=UTC)
 
 def competition(kind="archive"):
     slug = "asked" if kind == "archive" else "daily"
-    return Competition.objects.get_or_create(slug=slug, name=slug, kind=kind, family="general")[0]
+    about = {"name": slug, "kind": kind, "family": "general"}
+    return Competition.objects.get_or_create(slug=slug, defaults=about)[0]
 
 
 def price(*chances, at=LOCK - timedelta(days=10)):
