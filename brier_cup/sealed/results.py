@@ -78,6 +78,8 @@ def _check_alone(result: Row, market: MarketType) -> None:
         raise ValueError("the side that advanced is home or away")
     if not market.may_go_on and (result["advanced"] or at_90 != final):
         raise ValueError(f"a {market.name} market settles on its final score alone")
+    if not (final or market.may_go_on) and result["source"] == "archive":
+        return  # a table of two-way games may name only the winner
     # After extra time, the feed may give the margin at 90 minutes but not the goals.
     if not final or not (at_90 or result["source"] == FEED):
         raise ValueError("the result lacks its score")
