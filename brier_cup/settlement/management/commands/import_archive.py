@@ -84,8 +84,14 @@ class Command(CupCommand):
         assume, credit = options["assume_in_time"], printable(tidy(options.get("credit", "")))
         if len(credit) > LONGEST_TEXT:
             raise Refused(f"--credit holds at most {LONGEST_TEXT} characters.")
-        how = {"forgiving": options["skip_bad_rows"], "zone": options.get("time_zone") or UTC}
-        pricing = how | {"odds_format": options.get("odds_format"), "credit": credit}
+        how: dict[str, Any] = {
+            "forgiving": options["skip_bad_rows"],
+            "zone": options.get("time_zone") or UTC,
+        }
+        pricing: dict[str, Any] = how | {
+            "odds_format": options.get("odds_format"),
+            "credit": credit,
+        }
         played = lines = said = None
         names = list(layouts.read_aliases(aliases)) if aliases else None
         if sport.posed.name == WINNER:
