@@ -153,10 +153,11 @@ class _TwoWaySheet(_Sheet):
         if not self.table:
             return []
         ties = any(row.drew for _, row in self.table)
-        heading = f"won-lost{'-tied' * ties}, {self.words.goals.removesuffix('s')} differential"
-        return [f"Standings ({heading}):"] + [
-            f"{place}. {self.name(team)} {row.won}-{row.lost}{f'-{row.drew}' * ties}, "
-            f"{row.scored - row.conceded:+}"
+        scores = not any(row.scoreless for _, row in self.table)
+        margin = f", {self.words.goals.removesuffix('s')} differential" * scores
+        return [f"Standings (won-lost{'-tied' * ties}{margin}):"] + [
+            f"{place}. {self.name(team)} {row.won}-{row.lost}{f'-{row.drew}' * ties}"
+            + f", {row.scored - row.conceded:+}" * scores
             for place, (team, row) in enumerate(self.table, start=1)
         ]
 

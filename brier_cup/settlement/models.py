@@ -3,7 +3,7 @@ from django.db import models
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models import Question
 from brier_cup.markets.models import TxFixture
-from brier_cup.maths.markets import DRAW, MARKET_TYPES, SECONDS, TIE, outcome_of, posed_by
+from brier_cup.maths.markets import AWAY, DRAW, HOME, MARKET_TYPES, SECONDS, TIE, outcome_of, posed_by
 from brier_cup.maths.proved import Scoreline
 
 
@@ -72,7 +72,7 @@ class Result(Fact):
     def winner(self) -> str | None:
         """By a match's final score. Football's shoot-outs decide only who `advanced`."""
         if self.home_score is None or self.away_score is None:
-            return None
+            return self.outcome if self.outcome in (HOME, AWAY) else None
         leader = outcome_of(self.home_score, self.away_score)
         return TIE if leader == DRAW else leader
 
