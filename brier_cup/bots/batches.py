@@ -112,4 +112,5 @@ class _Batch:
             return Rejected("late", f"The question locked at {iso(locks_at)}.")
         else:
             cause = why_closed(match) or "it has only just reopened"
-        return Rejected("closed", f"The match takes no forecasts now: {cause}.")
+        noun = match.competition.sport.words.match
+        return Rejected("closed", f"The {noun} takes no forecasts now: {cause}.")

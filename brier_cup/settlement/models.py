@@ -3,7 +3,16 @@ from django.db import models
 from brier_cup.core.facts import Fact, Guard
 from brier_cup.fixtures_app.models import Question
 from brier_cup.markets.models import TxFixture
-from brier_cup.maths.markets import AWAY, DRAW, HOME, MARKET_TYPES, SECONDS, TIE, outcome_of, posed_by
+from brier_cup.maths.markets import (
+    AWAY,
+    DRAW,
+    HOME,
+    MARKET_TYPES,
+    SECONDS,
+    TIE,
+    outcome_of,
+    posed_by,
+)
 from brier_cup.maths.proved import Scoreline
 
 

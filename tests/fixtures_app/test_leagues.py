@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
+from django.urls import reverse
 from django.utils import timezone
 
 from brier_cup.baselines import form
@@ -206,3 +207,13 @@ def test_elo_knows_neutral_sites_and_forgets_a_third_between_seasons():
     elo.learn([Played(now, 1, 2, "home", neutral=True)])
     assert (elo.rating(1, now), elo.home_advantage) == (1520, 50)
     assert elo.rating(1, now + timedelta(days=150)) == pytest.approx(1500 + 20 * 2 / 3)
+
+
+def test_lists_teams_and_the_admin_speak_of_games(admin_client):
+    fixture = see("nba", -9, "FINAL", (101, 99), period=4)
+    run("settle")
+    assert "<h1>Games</h1>" in admin_client.get("/matches/?competition=nba").text
+    team = admin_client.get(reverse("team", args=[fixture.home_id]))
+    assert "No forecast of its games" in words(team)
+    listed = admin_client.get(reverse("admin:fixtures_app_fixture_changelist"))
+    assert "101-99, home won" in words(listed)

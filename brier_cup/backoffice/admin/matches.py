@@ -15,7 +15,7 @@ from brier_cup.backoffice.admin.operations import OperationsAdmin
 from brier_cup.backoffice.forms.locks import MoveLock
 from brier_cup.backoffice.forms.operation import Done
 from brier_cup.backoffice.forms.results import Correct, Void
-from brier_cup.fixtures_app.models import Fixture
+from brier_cup.fixtures_app.models import Fixture, Question
 from brier_cup.settlement.models import Result
 
 SOON, NEXT_SHOWN = timedelta(days=2), 10
@@ -130,7 +130,10 @@ class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
             return f"Held: {match.held_because}"
         if match.result_source is None:
             return "None yet"
-        text = str(Result(outcome=match.result_outcome, advanced=match.result_advanced))
+        asked = Question(outcomes=match.market_type.posed.outcomes)
+        text = str(
+            Result(question=asked, outcome=match.result_outcome, advanced=match.result_advanced)
+        )
         if match.result_home_score_90 is not None:
             text = f"{match.result_home_score_90}-{match.result_away_score_90}, {text}"
         return f"{text} (ruled)" if ruled else text
