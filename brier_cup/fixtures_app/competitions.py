@@ -80,7 +80,7 @@ def follow(slug: str, *, window_hours: float | None = None) -> Competition:
     if feed and window_hours is not None:
         raise Refused(f"{name} has no window: models are asked as soon as a question is posed.")
     if "/" in slug:  # as in ESPN's addresses
-        raise Refused(f"{slug!r} is not a league's slug. Supported: {sports.supported()}.")
+        raise Refused(f"{slug!r} cannot be saved as a league. Supported: {sports.supported()}.")
     competition.following = True
     competition.split_season |= name in sport.by_closing_year
     if window_hours is not None:
