@@ -22,7 +22,7 @@ PLAYED = 24
 """Before the demo opens. They must fit after the cup's substitution of a model."""
 GAP_IN_THE_PAST = timedelta(hours=8)
 FIRST_AFTER, SLOT, MINUTE = timedelta(minutes=3), timedelta(minutes=5), timedelta(seconds=3)
-LISTED_BEHIND, LISTED_AHEAD = 40, 4
+LISTED_BEHIND, LISTED_AHEAD = 6, 3
 QUARTER, REGULATION, OVERTIME = 12, 48, 5
 MARGIN_DEVIATION = 12
 
