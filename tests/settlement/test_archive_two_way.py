@@ -150,13 +150,14 @@ def test_a_bad_row_can_be_left_out_and_is_reported_once(load):
     assert (len(told()), len(odds())) == (2, 2)
 
 
-def test_a_winner_needs_no_score_and_takes_none_back(load):
+def test_a_winner_needs_no_score_and_takes_none_back(load, tmp_path):
     winners = enumerate(["brill", "Home", "tie", ""], 10)
     table = ["date,home,away,winner", *(f"2025-03-{day},Ayle,Brill,{who}" for day, who in winners)]
     load(results=table)
     assert told() == ["away won", "home won", "void"]
     assert "is 99-201, not away won" in load(results=[PLAIN, "2025-03-10,Ayle,Brill,99,201,,"])
     assert "Results: 0 added, 3 already there." in load(results=table)
+    assert exported("games", tmp_path / "export").verdict() == "VERIFIED"
 
 
 def test_odds_and_forecasts_join_the_right_game_of_a_series(load):
