@@ -1,8 +1,13 @@
 """Filling an empty database with a half year of heavy use, or a share of one."""
 
+from io import StringIO
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from django.core.management import call_command
 from django.db import connection, transaction
 
-from benchmarks.data import arena
+from benchmarks.data import arena, question_sets
 from benchmarks.data.cup import Cup
 from benchmarks.data.field import Field
 from benchmarks.data.scene import WEEKS, Scene
@@ -32,10 +37,22 @@ def generate(
         say("Played the Cup.")
         arena.trade(scene, field, max(2, round(WEEKS * scale)), round(MARKETS * scale))
         say("Traded the Arena.")
+        _import_sets(scale)
+        say("Imported the question sets.")
     transaction.on_commit(_analyze)
     for competition in chains.every() if seal else ():
         say(f"Sealed {sealing.seal_new(competition):,} facts of {competition.slug}.")
     transaction.on_commit(_analyze)
+
+
+def _import_sets(scale: float) -> None:
+    """Below one set, a smaller one."""
+    sets = question_sets.SETS * scale
+    size = round(question_sets.OF_EACH_KIND * min(sets, 1))
+    with TemporaryDirectory() as folder:
+        invented = question_sets.Sets(Path(folder), size)
+        arguments = invented.arguments(max(1, round(sets)), forecasts=True)
+        call_command("import_questions", question_sets.SLUG, *arguments, stdout=StringIO())
 
 
 def _analyze() -> None:

@@ -7,6 +7,7 @@ from benchmarks.bench import Bench, Figure, medians
 from benchmarks.measures import (
     first_request,
     freshness,
+    importing,
     match_day,
     memory,
     recomputing,
@@ -34,6 +35,7 @@ MEASURES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "match-day": match_day.measure,
     "calls": live.calls,
     "goal": live.goal,
+    "import": importing.measure,  # last, since it leaves its archives behind
 }
 # The first has nothing to vary. The rest leave a league behind, and `match-day` repeats within.
 ONCE = "storage", "match-day", "calls", "goal"
