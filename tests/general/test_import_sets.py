@@ -61,7 +61,12 @@ def test_a_real_set_gives_its_reference_values(name):
 
 def test_a_market_is_priced_and_a_series_is_asked_for_each_date(tmp_path):
     rows = [resolved(), resolved("s", 0.0, source="fred"), resolved(["m", "s"]), resolved("else")]
-    questions = [market(), market(source="infer", closes="2525-01-01"), series(), market(["a", "b"])]
+    questions = [
+        market(),
+        market(source="infer", closes="2525-01-01"),
+        series(),
+        market(["a", "b"]),
+    ]
 
     told = import_set(tmp_path, questions=questions, resolutions=rows)
 
@@ -89,7 +94,10 @@ def test_a_market_is_priced_and_a_series_is_asked_for_each_date(tmp_path):
 
 
 def test_a_repeat_adds_nothing_and_a_later_file_settles_more(tmp_path):
-    files = {"questions": [market(), market("late")], "resolutions": [resolved(), written("2025-03-31")]}
+    files = {
+        "questions": [market(), market("late")],
+        "resolutions": [resolved(), written("2025-03-31")],
+    }
     assert "Held 1 result" in import_set(tmp_path, **files)
     before = facts()
 
@@ -116,7 +124,10 @@ def test_a_market_that_recurs_is_one_event_and_each_set_settles_its_own(tmp_path
         ({"questions": [market(price="1.2")]}, r"questions.json, metaculus id 'm', row 1: .*'1.2'"),
         ({"questions": [market(price="NaN")]}, "'NaN', which is not a decimal number"),
         ({"questions": [market(closes="soon")]}, "market_info_close_datetime is 'soon"),
-        ({"questions": [market(question=None)]}, "id 'm', row 1: a question needs an id and a text"),
+        (
+            {"questions": [market(question=None)]},
+            "id 'm', row 1: a question needs an id and a text",
+        ),
         ({"questions": [market(), market(price="0.7")]}, "row 2: it already has another price"),
         ({"questions": [series(dates=["x"])]}, "id 's', row 1: a resolution date is 'x'"),
         ({"questions": [market(), 3]}, "row 2: it is not a JSON object"),

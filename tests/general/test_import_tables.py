@@ -47,7 +47,14 @@ def briers():
 
 AS_LINES = {
     "questions": lines(
-        {"id": 1, "text": "Rain?", "lock": LOCK, "price": 0.7, "price_time": "2025-03-13", "result": True},
+        {
+            "id": 1,
+            "text": "Rain?",
+            "lock": LOCK,
+            "price": 0.7,
+            "price_time": "2025-03-13",
+            "result": True,
+        },
         {
             "ID": "vote",
             "question": "Who\u2028wins?",

@@ -7,14 +7,11 @@ from decimal import Decimal
 from typing import Any
 
 from brier_cup.core.errors import Refused
-from brier_cup.fixtures_app.names import name_key
 from brier_cup.general.posing import Draft
 from brier_cup.general.resolving import place_of
-from brier_cup.maths.field import BASELINE_PREFIX
 from brier_cup.maths.markets import PLACES
 from brier_cup.maths.probabilities import normalise
 from brier_cup.settlement.archive import cells
-from brier_cup.settlement.archive.layouts import _BASELINE_LABS, _RESERVED
 from brier_cup.settlement.archive.slips import Slips
 from brier_cup.settlement.archive.spreadsheet import Place, Row
 
@@ -49,10 +46,6 @@ class ForecastRow:
     def place(self) -> Place:
         return self.question.place
 
-    @property
-    def match(self) -> Mention:
-        return self.question
-
 
 @dataclass
 class Contents:
@@ -75,15 +68,6 @@ class Contents:
 
 def end_of(day: date) -> datetime:
     return datetime.combine(day, time(), UTC) + timedelta(days=1, seconds=-1)
-
-
-def entrant_and_lab(row: Row) -> tuple[str, str]:
-    entrant = cells.text(row, "entrant")
-    lab = cells.optional_text(row, "lab") or entrant
-    for column, name in (("entrant", name_key(entrant)), ("lab", name_key(lab))):
-        if name in _RESERVED | _BASELINE_LABS or name.startswith(BASELINE_PREFIX):
-            raise cells.bad_cell(row, column, "is reserved for the market or a baseline")
-    return entrant, lab
 
 
 def words(row: Row, *columns: str) -> str:

@@ -14,15 +14,15 @@ from brier_cup.general.importing.contents import (
     chance,
     drafted,
     end_of,
-    entrant_and_lab,
     words,
 )
 from brier_cup.general.posing import Draft, Price
 from brier_cup.maths.markets import PLACES
 from brier_cup.settlement.archive import cells
-from brier_cup.settlement.archive.json_lines import cell, parse, read_text
+from brier_cup.settlement.archive.json_lines import cell, parse
+from brier_cup.settlement.archive.layouts import entrant_and_lab
 from brier_cup.settlement.archive.slips import Slips
-from brier_cup.settlement.archive.spreadsheet import Place, Row, Source
+from brier_cup.settlement.archive.spreadsheet import Place, Row, Source, read_text
 from brier_cup.settlement.archive.times import FIRST_YEAR, LAST_YEAR
 
 CREDIT = (

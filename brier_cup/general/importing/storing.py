@@ -31,6 +31,8 @@ def import_questions(
     archive, created = _open(printable(slug), printable(tidy(name)))
     drafts = [each for file in files for each in file.drafts]
     posed = pose(archive, drafts)
+    if not posed.ids:
+        raise Refused(f"{archive.slug} has no question, nor do these files. Import some first.")
     index = Index(posed.ids)
     index.check_locks(drafts)
     told = [f"{'Created' if created else 'Imported into'} the archive {archive.slug}."]
@@ -52,8 +54,6 @@ def import_questions(
             about += (each.replace("kickoff", "the lock") for each in lines)
         if about := [*about, *(each.strip() for each in file.slips.lines())]:
             told += [f"{file.file}:", *(f"  {each}" for each in about)]
-    if not index.ids:
-        raise Refused(f"There is no question in {', '.join(each.file for each in files)}.")
     if baselines:
         told.append(f"Baselines: {counted(flip_coins(archive), 'forecast')} added.")
     return [*told, *_standing(archive), *sorted({each.credit for each in drafts} - {""})[:3]]

@@ -21,16 +21,16 @@ from brier_cup.general.importing.contents import (
     chance,
     drafted,
     end_of,
-    entrant_and_lab,
     words,
 )
 from brier_cup.general.importing.forecastbench import FORECASTS, KINDS, SetFile
 from brier_cup.general.posing import YES_NO, Price
 from brier_cup.general.resolving import place_of
 from brier_cup.settlement.archive import cells
-from brier_cup.settlement.archive.json_lines import JsonLines, cell, parse, read_text
+from brier_cup.settlement.archive.json_lines import JsonLines, cell, parse
+from brier_cup.settlement.archive.layouts import entrant_and_lab
 from brier_cup.settlement.archive.prices import JUST_BEFORE
-from brier_cup.settlement.archive.spreadsheet import Column, Row, Sheet
+from brier_cup.settlement.archive.spreadsheet import Column, Row, Sheet, read_text
 from brier_cup.settlement.archive.times import Times
 
 ID, LOCK = ("id", "question_id"), ("lock", "locks_at")
@@ -45,6 +45,7 @@ FORECAST_EXTRAS: tuple[Column, ...] = (
 )
 _TIMES = "lock", "close", "price_time", "created_at", "resolution_date"
 _YES_OR_NO = {"1": "Yes", "1.0": "Yes", "true": "Yes", "0": "No", "0.0": "No", "false": "No"}
+_JSON = re.compile(r"\s*\[?\s*\{")
 _SET = re.compile(rf'"(?:{"|".join(KINDS)})"\s*:\s*\[')
 
 
@@ -68,7 +69,7 @@ class _Table:
     ) -> None:
         self.sheet = sheet = (
             JsonLines(str(path), text, required, extras, forgiving=rules.forgiving)
-            if text.lstrip().startswith("{")
+            if _JSON.match(text)
             else Sheet(path, required, extras, forgiving=rules.forgiving)
         )
         several = (each for each in (*required, *extras) if isinstance(each, tuple))
@@ -93,7 +94,7 @@ class _Table:
 
 
 def _is_a_set(text: str) -> bool:
-    return text.lstrip().startswith("{") and bool(_SET.search(text))
+    return bool(_JSON.match(text) and _SET.search(text))
 
 
 def read_questions(path: Path, rules: Rules) -> Contents:

@@ -2,20 +2,30 @@
 
 from collections.abc import Sequence
 from functools import cache
+from typing import Protocol
 
 from brier_cup.core.db import take_turn
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.fixtures_app.names import name_key
 from brier_cup.forecasts.models import Entrant
 from brier_cup.forecasts.roster import lab_named
-from brier_cup.settlement.archive.layouts import ForecastRow
+from brier_cup.settlement.archive.spreadsheet import Place
 
 
-def enter(archive: Competition, rows: Sequence[ForecastRow]) -> dict[str, Entrant]:
+class Named(Protocol):
+    @property
+    def entrant(self) -> str: ...
+    @property
+    def lab(self) -> str: ...
+    @property
+    def place(self) -> Place: ...
+
+
+def enter(archive: Competition, rows: Sequence[Named]) -> dict[str, Entrant]:
     """The entrant for each name as the rows spell it, added if it is new."""
     stored = archive.imported_entrants.select_related("lab")
     entrants = {name_key(each.slug): each for each in stored}
-    first_rows: dict[tuple[str, str], ForecastRow] = {}
+    first_rows: dict[tuple[str, str], Named] = {}
     for row in rows:
         first_rows.setdefault((row.entrant, row.lab), row)
 
@@ -30,8 +40,10 @@ def enter(archive: Competition, rows: Sequence[ForecastRow]) -> dict[str, Entran
                 slug=name, name=name, lab=find_lab(lab), kind=Entrant.Kind.IMPORTED, archive=archive
             )
             new.append(entrant)
+        elif entrant.kind == Entrant.Kind.REPLAY:
+            raise row.place.refusal(f"{name!r} is the name of a replayed setup. Rename it.")
         elif name_key(entrant.lab.name) != name_key(lab):
-            raise row.match.place.refusal(
+            raise row.place.refusal(
                 f"{name!r} is under the lab {lab!r} here, and already under {entrant.lab.name!r}. "
                 "An entrant has one lab, and an empty lab means the entrant's own name."
             )

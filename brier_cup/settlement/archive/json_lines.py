@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from brier_cup.core.errors import Refused
@@ -13,15 +13,10 @@ from brier_cup.settlement.archive.spreadsheet import (
     Place,
     Row,
     Sheet,
-    Source,
-    _decode,
-    _read,
+    heading_key,
 )
-from brier_cup.settlement.archive.spreadsheet import _heading as heading_key
 
-
-def read_text(path: Source) -> str:
-    return _decode(path, _read(path))
+_key = lru_cache(1000)(heading_key)
 
 
 def parse(text: str) -> Any:
@@ -51,6 +46,8 @@ class JsonLines(Sheet):
         forgiving: bool = False,
     ) -> None:
         self.file, self.header_place, self.slips = file, Place(file, 1), Slips()
+        if text.lstrip().startswith("["):
+            raise Refused(f"{file} is one JSON list. Write each object on a line of its own.")
         if text.count("\n") > MOST_FILLED_ROWS:
             raise Refused(f"{file} has over {MOST_FILLED_ROWS:,} lines. Import it in parts.")
         lines = [(number, each) for number, each in enumerate(text.split("\n"), 1) if each.strip()]
@@ -85,6 +82,3 @@ class JsonLines(Sheet):
 
     def __iter__(self) -> Iterator[Row]:
         return iter(self._rows)
-
-
-_key = cache(heading_key)

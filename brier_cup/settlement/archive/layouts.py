@@ -27,7 +27,7 @@ from brier_cup.settlement.archive.listings import MATCH as MATCH
 from brier_cup.settlement.archive.listings import THREE_WAY, MatchSheet
 from brier_cup.settlement.archive.odds_formats import DECIMAL, read_prices
 from brier_cup.settlement.archive.schedule import Listing
-from brier_cup.settlement.archive.spreadsheet import Row, Sheet
+from brier_cup.settlement.archive.spreadsheet import Place, Row, Sheet
 
 GOALS_90 = ("home_goals_90", "away_goals_90")
 GOALS_AET = ("home_goals_aet", "away_goals_aet")
@@ -81,6 +81,10 @@ class ForecastRow:
     """Whether `made_at` has a time of day."""
     rationale: str = ""
     rescaled_from: float | None = None
+
+    @property
+    def place(self) -> Place:
+        return self.match.place
 
 
 def read_aliases(path: Path) -> Iterator[Alias]:
@@ -161,15 +165,22 @@ def read_forecasts(
             yield _forecast(row, sheet, market)
 
 
-def _forecast(row: Row, sheet: MatchSheet, posed: str) -> ForecastRow:
-    match, times = sheet.listing(row), sheet.times
+def entrant_and_lab(row: Row) -> tuple[str, str]:
     entrant = cells.text(row, "entrant")
     lab = cells.optional_text(row, "lab") or entrant
     for column, name in (("entrant", entrant), ("lab", lab)):
         if name_key(name) in _RESERVED:
-            raise cells.bad_cell(row, column, "is reserved for the line. Import that as --odds")
+            raise cells.bad_cell(
+                row, column, "is reserved for the line. Import that as --odds, or as a price"
+            )
         if name_key(name) in _BASELINE_LABS or name_key(name).startswith(BASELINE_PREFIX):
             raise cells.bad_cell(row, column, "is reserved for the baselines. Rename it")
+    return entrant, lab
+
+
+def _forecast(row: Row, sheet: MatchSheet, posed: str) -> ForecastRow:
+    match, times = sheet.listing(row), sheet.times
+    entrant, lab = entrant_and_lab(row)
     market = cells.optional_text(row, "market").lower() or posed
     offered = [each for each in MATCH_MARKETS if MARKET_TYPES[each].posed.name == posed]
     if market not in offered:

@@ -95,7 +95,7 @@ class Sheet:
     ) -> None:
         self.file, self._required, self._padded = str(path), required, padded
         # A spreadsheet hides this line, so it is not row 1.
-        self._text = _SEPARATOR_HINT.sub("", _decode(path, _read(path)))
+        self._text = _SEPARATOR_HINT.sub("", read_text(path))
         self._delimiter, self.header_place, self._header = self._find_header(required, hint)
         wanted = [name for column in (*required, *optional) for name in _names(column)]
         self.columns = self._locate(wanted)
@@ -204,14 +204,14 @@ class Sheet:
         return delimiter, place, cells
 
     def _locate(self, wanted: Sequence[str]) -> dict[str, int]:
-        keys = [_heading(cell) for cell in self._header]
+        keys = [heading_key(cell) for cell in self._header]
         for name in wanted:
-            if keys.count(_heading(name)) > 1:
+            if keys.count(heading_key(name)) > 1:
                 raise self.header_place.refusal(f"the header has {name} more than once.")
-        return {name: keys.index(_heading(name)) for name in wanted if _heading(name) in keys}
+        return {name: keys.index(heading_key(name)) for name in wanted if heading_key(name) in keys}
 
 
-def _heading(cell: str) -> str:
+def heading_key(cell: str) -> str:
     return re.sub(r"[\s_\-\ufeff\u200b]+", "", cell).casefold()
 
 
@@ -220,8 +220,8 @@ def _names(column: Column) -> tuple[str, ...]:
 
 
 def _missing(required: Sequence[Column], cells: Sequence[str]) -> list[str]:
-    present = set(map(_heading, cells))
-    absent = (each for each in map(_names, required) if present.isdisjoint(map(_heading, each)))
+    present = set(map(heading_key, cells))
+    absent = (each for each in map(_names, required) if present.isdisjoint(map(heading_key, each)))
     return [" or ".join(names) for names in absent]
 
 
@@ -261,6 +261,10 @@ def _records(
             number, length = number + 1, 0
         else:
             return
+
+
+def read_text(path: Source) -> str:
+    return _decode(path, _read(path))
 
 
 def _read(path: Source) -> bytes:
