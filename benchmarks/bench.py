@@ -11,9 +11,11 @@ from typing import Self
 
 from django.db.models import Count
 
+from benchmarks.data import question_sets
 from benchmarks.server import Server, serving
 from brier_cup.core.errors import Refused
-from brier_cup.fixtures_app.models import Competition, Fixture, Status
+from brier_cup.fixtures_app.models import Competition, Fixture, Question, Status
+from brier_cup.general import resolving
 from brier_cup.settlement import results
 
 MB = 1_000_000
@@ -101,8 +103,22 @@ class Bench(ExitStack):
         """Its last to finish."""
         return self.competition.fixtures.filter(status=Status.FINISHED).latest("kickoff")
 
-    def store_result(self) -> None:
-        """A correction, each time to the other winner, from a process that is not the server."""
+    @cached_property
+    def question(self) -> Question:
+        """The imported sets' last market to have settled."""
+        imported = Question.objects.filter(competition__slug=question_sets.SLUG)
+        return imported.filter(lines__isnull=False, results__isnull=False).latest("pk")
+
+    def store_result(self, address: str = "") -> None:
+        """A correction, each time to the other winner, from a process that is not the server.
+
+        It is among the imported sets if `address` shows those.
+        """
+        if question_sets.SLUG in address or "/questions/" in address:
+            was = self.question.results.latest("pk").outcome
+            other = next(each for each in self.question.outcomes if each != was)
+            resolving.rule(self.question, other, reason="A benchmark.")
+            return
         stands = self.match.question and results.standing_result(self.match.question)
         score = (0, 1) if stands and stands.outcome == "home" else (1, 0)
         results.correct(self.match, score_90=score, reason="A benchmark.")

@@ -22,7 +22,7 @@ LACKING = {"receipt": "the data has no Solana proof"}
 def _after_results(bench: Bench, address: str) -> Figure:
     what, times = f"`{address}` after a result", []
     for _ in range(SAMPLES):
-        bench.store_result()
+        bench.store_result(address)
         answer = bench.server.get(address)
         if not answer.is_success and answer.status_code != ANSWERS.get(answer.url.path):
             return Figure(what, f"HTTP {answer.status_code}", f"≤ {MOST_MS} ms", False)
@@ -48,7 +48,7 @@ def pages(bench: Bench) -> Iterator[Figure]:
 
 
 def _download(bench: Bench, address: str) -> Figure:
-    bench.store_result()
+    bench.store_result(address)
     what, asked = f"`{address}` after a result, until it starts", time.monotonic()
     with bench.server.client.stream("GET", address) as answer:
         arrivals = [

@@ -26,11 +26,15 @@ def flip_coins(archive: Competition) -> int:
     coin = entrants.enter(entrants.COIN_FLIP, archive)
     lacking = archive.questions.exclude(pk__in=coin.forecasts.values("question"))
     rows = list(lacking.values_list("pk", "outcomes", Lock.time_in_force()))
-    flips = {market: coin_flip(market.name) for market in POSED.values()}
-    append_all(
-        Forecast,
-        (flips[posed_by(each)].forecast(coin, pk, lock - JUST_BEFORE) for pk, each, lock in rows),
-    )
+    flips = {market: coin_flip(market.name).forecast(coin, 0, None) for market in POSED.values()}
+
+    def forecasts() -> Iterator[Forecast]:
+        for pk, outcomes, lock in rows:
+            flip = flips[posed_by(outcomes)]  # reused, since making one is the slow part
+            flip.question_id, flip.supplied_at = pk, lock - JUST_BEFORE
+            yield flip
+
+    append_all(Forecast, forecasts())
     return len(rows)
 
 

@@ -152,13 +152,15 @@ def _check_unchanged(again: Sequence[tuple[int, Draft]]) -> None:
 
 
 def _add(competition: Competition, drafts: Sequence[Draft], feed: str) -> list[int]:
-    questions = Question.objects.bulk_create(
-        Question(
-            competition=competition, title=d.title, outcomes=PLACES[: len(d.labels)], event=d.event
-        )
+    # Nobody else poses during this turn, so the new ids are the highest.
+    own = competition.questions.order_by("pk").values_list("pk", flat=True)
+    last, pk = own.last() or 0, competition.pk
+    questions = (
+        Question(competition_id=pk, title=d.title, outcomes=PLACES[: len(d.labels)], event=d.event)
         for d in drafts
     )
-    ids = [each.pk for each in questions]
+    append_all(Question, questions, also=["event"])
+    ids = list(own.filter(pk__gt=last))
     made = list(zip(ids, drafts, strict=True))
     final = competition.kind == Competition.Kind.ARCHIVE
     lock = {"final": final, "reason": "as imported" if final else "as posed"}

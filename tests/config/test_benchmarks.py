@@ -27,9 +27,9 @@ def test_the_generated_record_is_one_that_the_product_could_have_left(db, tmp_pa
     generate(0.004)
 
     assert (Fixture.objects.count(), PolyMarket.objects.count()) == (40, 20)
-    assert set(Competition.everything.values_list("kind", flat=True)) == {"demo"}
+    assert set(Competition.everything.values_list("kind", flat=True)) == {"demo", "archive"}
     assert Forecast.everything.filter(market="regulation").count() == pytest.approx(780, abs=25)
-    standings = Record(list(Competition.objects.all())).standings()
+    standings = Record(list(Competition.objects.filter(kind="demo"))).standings()
     assert len(standings) == 21  # with The Market
     assert {row.n for row in standings if row.entrant.kind != "bot"} == {37}
 

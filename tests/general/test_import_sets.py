@@ -208,11 +208,11 @@ def test_a_forecast_set_is_scored(tmp_path):
 
 
 def test_each_person_in_a_forecast_set_is_an_entrant(tmp_path):
-    import_set(tmp_path, "--no-baselines", questions=[market()], resolutions=[resolved()])
+    import_set(tmp_path, questions=[market()], resolutions=[resolved()])
 
     import_forecasts(tmp_path, forecast(user_id="a"), forecast(p=0.5, user_id="b"))
 
-    assert set(board()) == {"market", "Owl a", "Owl b"}
+    assert set(board()) == {"market", "baseline/coin-flip", "Owl a", "Owl b"}
 
 
 QUESTIONS = f"/datasets/question_sets/{DUE}-llm.json"

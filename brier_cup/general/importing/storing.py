@@ -18,8 +18,7 @@ from brier_cup.general.importing.prices import store_forecasts, store_later_pric
 from brier_cup.general.models import HeldResult
 from brier_cup.general.posing import pose
 from brier_cup.general.resolving import Resolution, resolve
-from brier_cup.settlement.archive.summary import _added as added
-from brier_cup.settlement.archive.summary import _tallied
+from brier_cup.settlement.archive.summary import added, tallied
 from brier_cup.settlement.models import Result
 
 
@@ -50,8 +49,7 @@ def import_questions(
         if file.results:
             about += _store_results(archive, index, file)
         if file.forecasts:
-            lines = _tallied("Forecasts", store_forecasts(archive, index, file))
-            about += (each.replace("kickoff", "the lock") for each in lines)
+            about += tallied("Forecasts", store_forecasts(archive, index, file), "the lock")
         if about := [*about, *(each.strip() for each in file.slips.lines())]:
             told += [f"{file.file}:", *(f"  {each}" for each in about)]
     if baselines:

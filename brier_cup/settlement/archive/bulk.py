@@ -1,10 +1,11 @@
 """Appending very many facts."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django.db import connections
+from django.db.models import Field
 
 from brier_cup.core.facts import Fact
 
@@ -17,23 +18,41 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
     return iter(lambda: list(islice(rest, BATCH)), [])
 
 
-def append_all(model: type[Fact], facts: Iterator[Fact]) -> None:
+def _preparing(field: "Field[Any, Any]") -> Callable[[object], object]:
+    """Most of a column is the very object of the row above, and need not be converted again."""
+    connection = connections["default"]
+    last = prepared = object()
+
+    def prepare(value: object) -> object:
+        nonlocal last, prepared
+        if value is not last:
+            last, prepared = value, field.get_db_prep_save(value, connection)
+        return prepared
+
+    return prepare
+
+
+def append_all(model: type[Fact], facts: Iterator[Fact], *, also: Sequence[str] = ()) -> None:
     """Like `bulk_create`, which is slow here: it compiles `recorded_at`'s default for every row.
 
-    On SQLite every other writer waits meanwhile. The triggers apply as to any insert.
+    A column with a default in the database is written only if `also` names it. Each fact is read
+    before the next is drawn. On SQLite every other writer waits meanwhile. The triggers apply as
+    to any insert.
     """
     connection = connections["default"]
     quote = connection.ops.quote_name
-    fields = [f for f in model._meta.concrete_fields if not (f.primary_key or f.has_db_default())]
+    fields = [
+        f
+        for f in model._meta.concrete_fields
+        if f.name in also or not (f.primary_key or f.has_db_default())
+    ]
     statement = (
         f"INSERT INTO {quote(model._meta.db_table)} "
         f"({', '.join(quote(str(field.column)) for field in fields)}) "
         f"VALUES ({', '.join(['%s'] * len(fields))})"
     )
-    rows = (
-        [field.get_db_prep_save(getattr(fact, field.attname), connection) for field in fields]
-        for fact in facts
-    )
+    columns = [(field.attname, _preparing(field)) for field in fields]
+    rows = ([prepare(getattr(fact, name)) for name, prepare in columns] for fact in facts)
     with connection.cursor() as cursor:
         for batch in batches(rows):
             cursor.executemany(statement, batch)

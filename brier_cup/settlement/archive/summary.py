@@ -34,30 +34,30 @@ class Summary:
         yield from self.notes
         if self.aliases is not None:
             yield f"Aliases: {self.aliases:,} added."
-        yield _added("Matches", self.matches_added, self.matches_known)
+        yield added("Matches", self.matches_added, self.matches_known)
         for each in self.twice_in_a_day[:MOST_LISTED]:
             yield f"  {each} on one date. Both are kept, so check the spelling."
         if len(self.twice_in_a_day) > MOST_LISTED:
             yield f"  And so for {len(self.twice_in_a_day) - MOST_LISTED:,} more."
         if results := self.results:
-            yield _added("Results", results.added, results.known)
+            yield added("Results", results.added, results.known)
             if results.ties:
                 yield f"  {counted(results.ties, 'tie')}: void, and never scored."
             yield from (f"  Corrected: {each}." for each in results.corrected)
             yield from (f"  The operator's ruling stands: {each}." for each in results.overruled)
         for label, tally in (("Odds", self.odds), ("Forecasts", self.forecasts)):
             if tally:
-                yield from _tallied(label, tally)
+                yield from tallied(label, tally)
         yield from _listed(self.unsettled, "still without a result")
         yield from _listed(self.undecided, "where advance forecasts wait to hear who advanced")
 
 
-def _added(label: str, added: int, known: int) -> str:
-    return f"{label}: {added:,} added, {known:,} already there."
+def added(label: str, new: int, known: int) -> str:
+    return f"{label}: {new:,} added, {known:,} already there."
 
 
-def _tallied(label: str, tally: Tally) -> Iterator[str]:
-    yield _added(label, tally.added, tally.known)
+def tallied(label: str, tally: Tally, lock: str = "kickoff") -> Iterator[str]:
+    yield added(label, tally.added, tally.known)
     if tally.taken_as_closing:
         yield "  They have no observed_at, so they count as closing lines."
     if tally.repeated:
@@ -68,14 +68,14 @@ def _tallied(label: str, tally: Tally) -> Iterator[str]:
         more = " and others" if len(tally.superseded) > MOST_LISTED else ""
         yield (
             f"  {counted(tally.superseded.total(), 'forecast')} will not score, since only an "
-            f"entrant's last before kickoff does: {who}{more}. To score each run or version, give "
+            f"entrant's last before {lock} does: {who}{more}. To score each run or version, give "
             "it an entrant of its own."
         )
     if tally.rationales_cut:
         cut = counted(tally.rationales_cut, "rationale")
         yield f"  Cut {cut} to {LONGEST_RATIONALE:,} characters."
     if tally.late:
-        yield f"  {counted(tally.late, 'late row')}, at or after kickoff: kept, and never scored."
+        yield f"  {counted(tally.late, 'late row')}, at or after {lock}: kept, and never scored."
     if tally.late_by_nominal_kickoff:
         yield (
             f"  {tally.late_by_nominal_kickoff:,} of them fell on the day of a match whose time "
@@ -84,7 +84,7 @@ def _tallied(label: str, tally: Tally) -> Iterator[str]:
     if tally.assumed_in_time:
         yield (
             f"  Assumed {counted(tally.assumed_in_time, 'row')} with no time to be in time, "
-            "a minute before kickoff."
+            f"a minute before {lock}."
         )
     if tally.other_kickoff:
         yield (
