@@ -1,12 +1,13 @@
 """Bankrolls as plain rows."""
 
-from brier_cup.leaderboard import marks
+from brier_cup.leaderboard import marks, words
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.luck import Luck
 from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import Record
 
 BANKROLL_COLUMNS = ["entrant", "bets", "wins", "bankroll"]
+NO_BETS = "Nothing is bet on these questions, so there is no bankroll."
 LUCK_COLUMNS = ["luck_low", "luck_median", "luck_high", "luck_percentile"]
 
 
@@ -31,8 +32,13 @@ def bankroll(record: Record, slug: str) -> Row:
     }
 
 
+def bettors(record: Record) -> list[str]:
+    """Nobody, outside sport."""
+    return sorted(record.board.members.keys() - {MARKET}) if words.of(record).sport else []
+
+
 def bankrolls(record: Record) -> list[Row]:
-    rows = (bankroll(record, slug) for slug in record.board.members.keys() - {MARKET})
+    rows = (bankroll(record, slug) for slug in bettors(record))
     return sorted(rows, key=lambda row: (-row["bankroll"], row["entrant"]))
 
 

@@ -7,6 +7,7 @@ from django.contrib.humanize.templatetags.humanize import ordinal
 
 from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.core.text import counted
+from brier_cup.leaderboard.words import FOOTBALL, Wording
 from brier_cup.maths.cautions import ANONYMOUS, LEAK, in_doubt
 from brier_cup.maths.field import BASELINE, BOT, REPLAY, SETUP
 from brier_cup.maths.record import MARKET
@@ -37,6 +38,7 @@ class _Contender:
     name: str
     versus: Comparison
     standing: Standing[Sized]
+    words: Wording
 
     @property
     def size(self) -> str:
@@ -45,7 +47,7 @@ class _Contender:
 
     @property
     def shared(self) -> str:
-        return f"on the {counted(self.versus.n, 'match', 'matches')} that both priced"
+        return f"on the {self.words.count(self.versus.n)} that both priced"
 
     @property
     def leads(self) -> bool:
@@ -78,10 +80,14 @@ def _name(member: Member, cautions: Cautions, *, by_lab: bool) -> str:
 
 
 def _contenders(
-    standings: Sequence[Standing[Sized]], cautions: Cautions, *, by_lab: bool
+    standings: Sequence[Standing[Sized]],
+    cautions: Cautions,
+    *,
+    by_lab: bool,
+    words: Wording = FOOTBALL,
 ) -> list[_Contender]:
     field = [
-        _Contender(_name(each.entrant, cautions, by_lab=by_lab), each.official, each)
+        _Contender(_name(each.entrant, cautions, by_lab=by_lab), each.official, each, words)
         for each in standings
         if each.official and each.official.n
     ]
@@ -94,7 +100,15 @@ def rivals(
     standings: Sequence[Standing[Sized]], *, by_lab: bool, cautions: Cautions = NO_CAUTIONS
 ) -> list[Rival]:
     """Everyone who can be compared with The Market and is not in doubt, in the table's order."""
-    return [(each.name, each.versus) for each in _contenders(standings, cautions, by_lab=by_lab)]
+    return [each[:2] for each in rival_standings(standings, by_lab=by_lab, cautions=cautions)]
+
+
+def rival_standings(
+    standings: Sequence[Standing[Sized]], *, by_lab: bool, cautions: Cautions = NO_CAUTIONS
+) -> list[tuple[str, Comparison, str]]:
+    """`rivals`, each with its entrant's slug."""
+    field = _contenders(standings, cautions, by_lab=by_lab)
+    return [(each.name, each.versus, each.standing.entrant.slug) for each in field]
 
 
 def headline(
@@ -104,25 +118,40 @@ def headline(
     compared: Sequence[Rival] | None = None,
     cautions: Cautions = NO_CAUTIONS,
     period: Period = ALWAYS,
+    words: Wording = FOOTBALL,
+    against: Mapping[str, str] | None = None,
 ) -> Headline:
-    """`compared` is not needed, as the standings hold each verdict."""
-    field = _contenders(standings, cautions, by_lab=by_lab)
+    """`compared` is not needed, as the standings hold each verdict.
+
+    `against` has, by slug, the words for each verdict that is against an earlier price.
+    """
+    field = _contenders(standings, cautions, by_lab=by_lab, words=words)
     priced = (each.entrant for each in standings if each.official and each.official.n)
     doubted = [each for each in priced if in_doubt(cautions.get(each.slug, ()))]
     if field:
         found = _answer(standings, field)
         if left_out := _left_out(standings, field, len(doubted)):
             found = Headline(found.answer, f"{found.because} That leaves out {left_out}.")
+        if price := _price(field, against or {}):
+            found = Headline(f"{found.answer.removesuffix(', so far')}, {price}", found.because)
     elif doubted:
         found = _in_doubt(doubted, cautions, by_lab=by_lab)
     elif any(each.n and each.official for each in standings):
-        found = Headline("We can't say", "no scored match has a market price to compare with.")
+        because = f"no scored {words.one} has a market price to compare with."
+        found = Headline("We can't say", because)
     else:
         found = Headline("Too early to say", "no model's forecast has been settled yet.")
     if not period:
         return found
     answer = found.answer.removesuffix(", so far")
     return Headline(f"{answer}, in this range", f"{found.because} The range is {period}.")
+
+
+def _price(field: Sequence[_Contender], against: Mapping[str, str]) -> str:
+    """That of the entrant whom the answer names or, failing that, of any that it covers."""
+    ahead = [each for each in field if each.versus.verdict == AHEAD]
+    told = (against.get(each.standing.entrant.slug) for each in ahead or (_best(field), *field))
+    return next(filter(None, told), "")
 
 
 def _best(field: Sequence[_Contender]) -> _Contender:
@@ -154,7 +183,7 @@ def _left_out(
         new and f"{counted(new, 'entrant')} with under {FEWEST_FOR_A_VERDICT} priced matches",
         unpriced and f"{counted(unpriced, 'entrant')} with no priced match",
     )
-    return " and ".join(each for each in parts if each)
+    return field[0].words.say(" and ".join(each for each in parts if each))
 
 
 def _in_doubt(doubted: Sequence[Member], cautions: Cautions, *, by_lab: bool) -> Headline:
@@ -189,6 +218,6 @@ def _beaten(winner: _Contender, others: int) -> str:
     rank = winner.standing.rank
     place = f" It ranks {ordinal(rank)}, since rank is not by the gap alone." if rank > 1 else ""
     return (
-        f"over {winner.versus.n:,} matches, {winner.name} has beaten the market{also}. Its lead of "
-        f"{winner.size} is more than luck can explain.{place}"
+        f"over {winner.words.count(winner.versus.n)}, {winner.name} has beaten the market{also}. "
+        f"Its lead of {winner.size} is more than luck can explain.{place}"
     )

@@ -4,13 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from brier_cup.maths.board import Placing
+from brier_cup.leaderboard.words import FOOTBALL, Wording
+from brier_cup.maths.board import Placing, Rows
 from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN, in_doubt
 from brier_cup.maths.field import REPLAY
 from brier_cup.maths.verdict import AHEAD
 from brier_cup.settlement.record import Record
 
 COLUMNS = ["replay", "cautions"]
+EARLIER = "against_earlier_price"
+AGAINST = {"all": "against an earlier price", "some": "partly against earlier prices"}
 
 NOTES = {
     LEAK: (
@@ -23,8 +26,8 @@ NOTES = {
         "can remember them, so this is no answer to whether the market can be beaten."
     ),
     ANONYMOUS: (
-        "Anonymous: {}. Matches from before the model's cutoff were asked without names or dates. "
-        "That is weaker than a cutoff, since a model may still recognise them."
+        "Anonymous: {}. The matches from before the model's cutoff were asked without names or "
+        "dates. That is weaker than a cutoff, since a model may still recognise them."
     ),
 }
 
@@ -39,6 +42,17 @@ def of(record: Record, slug: str) -> dict[str, Any]:
 def of_standing(record: Record, standing: Placing) -> dict[str, Any]:
     replay = standing.entrant.kind == REPLAY
     return {"replay": replay, "cautions": record.cautions(standing.members)}
+
+
+def earlier(record: Record, scores: Rows) -> dict[str, str | None]:
+    """Is their gap to The Market against earlier prices: for `all` of them, or `some`?"""
+    share = record.board.earlier(scores)
+    return {EARLIER: "all" if share == 1 else "some" if share else None}
+
+
+def against(row: Mapping[str, Any]) -> str:
+    """What must follow its verdict, if anything."""
+    return AGAINST.get(row.get(EARLIER) or "", "")
 
 
 def flat(row: Mapping[str, Any]) -> dict[str, Any]:
@@ -70,8 +84,12 @@ def named(row: Mapping[str, Any]) -> str:
     return f"{row['name']} ({', '.join(said)})" if (said := words(row)) else str(row["name"])
 
 
-def notes(rows: Iterable[Mapping[str, Any]], name: str = "name") -> list[str]:
+def notes(
+    rows: Iterable[Mapping[str, Any]], name: str = "name", wording: Wording = FOOTBALL
+) -> list[str]:
     """One for each caution, naming the rows that have it."""
     listed = list(rows)
     having = {each: [row[name] for row in listed if each in row["cautions"]] for each in NOTES}
-    return [NOTES[each].format(", ".join(names)) for each, names in having.items() if names]
+    return [
+        wording.say(NOTES[each]).format(", ".join(names)) for each, names in having.items() if names
+    ]

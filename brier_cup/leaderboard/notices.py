@@ -8,9 +8,9 @@ from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import budget, roster
 from brier_cup.forecasts.models import Purpose
+from brier_cup.leaderboard import words
 from brier_cup.maths.field import REPLAY
 from brier_cup.maths.record import MARKET
-from brier_cup.settlement.archive.football_data.quotes import is_earlier_price
 from brier_cup.settlement.record import Record
 
 SUPPLIED_TIMES = {
@@ -23,6 +23,11 @@ SUPPLIED_TIMES = {
     ),
 }
 
+TWICE = (
+    "Brier sums over every outcome, so on a yes/no question it is twice what ForecastBench and "
+    "Metaculus print."
+)
+
 _spending = budget.Tally()
 
 
@@ -31,11 +36,8 @@ def provenance(competition: Competition) -> str:
 
 
 def earlier_prices(record: Record) -> int:
-    """How many of an archive's scored lines are not closing prices."""
-    if not record.archived:
-        return 0
-    scored = record.board.headings(record.board.scores(MARKET))
-    return sum(is_earlier_price(each.source) for each in scored)
+    """How many scored lines are not closing prices."""
+    return record.board.count("earlier")
 
 
 def not_closing(record: Record) -> str:
@@ -53,8 +55,8 @@ def hand_picked(record: Record) -> str:
     if not record.period:
         return ""
     return (
-        f"This covers only matches that lock {record.period} (UTC). It is no verdict on the "
-        "whole record: try enough ranges, and one will look decided by luck."
+        f"This covers only {words.of(record).many} that lock {record.period} (UTC). It is no "
+        "verdict on the whole record: try enough ranges, and one will look decided by luck."
     )
 
 
@@ -67,7 +69,9 @@ def shared_level(record: Record) -> str:
 def replayed(record: Record) -> str:
     if not any(each.kind == REPLAY for each in record.board.members.values()):
         return ""
-    return "A replay was asked after the event, as if each match were still to be played."
+    wording = words.of(record)
+    state = "to be played" if wording.sport else "open"
+    return f"A replay was asked after the event, as if each {wording.one} were still {state}."
 
 
 def _halt() -> str:

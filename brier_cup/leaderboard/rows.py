@@ -5,10 +5,10 @@ from dataclasses import asdict
 from decimal import Decimal
 from typing import Any
 
-from brier_cup.leaderboard import marks
+from brier_cup.leaderboard import marks, words
 from brier_cup.leaderboard.notices import earlier_prices
 from brier_cup.maths.board import SCORES as SCORES
-from brier_cup.maths.board import Placing, reliability
+from brier_cup.maths.board import Placing, halved_brier, reliability
 from brier_cup.maths.board import means as means
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.verdict import Comparison, matches_needed, official
@@ -25,7 +25,13 @@ STANDINGS_COLUMNS = [
 ]
 OFFICIAL = ("verdict", "low", "high", "matches_needed", "alpha")
 OFFICIAL_COLUMNS = [f"official_{name}" for name in OFFICIAL]
-LAST_STANDINGS_COLUMNS = [*marks.COLUMNS, *OFFICIAL_COLUMNS, "repeats_price"]
+LAST_STANDINGS_COLUMNS = [
+    *marks.COLUMNS,
+    *OFFICIAL_COLUMNS,
+    "repeats_price",
+    marks.EARLIER,
+    "halved_brier",
+]
 """They end a download, after any columns of its own."""
 
 
@@ -65,6 +71,7 @@ def _brief(record: Record, each: Placing) -> Row:
         "n": each.n,
         "skipped": each.skipped,
         "brier": each.brier,
+        "halved_brier": None if words.of(record).sport else halved_brier(each.scores),
         "skill": each.skill,
         "vs_market": comparison(each.vs_market) if each.vs_market else None,
         "official": corrected(record, each.vs_market) if each.vs_market else None,
@@ -73,6 +80,7 @@ def _brief(record: Record, each: Placing) -> Row:
         "cost_usd": round(sum(paid), 6) if paid else None,
         "supplied_times": record.supplied_times,
         **marks.of_standing(record, each),
+        **marks.earlier(record, each.scores),
     }
 
 

@@ -1,6 +1,6 @@
 """Which part of the record a reader is looking at."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -10,11 +10,14 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.http import Http404
 
 from brier_cup.core.periods import ALWAYS, EXAMPLES, Period, read_moment
+from brier_cup.fixtures_app.families import FAMILIES
 from brier_cup.fixtures_app.models import Competition, Fixture, Question
-from brier_cup.fixtures_app.sports import SPORTS
+from brier_cup.leaderboard import sources, words
+from brier_cup.leaderboard.words import Wording
 from brier_cup.settlement.record import Record
 
 ALL = "all"
+"""The first family that is live. Any other is `all:FAMILY`, which no slug can be."""
 
 
 class BadParameter(Exception):
@@ -32,6 +35,19 @@ def _end(query: Mapping[str, Any], name: str) -> datetime | None:
         raise BadParameter(name, f"must be a date or time such as {EXAMPLES}") from None
 
 
+def _live(competitions: Iterable[Competition]) -> list[Competition]:
+    return [each for each in competitions if each.kind != Competition.Kind.ARCHIVE]
+
+
+def _first_family(competitions: Iterable[Competition]) -> str:
+    return next(iter(words.in_order(each.family for each in competitions)), "")
+
+
+def _begun(competitions: Iterable[Competition]) -> list[Competition]:
+    """Takes those that `Scope.from_query` read."""
+    return [each for each in competitions if vars(each).get("begun")]
+
+
 @dataclass
 class Scope:
     known: list[Competition]
@@ -41,6 +57,8 @@ class Scope:
     season: int | None = None
     by_lab: bool = True
     period: Period = ALWAYS
+    pooled: str = ""
+    """The family whose live competitions are meant, if not the first."""
 
     @classmethod
     def from_query(cls, query: Mapping[str, Any]) -> Self:
@@ -55,15 +73,52 @@ class Scope:
             raise BadParameter("by", "must be lab or model")
 
         competition = next((each for each in everything if each.slug == slug), None)
-        if competition is None and slug not in ("", ALL):
+        pools = {f"{ALL}:{name}": name for name, each in FAMILIES.items() if not each.slug}
+        if competition is None and slug not in ("", ALL, *pools):
             raise Http404("There is no such competition.")
-        if not slug:
-            filled = [each for each in everything if each.begun and each in known]
-            live = [each for each in filled if each.kind != Competition.Kind.ARCHIVE]
-            # With only one thing to show, show it by name.
-            if len(live) == 1 or (filled and not live):
-                competition = (live or filled)[0]
-        return cls(known, competition, int(season) if season else None, by != "model")
+        year = int(season) if season else None
+        scope = cls(known, competition, year, by != "model", pooled=pools.get(slug, ""))
+        filled = _begun(known)
+        return scope if slug else scope.opening(_first_family(_live(filled) or filled))
+
+    def opening(self, family: str) -> Self:
+        """What a reader sees first of a family. With only one thing to show, that is by name."""
+        filled = [each for each in _begun(self.known) if each.family == family]
+        live = _live(filled)
+        alone = len(live) == 1 or (filled and not live)
+        return replace(self, competition=(live or filled)[0] if alone else None, pooled=family)
+
+    def all_of(self, family: str) -> Self:
+        return replace(self, competition=None, pooled=family)
+
+    @property
+    def families(self) -> list[Self]:
+        """The live competitions together, of each family that is on offer."""
+        return [self.all_of(name) for name in words.in_order(each.family for each in self.known)]
+
+    @cached_property
+    def family(self) -> str:
+        if self.competition:
+            return self.competition.family
+        return self.pooled or _first_family(_live(self.known) or self.known)
+
+    @property
+    def kin(self) -> list[Competition]:
+        """Those on offer in this family."""
+        return [each for each in self.known if each.family == self.family]
+
+    @property
+    def filled(self) -> list[Competition]:
+        """Those of `kin` that have a match or a question."""
+        return _begun(self.kin)
+
+    @cached_property
+    def words(self) -> Wording:
+        return words.of_family(self.family) if self.family else words.FOOTBALL
+
+    @cached_property
+    def credit(self) -> str:
+        return sources.credit(self.competitions)
 
     @classmethod
     def dated(cls, query: Mapping[str, Any]) -> Self:
@@ -77,18 +132,13 @@ class Scope:
 
     @cached_property
     def competitions(self) -> list[Competition]:
-        if self.competition:
-            return [self.competition]
-        live = [each for each in self.known if each.kind != Competition.Kind.ARCHIVE]
-        # Unlike things are never averaged. Sports come first, in the order of their list.
-        families = [each.family for each in live]
-        first = next((name for name in (*SPORTS, *families) if name in families), None)
-        return [each for each in live if each.family == first]
+        """Of one family, since unlike things are never averaged."""
+        return [self.competition] if self.competition else _live(self.kin)
 
     @property
     def archives_left_out(self) -> list[Competition]:
         """Those that "all competitions" would seem to cover."""
-        archives = [each for each in self.known if each.kind == Competition.Kind.ARCHIVE]
+        archives = [each for each in self.kin if each.kind == Competition.Kind.ARCHIVE]
         return [] if self.competition else archives
 
     @cached_property
@@ -98,12 +148,16 @@ class Scope:
     @property
     def query(self) -> dict[str, str]:
         """The parameters that carry this scope to another page."""
-        query = {"competition": self.competition.slug if self.competition else ALL}
+        first = self.family == _first_family(_live(self.known) or self.known)
+        pool = ALL if first else f"{ALL}:{self.family}"
+        query = {"competition": self.competition.slug if self.competition else pool}
         return query | ({"season": str(self.season)} if self.season else {}) | self.period.query
 
     @property
     def title(self) -> str:
-        name = self.competition.name if self.competition else "All competitions"
+        several = any(each.family != self.family for each in self.known)
+        pool = f"{self.words.label}: all competitions" if several else "All competitions"
+        name = self.competition.name if self.competition else pool
         season = self.season_name(self.season) if self.season else ""
         return ", ".join(filter(None, (name, season, str(self.period))))
 

@@ -4,11 +4,12 @@ from dataclasses import asdict
 
 from brier_cup.audit import heads as chains
 from brier_cup.fixtures_app.models import Competition
+from brier_cup.leaderboard import sources
 from brier_cup.leaderboard.rows import Row
 
 COLUMNS = [
     *("competition", "name", "kind", "number", "hash", "sealed_at", "timestamped_at"),
-    *("unstamped", "supplied_times"),
+    *("unstamped", "supplied_times", "credit"),
 ]
 
 
@@ -19,6 +20,7 @@ def heads() -> list[Row]:
             "name": each.name,
             "kind": each.kind,
             "supplied_times": each.kind != Competition.Kind.LIVE,
+            "credit": sources.credit([each]),
             "head": head and asdict(head),
         }
         for each, head in chains.heads(Competition.everything.order_by("name", "slug"))

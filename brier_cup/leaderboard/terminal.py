@@ -12,6 +12,8 @@ from brier_cup.leaderboard.rows import Row
 WIDTH = 80
 HEADINGS = ["#", "entrant", "n", "brier", "skill", "gap", "verdict"]
 
+FLAGS: dict[str | None, str] = {"all": "*", "some": "†"}
+
 
 def wrapped(text: str, indent: str = "") -> list[str]:
     """A word may be a slug, so none is broken."""
@@ -27,7 +29,7 @@ def _cells(row: Row) -> list[str]:
         str(row["n"]),
         *("" if row[name] is None else f"{row[name]:z.4f}" for name in ("brier", "skill")),
         f"{versus['gap']:+z.4f}" if versus else "",
-        marks.verdict(row),
+        marks.verdict(row) + (FLAGS.get(row.get(marks.EARLIER), "") if versus else ""),
     ]
 
 
@@ -38,8 +40,13 @@ def _remarks(row: Row) -> list[str]:
 
 def standings(rows: Sequence[Row]) -> Iterator[str]:
     """A slug or remark too long for its column gets a line of its own, and stays whole."""
-    table = [(HEADINGS, ""), *((_cells(row), ", ".join(_remarks(row))) for row in rows)]
-    widths = [max(len(cells[n]) for cells, _ in table) for n in range(len(HEADINGS))]
+    table = [([*HEADINGS], ""), *((_cells(row), ", ".join(_remarks(row))) for row in rows)]
+    halved = [row.get("halved_brier") for row in rows]
+    if any(each is not None for each in halved):
+        column_of = ["halved", *("" if each is None else f"{each:.4f}" for each in halved)]
+        for (cells, _), cell in zip(table, column_of, strict=True):
+            cells.insert(HEADINGS.index("skill"), cell)
+    widths = [max(len(cells[n]) for cells, _ in table) for n in range(len(table[0][0]))]
     room = WIDTH - sum(width + 2 for width in widths) + widths[1] + 2
     names = [f"{cells[1]} ({remarks})" if remarks else cells[1] for cells, remarks in table]
     lengths = map(cell_len, [*names, *(cells[1] for cells, _ in table)])
@@ -56,3 +63,6 @@ def standings(rows: Sequence[Row]) -> Iterator[str]:
         padded = start + slug + " " * (column - cell_len(slug))
         yield "  ".join([padded, *figures, verdict]).rstrip()
         yield from wrapped(remarks and f"({remarks})", indent)
+    for which, against in marks.AGAINST.items():
+        if any(cells[-1].endswith(FLAGS[which]) for cells, _ in table):
+            yield f"{FLAGS[which]} This verdict is {against}."

@@ -1,8 +1,8 @@
 """Two entrants or labs, on the matches that both priced."""
 
-from brier_cup.core.text import counted
 from brier_cup.leaderboard import marks, rows
 from brier_cup.leaderboard.rows import Row
+from brier_cup.leaderboard.words import FOOTBALL, Wording
 from brier_cup.maths.board import Placing, Rows, in_common, with_market
 from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.record import MARKET
@@ -15,7 +15,7 @@ COLUMNS = [
     *(f"{side}_{score}" for side in "ab" for score in rows.SCORES),
 ]
 MARK_COLUMNS = [f"{side}_{mark}" for side in "ab" for mark in marks.COLUMNS]
-LAST_COLUMNS = [*MARK_COLUMNS, *rows.OFFICIAL_COLUMNS]
+LAST_COLUMNS = [*MARK_COLUMNS, *rows.OFFICIAL_COLUMNS, marks.EARLIER]
 LAB = "lab:"
 
 
@@ -59,6 +59,7 @@ def row(record: Record, a: str, b: str) -> Row:
         **rows.comparison(gap),
         "official": rows.corrected(record, gap),
         "supplied_times": record.supplied_times,
+        **(marks.earlier(record, ours) if MARKET in (a, b) else {marks.EARLIER: None}),
     }
 
 
@@ -72,11 +73,11 @@ def doubted(row: Row) -> bool:
     return row["official"]["verdict"] != UNDECIDED and in_doubt(_leader(row)["cautions"])
 
 
-def sentence(row: Row) -> tuple[str, str]:
+def sentence(row: Row, words: Wording = FOOTBALL) -> tuple[str, str]:
     """Its opening words, which a page stresses, and the rest."""
     if not row["n"]:
-        return "", "No settled match was priced by both."
-    matches = counted(row["n"], "match", "matches")
+        return "", f"No settled {words.one} was priced by both."
+    matches = ", ".join(filter(None, (words.count(row["n"]), marks.against(row))))
     if row["official"]["level"]:
         return "Undecided:", f"they are level after {matches}."
     name = marks.named(_leader(row))

@@ -61,6 +61,12 @@ def means(scores: Rows, names: Sequence[str] = SCORES) -> dict[str, float | None
     return {name: float(scores[name].mean()) if len(scores) else None for name in names}
 
 
+def halved_brier(scores: Rows) -> float | None:
+    """The mean of (p − outcome)² on one outcome alone, if every question has only two."""
+    binary = len(scores) and (scores["size"] == 2).all()
+    return total(scores["brier"]) / len(scores) / 2 if binary else None
+
+
 def _is_copy(rows: Rows) -> bool:
     distances = priced(rows)["distance"]
     return repeats_the_price([distances.max(initial=0)], len(distances), len(rows))
@@ -116,7 +122,7 @@ class Board:
         return flagged
 
     def count(self, flag: str) -> int:
-        """How many questions are `settled`, `quoted`, or `held` out of the standings."""
+        """How many questions are `settled`, `quoted`, `held` out, or have an `earlier` price."""
         return int(self._flagged(flag).sum())
 
     def _parts(self, column: str) -> Iterator[tuple[str, Array]]:
@@ -158,6 +164,11 @@ class Board:
         """Something about each row's question."""
         values: Array = self.sheet.asked[name][rows["question"]]
         return values
+
+    def earlier(self, rows: Rows) -> float:
+        """The share of those with a line whose line is an earlier price."""
+        flags = self.column("earlier", priced(rows)) if self.count("earlier") else ()
+        return float(np.mean(flags)) if len(flags) else 0.0
 
     def purse(self, slug: str) -> Purse:
         if slug not in self._sums.purses:

@@ -82,15 +82,30 @@ class Change:
     after: Comparison
 
 
-def _running(standing: Placing, steps: Array, count: int) -> Iterator[Comparison]:
-    """What `conclude` would find at each step, from running sums. A match is its own event."""
+def _terms(weighed: Array) -> Array:
+    """What each observation adds to the sums behind a verdict."""
+    return np.column_stack([np.ones(len(weighed)), weighed[:, 0], weighed**2])
+
+
+def _increments(weighed: Array, events: Array, step: Array) -> tuple[Array, Array]:
+    """Each row's step, and what it adds. An event's next question replaces that event's mean."""
+    if (events > 0).all():  # each stands alone
+        return step, _terms(weighed)
+    order = np.lexsort((step, events))
+    weighed, events, place = weighed[order], events[order], np.arange(len(order))
+    first = events.searchsorted(events)
+    summed = weighed.cumsum(0)
+    terms = _terms((summed - (summed - weighed)[first]) / (place - first + 1)[:, None])
+    return step[order], terms - np.roll(terms, 1, 0) * (place > first)[:, None]
+
+
+def _running(board: Board, standing: Placing, steps: Array, count: int) -> Iterator[Comparison]:
+    """What `conclude` would find at each step, from running sums."""
     rows = priced(standing.scores)
-    gaps, ours, theirs = rows["versus"].T
-    parts = None, gaps, gaps**2, ours**2, theirs**2
-    step = steps[rows["question"]]
-    sums = (np.bincount(step, each, minlength=count).cumsum().tolist() for each in parts)
-    for n, total, squares, *floors in zip(*sums, strict=True):
-        if n < 2:
+    step, parts = _increments(rows["versus"], board.column("event", rows), steps[rows["question"]])
+    sums = (np.bincount(step, each, minlength=count).cumsum().tolist() for each in parts.T)
+    for observed, total, squares, *floors in zip(*sums, strict=True):
+        if (n := round(observed)) < 2:
             yield Comparison(n, total if n else None)
             continue
         variance = max(squares - total**2 / n, 0) / (n - 1)
@@ -112,7 +127,7 @@ def verdict_changes(board: Board, latest: Sequence[int], *, by_lab: bool) -> Ite
     entrants = _entrants(board, steps, len(latest) + 1)
     for standing in board.standings(by_lab=by_lab):
         if standing.vs_market:
-            history = map(official, _running(standing, steps, len(entrants)), entrants)
+            history = map(official, _running(board, standing, steps, len(entrants)), entrants)
             for question, (before, after) in zip(latest, pairwise(history), strict=True):
                 if before.verdict != after.verdict:
                     yield Change(standing.entrant.slug, question, before, after)

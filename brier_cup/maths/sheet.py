@@ -57,7 +57,7 @@ ASKED = np.dtype(
     [
         *((name, "i8") for name in ("competition", "event", "place")),
         *((name, "f8") for name in ("kickoff", "locks_at", "offered_until")),
-        *((name, "?") for name in ("settled", "quoted", "held")),
+        *((name, "?") for name in ("settled", "quoted", "held", "earlier")),
     ],
     align=True,
 )
@@ -89,6 +89,8 @@ class Reading:
     costs: Mapping[tuple[int, str], float]
     """By question and entrant."""
     held: Collection[int] = ()
+    earlier: Collection[int] = ()
+    """Those that were settled against an earlier price than the closing one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,8 +154,9 @@ def _about(question: QuestionRecord, reading: Reading) -> tuple[object, ...]:
     if question.moves:
         moments = question.kickoff, question.locks_at, question.offered_until
         times = [each.timestamp() if each else -np.inf for each in moments]
+    earlier = question.id in reading.earlier
     flags = question.ruling is not None, bool(question.quotes), question.id in reading.held
-    return reading.competitions[question.id], event, 0, *times, *flags
+    return reading.competitions[question.id], event, 0, *times, *flags, earlier
 
 
 def _part_rows(reading: Reading) -> Iterator[tuple[str, Array]]:

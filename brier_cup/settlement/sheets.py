@@ -14,12 +14,20 @@ from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Forecast, ModelCall
 from brier_cup.markets.models import Line
+from brier_cup.maths.record import QuestionRecord
 from brier_cup.maths.sheet import Reading, Sheet
+from brier_cup.settlement.archive.football_data.quotes import is_earlier_price
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Proof, Result
 from brier_cup.settlement.verification import conflicts
 
 QUESTIONS_AT_ONCE = 400
+
+
+def _is_earlier(question: QuestionRecord) -> bool:
+    """An archive of matches tells by a line's source, and a general question by its time."""
+    line = question.locked_line() if question.archived else None
+    return bool(line and is_earlier_price(line.source)) or question.price_is_earlier()
 
 
 def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[Reading]:
@@ -39,7 +47,8 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
         costs = {(question, slug): total for question, slug, total in paid}
         unruled = [pk for pk, each in records.items() if each.ruling is None]
         held = conflicts(Question.objects.filter(pk__in=id_list(unruled))) if unruled else {}
-        yield Reading(records.values(), homes, costs, held)
+        earlier = {pk for pk, each in records.items() if each.ruling and _is_earlier(each)}
+        yield Reading(records.values(), homes, costs, held, earlier)
 
 
 class _Scores:

@@ -7,17 +7,16 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.fixtures_app.models import Question
-from brier_cup.leaderboard import ledgers, marks
+from brier_cup.leaderboard import bankrolls, ledgers, marks
 from brier_cup.leaderboard.api import shapes
 from brier_cup.leaderboard.api.base import PublicView
-from brier_cup.leaderboard.api.forecasts import placed
+from brier_cup.leaderboard.api.forecasts import PLACED, placed
 from brier_cup.leaderboard.api.openapi import operation
 from brier_cup.leaderboard.api.paging import paged
 from brier_cup.leaderboard.api.parameters import Dated, Paged, Scoped, choice, matching, text
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.maths.columns import Array
-from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import Record
 
 
@@ -35,7 +34,7 @@ def chosen(record: Record, slugs: list[str], asked: Mapping[str, Any]) -> Array:
 
 
 def located(bets: list[Row]) -> list[Row]:
-    loaded = Question.objects.select_related("competition", "fixture")
+    loaded = Question.objects.select_related(*PLACED)
     questions = loaded.in_bulk({bet["question"] for bet in bets})
     return [bet | placed(questions[bet["question"]]) for bet in bets]
 
@@ -50,8 +49,7 @@ class BetList(PublicView):
         """
         asked = BetQuery.of(request)
         record = Scope.from_query(asked).record
-        bettors = sorted(record.board.members.keys() - {MARKET})
-        slugs = [slug for slug in bettors if asked.get("entrant", slug) == slug]
+        slugs = [slug for slug in bankrolls.bettors(record) if asked.get("entrant", slug) == slug]
         found = chosen(record, slugs, asked)
 
         def bet_rows(numbers: list[int]) -> list[Row]:

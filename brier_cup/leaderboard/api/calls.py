@@ -15,7 +15,13 @@ AS_STORED = (
     *("id", "purpose", "recorded_at", "parameters", "outcome", "error", "http_status", "reply"),
     *("response", "served_model", "served_unexpected", "provider", "latency_ms"),
 )
-NOWHERE = {"competition": None, "match_id": None, "match": None, "supplied_times": False}
+NOWHERE = {
+    "competition": None,
+    "match_id": None,
+    "match": None,
+    "supplied_times": False,
+    "credit": "",
+}
 
 
 def call_row(call: ModelCall) -> Row:

@@ -7,7 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from brier_cup.fixtures_app.models import Competition, Fixture
-from brier_cup.leaderboard import notices
+from brier_cup.fixtures_app.sports import SPORTS
+from brier_cup.leaderboard import notices, sources
 from brier_cup.leaderboard.api import scoping, shapes
 from brier_cup.leaderboard.api.base import PublicView
 from brier_cup.leaderboard.api.openapi import in_path, operation
@@ -41,6 +42,8 @@ def competition_rows(competitions: list[Competition]) -> list[Row]:
             "window_hours": each.window_hours,
             "seasons": sorted(season for season in sizes[each.pk] if season is not None),
             "matches": sum(sizes[each.pk].values()),
+            "questions": 0 if each.family in SPORTS else each.questions.count(),
+            "credit": sources.credit([each]),
             "supplied_times": scoping.supplies_times(each),
             "provenance": notices.provenance(each),
         }

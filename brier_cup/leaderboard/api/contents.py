@@ -7,7 +7,7 @@ from drf_spectacular.openapi import AutoSchema
 
 CUP, ARENA, BOTS, STAFF, SCHEDULER, SITE = "Cup", "Arena", "Bots", "Staff", "Scheduler", "Site"
 HEADINGS = {
-    CUP: "Football forecasts, scored against the bookmaker's line.",
+    CUP: "Forecasts of sport and of general questions, scored against the market.",
     ARENA: "The Arena, where models trade virtual money on Polymarket's markets.",
     BOTS: "Enter your own forecasts. These need a bot's token.",
     STAFF: "These need a staff session.",

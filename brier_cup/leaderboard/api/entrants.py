@@ -72,7 +72,7 @@ def performance(who: Entrant | Member, scope: Scope) -> Row:
     """Each part is null for an entrant that has not played in this scope."""
     record = scope.record
     own, lab = (record.board.placing(who.slug, by_lab=each) for each in (False, True))
-    purse = bankrolls.bankroll(record, who.slug) if own and who.slug != MARKET else None
+    purse = bankrolls.bankroll(record, who.slug) if who.slug in bankrolls.bettors(record) else None
     return {
         "entrant": who.slug,
         "name": who.name,

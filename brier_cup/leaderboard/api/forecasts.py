@@ -26,12 +26,14 @@ from brier_cup.leaderboard.api.parameters import (
     text,
 )
 from brier_cup.leaderboard.matches import forecast_rows
+from brier_cup.leaderboard.questions import credit_of
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.markets import MARKET_TYPES
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.record import MADE_AT
 
 MOST_TO_SORT = 20_000
+PLACED = "competition", "fixture", "origin"
 
 
 class ForecastQuery(Scoped, Dated, Paged):
@@ -79,13 +81,14 @@ def placed(question: Question) -> Row:
         "match_id": question.fixture and question.fixture.external_id,
         "match": question.title,
         "supplied_times": scoping.supplies_times(question.competition),
+        "credit": credit_of(question),
     }
 
 
 def standalone_rows(ids: list[int]) -> list[Row]:
     forecasts = Forecast.everything.filter(pk__in=id_list(ids))  # the records leave hidden ones out
     questions = Question.objects.filter(pk__in=set(forecasts.values_list("question", flat=True)))
-    places = {each.pk: placed(each) for each in questions.select_related("competition", "fixture")}
+    places = {each.pk: placed(each) for each in questions.select_related(*PLACED)}
     rows = {row["id"]: row for row in forecast_rows(forecasts, load_questions(questions))}
     return [rows[pk] | places[rows[pk]["question"]] for pk in ids if pk in rows]
 

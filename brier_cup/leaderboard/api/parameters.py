@@ -46,7 +46,10 @@ class Parameters(serializers.Serializer[Any]):
 
 
 class Scoped(Parameters):
-    competition = text("A competition's slug, or `all` for every one that is not an archive.")
+    competition = text(
+        "A competition's slug, or `all:FAMILY` for a family's that are not archives. `all` is "
+        "football's, if there is any."
+    )
     season = serializers.RegexField(
         r"^[0-9]{4}$",
         required=False,

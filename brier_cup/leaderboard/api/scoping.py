@@ -24,6 +24,8 @@ def about(scope: Scope) -> Row:
     return {
         "demo": settings.DEMO_MODE,
         "competition": scope.competition and scope.competition.slug,
+        "family": scope.family or None,
+        "credit": scope.credit,
         "season": scope.season,
         "since": scope.period.since,
         "until": scope.period.until,

@@ -41,7 +41,7 @@ class PairQuery(Ranged):
 
 def board(scope: Scope) -> Row:
     table = rows.standings(scope.record, by_lab=scope.by_lab)
-    cautions = marks.notes(table, "lab" if scope.by_lab else "name")
+    cautions = marks.notes(table, "lab" if scope.by_lab else "name", scope.words)
     return {
         **scoping.about(scope),
         "by": "lab" if scope.by_lab else "model",

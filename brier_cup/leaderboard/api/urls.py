@@ -16,6 +16,7 @@ from brier_cup.leaderboard.api import (
     matches,
     operations,
     predict,
+    questions,
     record,
     standings,
 )
@@ -43,6 +44,12 @@ urlpatterns = [
     route("matches", matches.MatchList, "matches"),
     route(f"matches/(?P<competition>{SEGMENT})/(?P<id>{REST})", matches.MatchDetail, "match"),
     route("questions", bots.QuestionList, "questions"),
+    route(f"questions/(?P<id>{NUMBER})", questions.QuestionDetail, "question"),
+    route(
+        f"competitions/(?P<slug>{SEGMENT})/questions",
+        questions.QuestionList,
+        "competition-questions",
+    ),
     route("forecasts", bots.Forecasts, "forecasts"),
     route(f"forecasts/(?P<id>{NUMBER})", forecasts.ForecastDetail, "forecast"),
     route("bets", bets.BetList, "bets"),

@@ -26,16 +26,18 @@ def bankroll(request: HttpRequest) -> HttpResponse:
     table = [
         {**row, "profit": round(row["bankroll"] - START, 2)} for row in bankrolls.bankrolls(record)
     ]
-    sources, betting = _sources(record.board), [row for row in table if row["bets"]]
+    sources = _sources(record.board) if scope.words.sport else []
+    betting = [row for row in table if row["bets"]]
 
     every_bet = (bet for row in table for bet in ledgers.whole(record.board, [row["entrant"]]))
     context = {
         "bankrolls": table,
         "leader": betting[0] if betting else None,
         "in_profit": sum(row["profit"] > 0 for row in table),
-        "chart": _chart(record.board, betting),
+        "chart": _chart(scope, betting),
         "sources": sources,
-        "cautions": marks.notes(table),
+        "cautions": marks.notes(table, wording=scope.words),
+        "no_bets": bankrolls.NO_BETS,
     }
     tables: dict[str, Table] = {
         "bankrolls": (later(COLUMNS), map(bankrolls.flat_bankroll, table)),
@@ -57,7 +59,8 @@ def _sources(board: Board) -> list[Row]:
     ]
 
 
-def _chart(board: Board, betting: Sequence[Row]) -> Chart | None:
+def _chart(scope: Scope, betting: Sequence[Row]) -> Chart | None:
+    board = scope.record.board
     betting = sorted(betting, key=lambda row: row["entrant"])  # colours stay put as ranks move
     kickoffs, curves = history.bankrolls(board, [row["entrant"] for row in betting])
     series = [
@@ -65,7 +68,7 @@ def _chart(board: Board, betting: Sequence[Row]) -> Chart | None:
         for row, curve in zip(betting, curves, strict=True)
     ]
     return line_chart(
-        "Each bankroll, match by match, in virtual units",
+        scope.words.say("Each bankroll, match by match, in virtual units"),
         series,
         x_ticks=date_ticks(kickoffs),
         show="{:,.0f}".format,

@@ -1,6 +1,7 @@
 """Every model call, in full."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,13 +16,17 @@ from brier_cup.leaderboard.pages.page import is_download, page, paged, reads, re
 from brier_cup.leaderboard.scope import BadParameter, Scope
 from brier_cup.zero.questions import briefs
 
-FILTERS = {"match": "question__fixture__external_id", "entrant": "entrant__slug"}
+FILTERS = {
+    "match": "question__fixture__external_id",
+    "question": "question",
+    "entrant": "entrant__slug",
+}
 ARENA = [Purpose.DECISION, Purpose.SURVEY]
 STORED = ["id", "recorded_at", "purpose", "outcome", "error", "served_model", "latency_ms", "cost"]
 
 
 @page
-@reads("by", "match", "entrant", "page")
+@reads("by", "match", "question", "entrant", "page")
 def call_list(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
     calls = ModelCall.objects.filter(question__in=scope.record.question_rows())
@@ -29,6 +34,8 @@ def call_list(request: HttpRequest) -> HttpResponse:
     for name, value in chosen.items():
         if "\x00" in value:
             raise BadParameter(name, "cannot hold a NUL character")
+        if name == "question" and not re.fullmatch("[0-9]{1,18}", value):
+            raise BadParameter(name, "must be a question's number")
         calls = calls.filter(**{FILTERS[name]: value})
     return _listing(request, calls, scope, {"chosen": chosen}, "match")
 

@@ -50,10 +50,11 @@ def compare(request: HttpRequest) -> HttpResponse:
     if a and b and not twice:
         row = versus.row(scope.record, a, b)
         context["row"], context["sides"] = row, [row["a"], row["b"]]
-        context["stressed"], context["sentence"] = versus.sentence(row)
-        context["cautions"] = marks.notes(context["sides"])
+        context["stressed"], context["sentence"] = versus.sentence(row, scope.words)
+        context["cautions"] = marks.notes(context["sides"], wording=scope.words)
         context["shared_level"] = notices.shared_level(scope.record)
         gap = {**row["official"], "name": marks.named(row["a"]), "doubted": versus.doubted(row)}
+        gap[marks.EARLIER] = row[marks.EARLIER]
         context["forest"] = forest([gap] if row["n"] else [])
         tables["head-to-head"] = later(versus.COLUMNS, versus.LAST_COLUMNS), [versus.flat(row)]
     response = respond(request, "compare", scope, context, tables)

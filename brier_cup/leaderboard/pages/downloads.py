@@ -31,7 +31,9 @@ def download(
     if scope:  # a file travels without the page's notice
         about = {SUPPLIED: scope.record.supplied_times, **scope.period.query}
         columns = [*columns, *(name for name in about if name not in columns)]
-        rows = ({**row, **about} for row in rows)
+        credit = {"credit": scope.credit} if scope.credit else {}
+        columns += [name for name in credit if name not in columns]
+        rows = ({**credit, **row, **about} for row in rows)
     rows = iter(rows)
     first = list(islice(rows, ROWS_AT_ONCE))
     # Without the byte-order mark, Excel garbles accented names.

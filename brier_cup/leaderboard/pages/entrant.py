@@ -10,14 +10,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Entrant, ModelCall, RosterChange
-from brier_cup.leaderboard import bankrolls, ledgers, marks, notices, rows, versus
+from brier_cup.leaderboard import bankrolls, ledgers, marks, notices, questions, rows, versus
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.figures import reliability_diagram
 from brier_cup.leaderboard.pages.page import Table, later, page, paged, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.templatetags.cup import fixed
-from brier_cup.maths.board import Board, Placing
+from brier_cup.maths.board import Placing
 from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.field import REPLAY, SETUP
 from brier_cup.maths.history import calls, notable, progress
@@ -84,28 +84,29 @@ def _entrant(
         raise Http404
 
     slugs = [member.slug for member in standing.members if member.slug != MARKET]
-    purses = [bankrolls.bankroll(record, slug) for slug in slugs]
+    betting = slugs if scope.words.sport else []
+    purses = [bankrolls.bankroll(record, slug) for slug in betting]
     purses.sort(key=lambda row: (-row["bankroll"], row["entrant"]))
     best, worst = (list(calls(board, standing, each)) for each in notable(standing, NOTABLE))
     lineage = [] if record.archived else _lineage(standing.entrant.lab)
     by_model = rows.brief_standings(record, by_lab=False)
     lab_mates = [row for row in by_model if row["lab"] == standing.entrant.lab]
-    ledger_page = _ledger_page(request, record, slugs)
+    ledger_page = _ledger_page(request, record, betting)
     _locate([*best, *worst, *ledger_page], scope)
     own = rows.standing(record, standing, by_lab=by_lab) | rows.diagnosis(record, standing)
-    steps, gaps = own["calibration"]["points"], _gaps(own)
+    steps, gaps = own["calibration"]["points"], _gaps(own, blended=bool(scope.words.sport))
     context = {
         "by_lab": by_lab,
         "row": own,
         "gaps": gaps,
         "shared_level": notices.shared_level(record),
         "compared_as": versus.LAB + own["lab"] if by_lab and slugs else own["entrant"],
-        "cautions": marks.notes([own], "lab" if by_lab else "name"),
+        "cautions": marks.notes([own], "lab" if by_lab else "name", scope.words),
         "doubted": in_doubt(own["cautions"]),
         **_setup(standing.entrant, scope),
         "diagram": reliability_diagram(steps),
         "field": len(standings),
-        "chart": _chart(standing.entrant.lab if by_lab else standing.entrant.name, board, standing),
+        "chart": _chart(own["lab" if by_lab else "name"], scope, standing),
         "best": best,
         "worst": worst,
         "lineage": lineage,
@@ -121,7 +122,7 @@ def _entrant(
 
     tables: dict[str, Table] = {
         "gaps": (
-            later(GAP_COLUMNS, [*marks.COLUMNS, *rows.OFFICIAL_COLUMNS]),
+            later(GAP_COLUMNS, [*marks.COLUMNS, *rows.OFFICIAL_COLUMNS, marks.EARLIER]),
             [marks.flat(own) | each | rows.flat_official(each) for each in gaps],
         ),
         "calibration": (CALIBRATION_COLUMNS, steps),
@@ -134,7 +135,7 @@ def _entrant(
         "lineage": (LINEAGE_COLUMNS, lineage),
         "ledger": (
             later(ledgers.COLUMNS, ["replay"]),
-            lambda: marks.added(record, ledgers.whole(board, slugs)),
+            lambda: marks.added(record, ledgers.whole(board, betting)),
         ),
     }
     return respond(request, "entrant", scope, context, tables)
@@ -151,7 +152,7 @@ def _setup(member: Member, scope: Scope) -> Row:
     return {"setup": entrant.setup, "asked": asked}
 
 
-def _gaps(row: Row) -> list[Row]:
+def _gaps(row: Row, *, blended: bool) -> list[Row]:
     if not (row["vs_market"] and row["vs_market"]["n"]):
         return []
     then = "a day before the lock" if row["replay"] else "when it forecast"
@@ -168,6 +169,7 @@ def _gaps(row: Row) -> list[Row]:
             ),
             ("blend", "Its blend, against the last line", blend["vs_market"], blend["official"]),
         )
+        if blended or name != "blend"
     ]
 
 
@@ -195,11 +197,13 @@ def _locate(listed: Sequence[Row], scope: Scope) -> None:
     }
     briefs = Brief.objects.filter(question__in=asked - found.keys()).select_related("question")
     found |= {each.question_id: each.named for each in briefs}
+    paged_questions = set(questions.everything().filter(pk__in=asked).values_list("pk", flat=True))
     checked = verifications(Question.objects.filter(pk__in=matches.values("question")))
     for row in listed:
         row["where"] = found.get(row["question"]) or {
             each: f"the {each} outcome" for each in PLACES
         }
+        row["page"] = row["question"] in paged_questions
         row["verification"] = checked.get(row["question"])
 
 
@@ -221,12 +225,13 @@ def _lineage(lab_name: str) -> list[Row]:
     ]
 
 
-def _chart(name: str, board: Board, standing: Placing) -> Chart | None:
+def _chart(name: str, scope: Scope, standing: Placing) -> Chart | None:
+    board, say = scope.record.board, scope.words.say
     ticks = date_ticks([match.kickoff for match in board.headings(standing.scores)])
     versus_market, curve = progress(standing)
     series = Series(name, thinned(*curve))
     if versus_market:
-        title = "Brier points gained on the market, match by match. Above zero is ahead"
+        title = say("Brier points gained on the market, match by match. Above zero is ahead")
         return line_chart(title, [series], x_ticks=ticks, show=fixed, baseline=0)
-    title = "Mean Brier so far, match by match. Lower is better"
+    title = say("Mean Brier so far, match by match. Lower is better")
     return line_chart(title, [series], x_ticks=ticks, show=fixed)

@@ -1,11 +1,12 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from brier_cup.leaderboard import marks, notices, rows
+from brier_cup.leaderboard import marks, notices, questions, rows
 from brier_cup.leaderboard.figures import forest
-from brier_cup.leaderboard.headline import ONLY_ARCHIVES, rivals
+from brier_cup.leaderboard.headline import ONLY_ARCHIVES, rival_standings
 from brier_cup.leaderboard.pages import cards
 from brier_cup.leaderboard.pages.page import Table, is_download, later, page, reads, respond
+from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import table
 
@@ -15,6 +16,25 @@ def _uneven(scope: Scope) -> bool:
     standings = scope.record.board.standings(by_lab=scope.by_lab)
     played = (each.scores for each in standings if each.n)
     return len({(each["question"].tobytes(), each["market"].tobytes()) for each in played}) > 1
+
+
+def _matches(scope: Scope) -> dict[str, list[Row]]:
+    lists = {
+        "live": cards.live(scope),
+        "upcoming": cards.upcoming(scope)[:6],
+        "played": cards.played(scope)[:3],
+    }
+    groups = {name: list(each.values_list("pk", flat=True)) for name, each in lists.items()}
+    dealt = iter(cards.by_id([pk for group in groups.values() for pk in group]))
+    return {name: [next(dealt) for _ in group] for name, group in groups.items()}
+
+
+def _questions(scope: Scope) -> dict[str, list[Row]]:
+    newest = questions.of(scope).order_by("-pk").values_list("pk", flat=True)
+    return {
+        state: questions.question_rows(list(newest.filter(questions.in_state(state))[:most]))
+        for state, most in ((questions.OPEN, 6), (questions.RESOLVED, 3))
+    }
 
 
 @page
@@ -28,32 +48,31 @@ def home(request: HttpRequest) -> HttpResponse:
     standings = shown.standings
     placings = record.board.standings(by_lab=by_lab)
     cautions = {row["entrant"]: row["cautions"] for row in standings}
-    compared = rivals(placings, by_lab=by_lab, cautions=cautions)
-    gaps = [{"name": name, **rows.comparison(versus)} for name, versus in compared]
-    lists = {
-        "live": cards.live(scope),
-        "upcoming": cards.upcoming(scope)[:6],
-        "played": cards.played(scope)[:3],
-    }
-    groups = {name: list(each.values_list("pk", flat=True)) for name, each in lists.items()}
-    dealt = iter(cards.by_id([pk for group in groups.values() for pk in group]))
+    compared = rival_standings(placings, by_lab=by_lab, cautions=cautions)
+    prices = {row["entrant"]: row[marks.EARLIER] for row in standings}
+    gaps = [
+        {"name": name, **rows.comparison(versus), marks.EARLIER: prices[slug]}
+        for name, versus, slug in compared
+    ]
+    only_archives = shown.headline.answer == ONLY_ARCHIVES.answer
     context = {
         "headline": shown.headline,
-        "archives": scope.archives_left_out if shown.headline is ONLY_ARCHIVES else [],
+        "answers": shown.beside_others(),
+        "archives": scope.archives_left_out if only_archives else [],
         "shared_level": notices.shared_level(record),
-        "cautions": marks.notes(standings, "lab" if by_lab else "name"),
+        "cautions": shown.notes,
         "replayed": notices.replayed(record),
         "forest": forest(gaps),
         "standings": standings,
         "uneven": _uneven(scope),
         "scored": any(row["n"] for row in standings),
-        **{name: [next(dealt) for _ in group] for name, group in groups.items()},
+        **(_matches(scope) if scope.words.sport else _questions(scope)),
     }
     tables: dict[str, Table] = {
         "standings": (
             later(rows.STANDINGS_COLUMNS, rows.LAST_STANDINGS_COLUMNS),
             lambda: map(rows.flat_standing, rows.standings(record, by_lab=by_lab)),
         ),
-        "gaps": (["name", *rows.COMPARISON_COLUMNS, "alpha"], gaps),
+        "gaps": (later(["name", *rows.COMPARISON_COLUMNS, "alpha"], [marks.EARLIER]), gaps),
     }
     return respond(request, "home", scope, context, tables)

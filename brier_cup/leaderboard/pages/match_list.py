@@ -12,7 +12,16 @@ from brier_cup.fixtures_app.sports.soccer import SOCCER
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.finding import Search
 from brier_cup.leaderboard.pages import cards
-from brier_cup.leaderboard.pages.page import Table, is_download, later, page, paged, reads, respond
+from brier_cup.leaderboard.pages.page import (
+    Table,
+    is_download,
+    later,
+    page,
+    paged,
+    reads,
+    respond,
+    to_its_list,
+)
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
@@ -64,6 +73,8 @@ def listing(request: HttpRequest, scope: Scope, wanted: Q) -> dict[str, Any]:
 @reads("by", "show", "page", "team", "date")
 def match_list(request: HttpRequest) -> HttpResponse:
     scope = Scope.dated(request.GET)
+    if not scope.words.sport:
+        return to_its_list(request, scope)
     search = Search.from_query(scope, request.GET)
     if is_download(request):
         tables = {"matches": table(request, scope, search.wanted)}

@@ -9,14 +9,15 @@ from django.conf import settings
 from django.core.paginator import InvalidPage, Page, Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.cache import patch_cache_control
 from django.views.decorators.http import require_safe
 
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Status
-from brier_cup.leaderboard import marks, notices
+from brier_cup.leaderboard import marks, notices, words
 from brier_cup.leaderboard.pages.downloads import SUPPLIED, download
 from brier_cup.leaderboard.pages.downloads import Table as Table
 from brier_cup.leaderboard.pages.errors import error_page
@@ -88,12 +89,20 @@ def respond(
         return download(request, tables or {}, scope, subject)
     # A page about no competition still passes the reader's on to the next.
     carried = {name: request.GET[name] for name in CARRIED if request.GET.get(name)}
-    about: dict[str, Any] = {"scope": scope, "carried": carried}
+    about: dict[str, Any] = {"scope": scope, "carried": carried, "words": words.FOOTBALL}
     if scope:
+        about |= {"words": scope.words, "credit": scope.credit}
         about["refresh_seconds"] = _refresh_seconds(scope)
         about["warnings"] = notices.warnings(scope.competitions, scope.record)
         about["provenance"] = scope.competition and notices.provenance(scope.competition)
     return render(request, f"leaderboard/{template}.html", {**about, **context})
+
+
+def to_its_list(request: HttpRequest, scope: Scope) -> HttpResponse:
+    """For a list of matches that was asked for questions, or the other way round."""
+    route = scope.words.listing
+    query = scope.query | ({"csv": route} if is_download(request) else {})
+    return redirect(reverse(route, query=query))
 
 
 def _refresh_seconds(scope: Scope) -> int:

@@ -49,7 +49,7 @@ class News(Feed):  # type: ignore[type-arg]
 
     def item_description(self, item: Entry) -> str:
         """Readers take this for HTML."""
-        return escape(_plain(" ".join((item.text, *self.cautions))))
+        return escape(_plain(" ".join((item.text, *self.cautions, self.scope.credit)).rstrip()))
 
     def item_link(self, item: Entry) -> str:
         return item.path

@@ -83,6 +83,9 @@ def png(preview: Preview) -> bytes:
         foot = HEIGHT - 72
         pen.rectangle((0, foot, WIDTH, HEIGHT), WARNING)
         _write(pen, " ".join(preview.cautions), (MARGIN, foot + 14, ROOM, 54), (30, 26, 21), BOLD)
+    if preview.credit:
+        foot -= 50
+        _write(pen, preview.credit, (MARGIN, foot + 4, ROOM, 44), (18, 15), colour=QUIET)
     if preview.figures:
         foot -= 156
         _figures(pen, preview.figures, foot)

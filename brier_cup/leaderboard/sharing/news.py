@@ -5,15 +5,14 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from uuid import NAMESPACE_URL, uuid5
 
-from django.db.models import Count, F, Max, Min
+from django.db.models import Count, Exists, F, Max, Min, OuterRef
 from django.db.models.functions import Least
 from django.urls import reverse
 
-from brier_cup.core.text import counted
-from brier_cup.leaderboard import marks, matches, rows
+from brier_cup.leaderboard import marks, matches, questions, rows
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
-from brier_cup.leaderboard.sharing import previews, telling
+from brier_cup.leaderboard.sharing import previews, question_telling, telling
 from brier_cup.leaderboard.templatetags.cup import signed
 from brier_cup.maths import history
 from brier_cup.settlement.models import Result
@@ -46,6 +45,10 @@ def _latest(scope: Scope) -> list[Row]:
         Least(told, F("question__current_for__kickoff")) if scope.record.supplied_times else told
     )
     results = Result.objects.filter(question__current_for__in=scope.fixtures())
+    if not scope.words.sport:
+        own = Result.objects.filter(Exists(questions.of(scope).filter(pk=OuterRef("question"))))
+        last = own.order_by("-id").values_list("question", flat=True)[:MOST_RESULTS]
+        results, dated = Result.objects.filter(question__in=list(last)), told
     found = results.values("question", match=F("question__current_for")).annotate(
         told=told, published=dated, last=Max("recorded_at"), rulings=Count("id"), first=Min("id")
     )
@@ -55,25 +58,33 @@ def _latest(scope: Scope) -> list[Row]:
 def entries(scope: Scope) -> list[Entry]:
     """Newest first."""
     latest = _latest(scope)
-    fixtures = matches.by_id([each["match"] for each in latest])
-    both = zip(latest, matches.match_rows(fixtures), strict=True)
-    news = {each["question"]: [_result(scope, each, match)] for each, match in both}
+    if scope.words.sport:
+        listed = matches.match_rows(matches.by_id([each["match"] for each in latest]))
+    else:
+        listed = questions.question_rows([each["question"] for each in latest])
+    both = zip(latest, listed, strict=True)
+    news = {each["question"]: [_result(scope, each, row)] for each, row in both}
     for question, entry in _verdicts(scope, {question: told[0] for question, told in news.items()}):
         news[question].append(entry)
     return [entry for told in news.values() for entry in told][::-1]
 
 
-def _result(scope: Scope, facts: Row, match: Row) -> Entry:
-    """A correction updates its match's entry."""
-    corrected, upset = facts["rulings"] > 1, telling.is_upset(match)
-    labels = "Corrected: " * corrected + "Void: " * match["void"] + "Upset: " * upset
-    reason = f" {match['note']}" if match["note"] else ""
+def _result(scope: Scope, facts: Row, row: Row) -> Entry:
+    """Of a match or a question. A correction updates its entry."""
+    if scope.words.sport:
+        title, story = telling.scoreline(row), telling.story(row, scope.record)
+        upset, path = telling.is_upset(row), reverse("match", args=[row["competition"], row["id"]])
+    else:
+        title, story = question_telling.title(row), question_telling.story(row, scope.record)
+        upset, path = question_telling.is_upset(row), reverse("question", args=[row["id"]])
+    corrected = facts["rulings"] > 1
+    labels = "Corrected: " * corrected + "Void: " * row["void"] + "Upset: " * upset
     return Entry(
-        urn(match["competition"], match["id"], facts["told"].isoformat()),
+        urn(row["competition"], row["id"], facts["told"].isoformat()),
         UPSET if upset else RESULT,
-        labels + telling.scoreline(match),
-        telling.story(match, scope.record) + reason,
-        reverse("match", args=[match["competition"], match["id"]]),
+        labels + title,
+        f"{story} {row['note']}" if row["note"] else story,
+        path,
         facts["published"],
         facts["last"] if corrected else facts["published"],
     )
@@ -95,9 +106,9 @@ def _verdicts(scope: Scope, results: dict[int, Entry]) -> Iterator[tuple[int, En
             Entry(
                 urn(cause.id, home, telling.name(row, by_lab=by_lab), versus["verdict"]),
                 VERDICT,
-                f"New verdict on {who}: {telling.verdict(row)}",
+                f"New verdict on {who}: {previews.whole_verdict(row)}",
                 f"Its gap to the market is {signed(versus['gap'], 3)} over "
-                f"{counted(versus['n'], 'match', 'matches')}. The verdict was "
+                f"{scope.words.count(versus['n'])}. The verdict was "
                 f"{telling.verdict(was)} until this result: {cause.title}.",
                 f"{home}#leaderboard",
                 cause.published,

@@ -12,7 +12,7 @@ from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.headline import Headline
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
-from brier_cup.leaderboard.sharing import telling
+from brier_cup.leaderboard.sharing import question_telling, telling
 from brier_cup.leaderboard.templatetags.cup import fixed, percent, side, signed
 from brier_cup.maths.cautions import CAUTIONS
 from brier_cup.maths.record import MARKET
@@ -35,11 +35,12 @@ class Preview:
     text: str
     figures: Sequence[Figure]
     cautions: Sequence[str]
+    credit: str = ""
 
     @property
     def description(self) -> str:
         """The cautions come first, since those who show it cut it short."""
-        return " ".join((*self.cautions, self.text))
+        return " ".join((*self.cautions, self.text, self.credit)).rstrip()
 
 
 def address(path: str, scope: Scope) -> str:
@@ -59,11 +60,17 @@ def cautions(scope: Scope, rows: Sequence[Row] = ()) -> list[str]:
         found.append("Archive: no proof that the forecasts came first.")
     if scope.period:
         found.append("Chosen dates only.")
+    if price := next(filter(None, map(marks.against, rows)), ""):
+        found.append(f"Verdicts are {price}.")
     for code, words in CAUTIONS.items():
         if having := sum(code in row["cautions"] for row in rows):
             who = f" ({counted(having, 'entrant')})" if len(rows) > 1 else ""
             found.append(f"{words.capitalize()}{who}.")
     return found
+
+
+def whole_verdict(row: Row) -> str:
+    return ", ".join(filter(None, (telling.verdict(row), marks.against(row))))
 
 
 def of_home(scope: Scope, headline: Headline, standings: Sequence[Row]) -> Preview:
@@ -80,7 +87,7 @@ def of_home(scope: Scope, headline: Headline, standings: Sequence[Row]) -> Previ
         if row in shown
     ]
     text = f"{headline.answer}: {headline.because}"
-    return Preview(scope.title, QUESTION, text, figures, cautions(scope, standings))
+    return Preview(scope.title, QUESTION, text, figures, cautions(scope, standings), scope.credit)
 
 
 def of_match(scope: Scope, match: Row) -> Preview:
@@ -94,18 +101,32 @@ def of_match(scope: Scope, match: Row) -> Preview:
     return Preview(place, telling.scoreline(match), text, figures, cautions(scope))
 
 
+def of_question(scope: Scope, question: Row) -> Preview:
+    figures = []
+    if line := question["line"]:
+        note = "The Market, an earlier price" if line["earlier"] else "The Market"
+        likeliest = sorted(line["probabilities"].items(), key=lambda each: -each[1])
+        for place, chance in likeliest[:MOST_FIGURES]:
+            figures.append(Figure(question["labels"][place], percent(chance), note))
+    text = question_telling.story(question, scope.record)
+    return Preview(
+        scope.title, question["text"], text, figures, cautions(scope), question["credit"]
+    )
+
+
 def of_entrant(scope: Scope, row: Row, *, by_lab: bool) -> Preview:
     title = marks.named({**row, "name": telling.name(row, by_lab=by_lab), "cautions": ()})
     if not row["n"]:
         text = "Nothing has been scored here yet."
-        return Preview(scope.title, title, text, (), cautions(scope, [row]))
-    text = f"Ranked {ordinal(row['rank'])} after {counted(row['n'], 'match', 'matches')}."
+        return Preview(scope.title, title, text, (), cautions(scope, [row]), scope.credit)
+    text = f"Ranked {ordinal(row['rank'])} after {scope.words.count(row['n'])}."
     figures = [
         Figure("Brier", fixed(row["brier"], 3), "lower wins"),
         Figure("Skill", fixed(row["skill"], 3), "sets rank"),
     ]
     if verdict := telling.verdict(row):
         gap = signed(row["official"]["gap"], 3)
-        text += f" Its gap to the market is {gap}. Verdict: {verdict}."
-        figures += [Figure("Gap to market", gap, "negative wins"), Figure("Verdict", verdict)]
-    return Preview(scope.title, title, text, figures, cautions(scope, [row]))
+        text += f" Its gap to the market is {gap}. Verdict: {whole_verdict(row)}."
+        figures.append(Figure("Gap to market", gap, "negative wins"))
+        figures.append(Figure("Verdict", verdict, marks.against(row)))
+    return Preview(scope.title, title, text, figures, cautions(scope, [row]), scope.credit)

@@ -1,9 +1,11 @@
 """The home page's answer and standings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
-from brier_cup.leaderboard import rows
+from django.urls import reverse
+
+from brier_cup.leaderboard import marks, rows
 from brier_cup.leaderboard.headline import ONLY_ARCHIVES, Headline, headline
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
@@ -21,14 +23,46 @@ class Table:
         standings = rows.brief_standings(scope.record, by_lab=scope.by_lab)
         whole = not (scope.period or scope.season)
         if whole and scope.archives_left_out and not any(row["n"] for row in standings):
-            return cls(scope, ONLY_ARCHIVES, standings)
+            because = scope.words.say(ONLY_ARCHIVES.because)
+            return cls(scope, replace(ONLY_ARCHIVES, because=because), standings)
         answer = headline(
             scope.record.board.standings(by_lab=scope.by_lab),
             by_lab=scope.by_lab,
             cautions={row["entrant"]: row["cautions"] for row in standings},
             period=scope.period,
+            words=scope.words,
+            against={row["entrant"]: marks.against(row) for row in standings},
         )
         return cls(scope, answer, standings)
+
+    @classmethod
+    def of_family(cls, scope: Scope, family: str) -> Self:
+        """Its live board or, while that has settled nothing, its first archive that has."""
+        opening = scope.opening(family)
+        archives = (each for each in opening.filled if each.kind == each.Kind.ARCHIVE)
+        scopes = (opening, *(replace(opening, competition=each) for each in archives))
+        return cls.of(next((s for s in scopes if s.record.board.count("settled")), opening))
+
+    def beside_others(self) -> list[Self]:
+        """One for each family that has data, this among them. None if it would stand alone."""
+        scope = self.scope
+        if scope.period or scope.season:
+            return []
+        tables = [
+            self if each.family == scope.family else self.of_family(scope, each.family)
+            for each in scope.families
+            if each.filled or each.family == scope.family
+        ]
+        return tables if len(tables) > 1 else []
+
+    @property
+    def address(self) -> str:
+        return previews.address(reverse("home"), self.scope)
+
+    @property
+    def notes(self) -> list[str]:
+        name = "lab" if self.scope.by_lab else "name"
+        return marks.notes(self.standings, name, self.scope.words)
 
     @property
     def preview(self) -> previews.Preview:

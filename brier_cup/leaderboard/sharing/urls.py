@@ -13,6 +13,9 @@ urlpatterns = [
         views.match_picture,
         name="match-picture",
     ),
+    path(
+        "pictures/questions/<int:question_id>.png", views.question_picture, name="question-picture"
+    ),
     path("pictures/models/<path:slug>.png", views.model_picture, name="model-picture"),
     path("pictures/labs/<path:name>.png", views.lab_picture, name="lab-picture"),
 ]

@@ -6,7 +6,7 @@ from django.views.decorators.clickjacking import xframe_options_exempt
 
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.forecasts.models import Entrant
-from brier_cup.leaderboard import marks, matches, rows
+from brier_cup.leaderboard import matches, questions, rows
 from brier_cup.leaderboard.pages.page import page, reads, respond
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import drawing, previews
@@ -40,7 +40,7 @@ def embed(request: HttpRequest) -> HttpResponse:
     context = {
         "headline": table.headline,
         "standings": table.standings,
-        "cautions": marks.notes(table.standings, "lab" if scope.by_lab else "name"),
+        "cautions": table.notes,
         "home": address(reverse("home"), scope),
     }
     return respond(request, "sharing/embed", scope, context)
@@ -70,6 +70,13 @@ def match_picture(request: HttpRequest, competition: str, match_id: str) -> Http
     fixture = get_object_or_404(everything, competition__slug=competition, external_id=match_id)
     scope = Scope([fixture.competition], fixture.competition)
     return _picture(previews.of_match(scope, matches.match_rows([fixture])[0]))
+
+
+@page
+def question_picture(request: HttpRequest, question_id: int) -> HttpResponse:
+    question = get_object_or_404(questions.everything(), pk=question_id)
+    scope = Scope([question.competition], question.competition)
+    return _picture(previews.of_question(scope, questions.question_rows([question.pk])[0]))
 
 
 @page

@@ -14,7 +14,8 @@ from django.urls import reverse
 from django.utils.html import format_html
 
 from brier_cup.core.tables import iso
-from brier_cup.leaderboard import marks, names
+from brier_cup.leaderboard import marks, names, notices
+from brier_cup.leaderboard.words import Wording
 from brier_cup.maths.cautions import CAUTIONS, in_doubt
 from brier_cup.maths.field import SIGHTS
 
@@ -22,7 +23,7 @@ register = template.Library()
 
 Number = float | Decimal | None
 NOTHING = "–"
-IN_ONE_COMPETITION = "match", "receipt", "team"
+IN_ONE_COMPETITION = "match", "receipt", "team", "question"
 """Pages whose path already says which."""
 
 
@@ -38,7 +39,24 @@ def caution(code: str) -> str:
 
 register.filter(in_doubt)
 register.filter(marks.named)
+register.filter(marks.against)
 register.filter(names.source_name)
+
+
+@register.filter
+def of_them(number: int, words: Wording) -> str:
+    """So many matches, games or questions."""
+    return words.count(number)
+
+
+@register.filter
+def halved(brier: float) -> float:
+    return brier / 2
+
+
+@register.simple_tag
+def twice() -> str:
+    return notices.TWICE
 
 
 @register.filter

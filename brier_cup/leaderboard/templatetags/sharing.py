@@ -19,6 +19,8 @@ def _preview(page: str, context: template.Context) -> Preview | None:
         return previews.of_home(scope, context["headline"], context["standings"])
     if page == "match":
         return previews.of_match(scope, context["match"])
+    if page == "question":
+        return previews.of_question(scope, context["question"])
     if page in ("model", "lab"):
         return previews.of_entrant(scope, context["row"], by_lab=page == "lab")
     return None

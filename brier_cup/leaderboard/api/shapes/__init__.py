@@ -6,4 +6,5 @@ from brier_cup.leaderboard.api.shapes.competitions import *  # noqa: F403
 from brier_cup.leaderboard.api.shapes.entrants import *  # noqa: F403
 from brier_cup.leaderboard.api.shapes.matches import *  # noqa: F403
 from brier_cup.leaderboard.api.shapes.operations import *  # noqa: F403
+from brier_cup.leaderboard.api.shapes.questions import *  # noqa: F403
 from brier_cup.leaderboard.api.shapes.standings import *  # noqa: F403

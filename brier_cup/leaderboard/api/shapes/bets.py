@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from brier_cup.leaderboard.api.shapes.common import Marked, Market, Outcome, Page, Shape, Sourced
+from brier_cup.leaderboard.api.shapes.common import Credited, Marked, Market, Outcome, Page, Shape
 
 
-class Bet(Sourced, Marked):
+class Bet(Credited, Marked):
     entrant: str
     competition: str
     match_id: str | None

@@ -25,6 +25,14 @@ Kind = Literal[
 ]
 Caution = Literal["likely_leak", "may_have_seen_results", "anonymous"]
 
+Earlier = Annotated[
+    Literal["all", "some"] | None,
+    Field(
+        description="Whether the gap to The Market, and so the verdict, is against earlier prices "
+        "than the closing ones, which are easier to beat. Null if none is."
+    ),
+]
+
 
 class Shape(BaseModel):
     model_config = ConfigDict(
@@ -66,10 +74,17 @@ class Marked(Shape):
     `may_have_seen_results`, a verdict of `ahead` is no evidence of skill."""
 
 
-class Scoped(Sourced):
+class Credited(Sourced):
+    credit: str
+    """Show this wherever you show the data. It is empty if its source asks for none."""
+
+
+class Scoped(Credited):
     demo: bool
     competition: str | None
-    """Null is every competition that is not an archive."""
+    """Null is every competition of the family that is not an archive."""
+    family: str | None
+    """Such as `soccer`, `basketball` or `general`. Two are never averaged."""
     season: int | None
     since: datetime | None
     """With either of these, every figure is of the matches that lock in that range alone."""

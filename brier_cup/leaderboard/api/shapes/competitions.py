@@ -3,10 +3,10 @@
 from datetime import datetime
 from typing import Literal
 
-from brier_cup.leaderboard.api.shapes.common import Page, Shape, Sourced
+from brier_cup.leaderboard.api.shapes.common import Credited, Page, Shape
 
 
-class Competition(Sourced):
+class Competition(Credited):
     slug: str
     name: str
     kind: Literal["live", "archive", "demo"]
@@ -16,6 +16,8 @@ class Competition(Sourced):
     window_hours: float
     seasons: list[int]
     matches: int
+    questions: int
+    """General ones, which are not about a match."""
     provenance: str
 
 
@@ -35,7 +37,7 @@ class Head(Shape):
     """How many seals no timestamp covers yet."""
 
 
-class Chain(Sourced):
+class Chain(Credited):
     competition: str
     """A slug, `arena` or `brier-zero`."""
     name: str

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from brier_cup.fixtures_app.models import Status
 from brier_cup.forecasts.models import Purpose
 from brier_cup.leaderboard.api.shapes.common import (
+    Credited,
     Kind,
     Market,
     Outcome,
@@ -61,7 +62,7 @@ class MatchForecast(Shape):
     """When a replay's call was really made."""
 
 
-class Forecast(MatchForecast, Sourced):
+class Forecast(MatchForecast, Credited):
     competition: str
     match_id: str | None
     match: str
@@ -129,7 +130,7 @@ class MatchPage(Page):
     results: list[Match]
 
 
-class Call(Sourced):
+class Call(Credited):
     id: int
     entrant: str
     competition: str | None

@@ -2,7 +2,15 @@
 
 from typing import Literal
 
-from brier_cup.leaderboard.api.shapes.common import Kind, Marked, Scoped, Sees, Shape, Sourced
+from brier_cup.leaderboard.api.shapes.common import (
+    Earlier,
+    Kind,
+    Marked,
+    Scoped,
+    Sees,
+    Shape,
+    Sourced,
+)
 from brier_cup.leaderboard.api.shapes.matches import Match
 
 
@@ -43,6 +51,8 @@ class Standing(Sourced, Marked):
     """Settled matches that an outside bot passed over after joining. Each is zero skill."""
     brier: float | None
     """The mean: 0 is perfect and 2 the worst."""
+    halved_brier: float | None
+    """Where every question is yes/no: half of `brier`, as ForecastBench and Metaculus print it."""
     skill: float | None
     """Σ skill / (n + skipped + 10), which sets the rank."""
     log_score: float | None
@@ -53,6 +63,7 @@ class Standing(Sourced, Marked):
     """`vs_market`, corrected for the number of entrants. Quote this one."""
     official_then: Official | None
     """The same for `vs_market_then`."""
+    against_earlier_price: Earlier
     repeats_price: bool
     """Every forecast is the line, give or take rounding. It never ranks above The Market."""
     vs_market: Comparison | None
@@ -84,6 +95,7 @@ class HeadToHead(Comparison, Scoped):
 
     a: Side
     b: Side
+    against_earlier_price: Earlier
     official: Official
 
 

@@ -14,6 +14,9 @@ class Command(ReportCommand):
         parser.add_argument("--ledger", action="store_true", help="one row for every bet instead")
 
     def report(self, scope: Scope, options: dict[str, Any]) -> None:
+        if not (scope.words.sport or options["json"] or options["csv"]):
+            self.note(bankrolls.NO_BETS)
+            return
         table = bankrolls.bankrolls(scope.record)
         if options["ledger"] or options["json"]:
             for row in table:

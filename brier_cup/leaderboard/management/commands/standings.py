@@ -30,6 +30,8 @@ class Command(ReportCommand):
         if not (options["json"] or options["csv"] or options.get("without_notices")):
             for notice in (notices.hand_picked, notices.not_closing):
                 self.note(notice(scope.record))
+            if not scope.words.sport:
+                self.note(notices.TWICE)
 
     def note(self, text: str) -> None:
         for line in terminal.wrapped(text):
@@ -43,7 +45,10 @@ class Command(ReportCommand):
                 self.say(line)
             self.note("The gap is to the market, and lower is better. --json and --csv have more.")
             self.note(notices.shared_level(scope.record))
-            for note in (notices.replayed(scope.record), *marks.notes(table, "entrant")):
+            for note in (
+                notices.replayed(scope.record),
+                *marks.notes(table, "entrant", scope.words),
+            ):
                 self.note(note)
             return
         table = rows.standings(scope.record, by_lab=by_lab)
@@ -69,7 +74,7 @@ class Command(ReportCommand):
             self.show(columns, [row], options, flat=[versus.flat(row)])
             return
         sides = " v ".join(marks.named(row[side]) for side in "ab")
-        self.note(f"{sides}. {' '.join(versus.sentence(row)).strip()}")
+        self.note(f"{sides}. {' '.join(versus.sentence(row, scope.words)).strip()}")
         if row["n"]:
             low, high = row["official"]["low"], row["official"]["high"]
             ends = "" if low is None else f" (range {low:+z.4f} to {high:+z.4f})"
