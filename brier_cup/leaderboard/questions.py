@@ -56,7 +56,7 @@ def in_state(state: str) -> Q:
     resolved = Q(Exists(Result.objects.filter(question=OuterRef("pk"))))
     if state == RESOLVED:
         return resolved
-    is_open = Q(pk__in=id_list(Question.still_open().values_list("pk", flat=True)))
+    is_open = Q(pk__in=Question.still_open().values("pk"))
     return is_open if state == OPEN else ~resolved & ~is_open
 
 

@@ -11,8 +11,6 @@ from brier_cup.baselines import form
 from brier_cup.demo.loopback import Response
 from brier_cup.fixtures_app import competitions, sports, sync
 from brier_cup.fixtures_app.espn import client
-from brier_cup.fixtures_app.espn.wire import Event
-from brier_cup.fixtures_app.ingest import store_event
 from brier_cup.fixtures_app.models import Competition, Fixture, Question
 from brier_cup.forecasts import prompts
 from brier_cup.forecasts.setups import subjects
@@ -21,28 +19,10 @@ from brier_cup.maths.elo import Elo
 from brier_cup.maths.played import Played
 from brier_cup.settlement import results
 from tests.support.exports import exported, setting
-from tests.support.fakes import event
 from tests.support.helpers import in_hours, rows, run, words
+from tests.support.leagues import MONEYLINE, game, see
 
 pytestmark = pytest.mark.django_db
-
-STATES = {"SCHEDULED": "pre", "IN_PROGRESS": "in", "RAIN_DELAY": "in", "DELAYED": "in"}
-MONEYLINE = {"home": {"close": {"odds": "-150"}}, "away": {"close": {"odds": "EVEN"}}}
-
-
-def game(hours, status="SCHEDULED", score=(0, 0), *, period=1, detail="", season=2, **about):
-    said = event(in_hours(hours), "SCHEDULED", score, **about)
-    said["season"]["type"] = season
-    kind = {"name": f"STATUS_{status}", "state": STATES.get(status, "post"), "shortDetail": detail}
-    said["competitions"][0] |= {
-        "status": {"type": kind | {"completed": status == "FINAL"}, "period": period},
-        "odds": [{"moneyline": MONEYLINE}] if status == "SCHEDULED" else None,
-    }
-    return said
-
-
-def see(league, *args, **kwargs):
-    return store_event(competitions.follow(league), Event.model_validate(game(*args, **kwargs)))
 
 
 def follow(espn, league, *events):
