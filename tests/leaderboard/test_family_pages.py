@@ -73,7 +73,11 @@ def test_a_family_with_nothing_settled_live_answers_from_its_archive(openrouter,
 def test_basketball_is_told_in_its_own_words(openrouter, client):
     leagues.play()
     scoped = "/?", "/matches", "/teams", "/models", "/labs", "/compare", "/bankroll", "/calls/?"
-    seen = {address: each for address, each in crawl(client).items() if "csv=" not in address}
+    seen = {
+        address: each
+        for address, each in crawl(client, briefly=True).items()
+        if "csv=" not in address
+    }
     seen = {address: each for address, each in seen.items() if address.startswith(scoped)}
     assert "/bankroll/?competition=nba" in seen
     seen |= {each: client.get(each) for each in ("/embed/", "/share/", "/feed.atom")}

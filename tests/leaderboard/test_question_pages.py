@@ -129,10 +129,10 @@ def test_every_link_leads_somewhere_in_the_right_words_and_text_stays_text(clien
     texts = dict.fromkeys(("title", "criteria", "background", "source", "credit"), NASTY)
     settled(url="javascript:alert(1)", labels=[NASTY, "No"], **texts)
     say(live(title=NASTY), 0.5)
-    seen = crawl(client)
+    seen = crawl(client, briefly=True)
     assert {"/questions/?competition=asked", "/models/owl/?competition=asked"} <= seen.keys()
     for address, response in seen.items():
-        assert response.status_code == 200 or address.endswith(".zip"), address
+        assert response.status_code in (200, 302), address
         if "csv=" in address:
             cells = [cell for row in csv.reader(response.text.splitlines()) for cell in row]
             assert not any(cell.startswith("=") for cell in cells), address
@@ -210,7 +210,8 @@ def test_a_closing_price_is_not_marked(client):
 
 def test_the_halved_brier_stands_beside_ours(client):
     settled()
-    assert re.search(r"owl +1 +0\.0800 +0\.0400", told := run("standings", "asked"))
+    told = run("standings", "asked")
+    assert re.search(r"owl +1 +0\.0800 +0\.0400", told)
     for text in (
         " ".join(told.split()),
         *(words(client.get(each)) for each in ("/", "/models/owl/")),

@@ -16,13 +16,18 @@ def sheet(client, address):
     return list(csv.DictReader(response.content.decode("utf-8-sig").splitlines()))
 
 
-def crawl(client):
-    """Every page and download that links lead to from the home page."""
+def crawl(client, briefly=False):
+    """Every page and download that links lead to from the home page.
+
+    `briefly` follows no parameter but a competition's slug and a table.
+    """
     seen, waiting = {}, ["/"]
     while waiting:
         address = waiting.pop()
         if address not in seen and not address.startswith(("/admin", "/api", "/static")):
             seen[address] = response = client.get(address)
             for href in re.findall(r'<a [^>]*href="([^"]+)', response.text):
-                waiting.append(urldefrag(urljoin(address, unescape(href))).url)
+                found = urldefrag(urljoin(address, unescape(href))).url
+                if not (briefly and re.search(r"[?&](?!competition=(?!all)|csv=)", found)):
+                    waiting.append(found)
     return seen

@@ -7,8 +7,6 @@ from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from brier_cup.core.tables import in_batches
-from brier_cup.fixtures_app.sports import SPORTS
-from brier_cup.fixtures_app.sports.soccer import SOCCER
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.finding import Search
 from brier_cup.leaderboard.pages import cards
@@ -58,9 +56,7 @@ def listing(request: HttpRequest, scope: Scope, wanted: Q) -> dict[str, Any]:
     show = _shown(request) or ("results" if counts["results"] else "upcoming")
     listed, live = paged(request, ids[show]), list(ids["live"])
     dealt = cards.by_id([*live, *listed])
-    sports = (SPORTS[each.family] for each in scope.competitions if each.family in SPORTS)
     return {
-        "words": next(sports, SOCCER).words,
         "show": show,
         "counts": counts,
         "page": listed,

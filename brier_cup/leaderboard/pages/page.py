@@ -1,6 +1,7 @@
 """What every page shares: its scope, its errors, its paging and its downloads."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import wraps
 from math import ceil
 from typing import Any
@@ -89,13 +90,21 @@ def respond(
         return download(request, tables or {}, scope, subject)
     # A page about no competition still passes the reader's on to the next.
     carried = {name: request.GET[name] for name in CARRIED if request.GET.get(name)}
-    about: dict[str, Any] = {"scope": scope, "carried": carried, "words": words.FOOTBALL}
+    about: dict[str, Any] = {"scope": scope, "carried": carried}
+    about["words"] = scope.words if scope else _words_for(carried.get("competition", ""))
     if scope:
-        about |= {"words": scope.words, "credit": scope.credit}
+        about["credit"] = scope.credit
         about["refresh_seconds"] = _refresh_seconds(scope)
         about["warnings"] = notices.warnings(scope.competitions, scope.record)
         about["provenance"] = scope.competition and notices.provenance(scope.competition)
     return render(request, f"leaderboard/{template}.html", {**about, **context})
+
+
+def _words_for(competition: str) -> words.Wording:
+    with suppress(Http404):
+        if competition:
+            return Scope.from_query({"competition": competition}).words
+    return words.FOOTBALL
 
 
 def to_its_list(request: HttpRequest, scope: Scope) -> HttpResponse:
