@@ -5,7 +5,6 @@ Those whose questions `predict` asks are subclasses of `forecasts.families.Asked
 
 from dataclasses import dataclass
 
-from brier_cup.maths.field import LISTINGS, Listing
 from brier_cup.maths.record import ARENA
 
 
@@ -20,10 +19,6 @@ class Family:
     open_to_bots: bool = True
     trades: bool = False
     """Its record also holds cohorts, trades, and the calls that are about no one question."""
-
-    @property
-    def listing(self) -> Listing:
-        return LISTINGS.get(self.slug, Listing())
 
 
 FAMILIES: dict[str, Family] = {}

@@ -111,9 +111,8 @@ def _record(
 ) -> None:
     ids = [each.question for each in batch]
     questions = competition.questions.filter(pk__in=ids)
-    about = {
-        pk: rest for pk, *rest in questions.values_list("pk", "brief__labels", "origin__closes_at")
-    }
+    stored = questions.values_list("pk", "brief__labels", "origin__closes_at")
+    about = {pk: (labels, closes_at) for pk, labels, closes_at in stored}
     columns = "question", "outcome", "source"
     standing = {
         pk: (outcome, by)

@@ -63,25 +63,31 @@ class Listing(NamedTuple):
 
     models_only: bool = False
     market: bool = True
+    baselines: bool = True
+    """False where some of them never play."""
 
     def expects(self, kind: str) -> bool:
-        return kind == MODEL or not self.models_only
+        return kind == MODEL or not (self.models_only or (kind == BASELINE and not self.baselines))
 
     def has_market(self, *, archived: bool, quoted: bool) -> bool:
         return quoted or (self.market and not archived)
 
 
-LISTINGS = {ARENA: Listing(models_only=True), ZERO: Listing(models_only=True, market=False)}
+LISTINGS = {
+    ARENA: Listing(models_only=True),
+    ZERO: Listing(models_only=True, market=False),
+    "polymarket": Listing(baselines=False),
+}
 """By slug, since a seal holds that and not the family."""
 
 
-def _listing(slugs: Collection[str]) -> Listing:
+def listing(slugs: Collection[str]) -> Listing:
     return next((LISTINGS[each] for each in slugs if each in LISTINGS), Listing())
 
 
 def is_expected(kind: str, competitions: Collection[str]) -> bool:
-    return _listing(competitions).expects(kind)
+    return listing(competitions).expects(kind)
 
 
 def has_market(competitions: Collection[str], *, archived: bool, quoted: bool) -> bool:
-    return _listing(competitions).has_market(archived=archived, quoted=quoted)
+    return listing(competitions).has_market(archived=archived, quoted=quoted)

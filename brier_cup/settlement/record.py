@@ -137,7 +137,7 @@ class Record:
         for entrant_id, action, time in stored:
             changes.setdefault(entrant_id, []).append((action, time))
 
-        listing = self.competitions[0].traits.listing if self.competitions else field.Listing()
+        listing = field.listing([each.slug for each in self.competitions])
         members = {}
         here = Q(archive__in=self.competitions) if self.archived else Q(archive=None)
         for each in with_setups(Entrant.objects.filter(here).select_related("lab")):

@@ -156,7 +156,7 @@ def test_live_play_has_models_twins_setups_bots_and_two_baselines(openrouter, tm
     for slug in entrants.NAMES:
         entrants.seat(slug)
     question = pose(kind="live", background="So far, dry.", price=price(0.2, at=None))
-    (listed,) = (bot := Player()).questions(competition="daily")
+    (listed,) = (bot := Player()).questions(competition="polymarket")
     assert (listed["background"], listed["price"]) == (
         "So far, dry.",
         {"first": 0.2, "second": 0.8},
@@ -168,16 +168,19 @@ def test_live_play_has_models_twins_setups_bots_and_two_baselines(openrouter, tm
 
     assert sorted('"Yes" 0.200' in prompt_in(each) for each in openrouter.calls) == [0, 0, 1]
     assert Forecast.everything.count() == 6
-    assert exported("daily", tmp_path).verdict() == "VERIFIED"
+    assert exported("polymarket", tmp_path).verdict() == "VERIFIED"
     resolve(question)
     briers = {
-        slug: row["brier"] for slug, row in by_entrant("standings", "daily").items() if row["n"]
+        slug: row["brier"]
+        for slug, row in by_entrant("standings", "polymarket").items()
+        if row["n"]
     }
+    assert entrants.ELO not in by_entrant("standings", "polymarket")
     assert briers == pytest.approx(
         dict.fromkeys(["acme/one", Entrant.objects.get(kind="twin").slug, "plain"], 0.125)
         | {entrants.ROSTER_AVERAGE: 0.125, entrants.COIN_FLIP: 0.5, "bot/ada": 0.02, "market": 1.28}
     )
-    record = exported("daily", tmp_path)
+    record = exported("polymarket", tmp_path)
     assert record.verdict() == "VERIFIED"
     assert "earlier price" not in record.check()
 

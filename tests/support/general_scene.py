@@ -14,7 +14,7 @@ LOCK = datetime(2025, 3, 2, tzinfo=UTC)
 
 
 def competition(kind="archive"):
-    slug = "asked" if kind == "archive" else "daily"
+    slug = "asked" if kind == "archive" else "polymarket"
     about = {"name": slug, "kind": kind, "family": "general"}
     return Competition.objects.get_or_create(slug=slug, defaults=about)[0]
 
