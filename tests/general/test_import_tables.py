@@ -26,7 +26,7 @@ LOCK = "2025-03-14T12:00Z"
 
 
 def lines(*objects):
-    return "".join(f"{json.dumps(each)}\n" for each in objects)
+    return "".join(f"{json.dumps(each, ensure_ascii=False)}\r" for each in objects)
 
 
 @pytest.fixture
@@ -171,7 +171,7 @@ def test_a_fault_is_named_and_nothing_is_stored(load, kind, old, new, cause):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (AS_LINES["questions"] + '\n{"id": ', "row 4: it is not one whole JSON object"),
+        (AS_LINES["questions"] + '\r\n{"id": ', "row 4: it is not one whole JSON object"),
         (AS_LINES["questions"] + "[1]", "row 3: it is not a JSON object"),
         (AS_LINES["questions"] + "[" * 9999, "row 3: .*nested too deeply"),
         (lines({"id": 1, "text": "A?"}), "no line with the key lock"),

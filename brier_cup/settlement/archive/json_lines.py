@@ -48,6 +48,8 @@ class JsonLines(Sheet):
         self.file, self.header_place, self.slips = file, Place(file, 1), Slips()
         if text.lstrip().startswith("["):
             raise Refused(f"{file} is one JSON list. Write each object on a line of its own.")
+        # Not `splitlines`, which would also break a text at U+2028.
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
         if text.count("\n") > MOST_FILLED_ROWS:
             raise Refused(f"{file} has over {MOST_FILLED_ROWS:,} lines. Import it in parts.")
         lines = [(number, each) for number, each in enumerate(text.split("\n"), 1) if each.strip()]
