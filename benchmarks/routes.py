@@ -9,6 +9,7 @@ from django.db.models import Count
 from django.urls import URLResolver, get_resolver, reverse
 
 from benchmarks.bench import Bench
+from benchmarks.data import question_sets
 from brier_cup.arena.models import Agent, Cohort
 from brier_cup.core.db import database_now
 from brier_cup.core.errors import Refused
@@ -24,6 +25,8 @@ LAB, MODEL, _ = roster.DEFAULT_ROSTER[0]
 QUERIES = {name: {"a": MODEL, "b": MARKET} for name in ("compare", "api-head-to-head")}
 UNSCOPED = "/arena/", "/zero/", "/api/cohorts", "/api/markets", "/api/decisions", "/api/performance"
 DOWNLOADS = ("record-download",)
+SETS = {"competition": question_sets.SLUG}
+ABOUT_THE_SETS = "question", "question-picture", "api-question", "api-competition-questions"
 
 
 def _brief() -> Brief:
@@ -47,6 +50,8 @@ def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:
         "arena-portfolio": (Agent.objects.filter(cohort=cohort).earliest("pk").pk,),
         "team": (bench.match.home_id,),
         "zero-question": (_brief().question_id,),
+        "question question-picture api-question": (bench.question.pk,),
+        "api-competition-questions": (question_sets.SLUG,),
         "call api-call": (forecast.call_id,),
         "api-forecast": (forecast.pk,),
         "record-download api-competition": (slug,),
@@ -62,6 +67,24 @@ def _named(resolver: URLResolver) -> Iterator[Any]:
             yield each
 
 
+def _address(path: str, query: dict[str, str]) -> str:
+    return f"{path}?{urlencode(query, safe='/')}" if query else path
+
+
+def _among_the_sets() -> Iterator[tuple[str, str]]:
+    """What a reader of the imported question sets asks for, beside the questions' own routes."""
+    model, pair = (question_sets.MODEL,), {"a": question_sets.MODEL, "b": MARKET}
+    wanted: list[tuple[str, tuple[str, ...], dict[str, str]]] = [
+        *((name, (), {}) for name in ("home", "questions", "api-leaderboard", "api-state")),
+        *((name, model, {}) for name in ("model", "model-picture", "api-model")),
+        *((name, (), pair) for name in QUERIES),
+        ("questions", (), {"q": "committee deadline"}),
+        ("questions", (), {"source": "polymarket", "show": "resolved", "priced": "true"}),
+    ]
+    for name, arguments, query in wanted:
+        yield name, _address(reverse(name, args=arguments), SETS | query)
+
+
 def addresses(bench: Bench) -> Iterator[tuple[str, str]]:
     """Each route's name and address, in the default scope and then in one competition."""
     arguments = _arguments(bench)
@@ -70,9 +93,10 @@ def addresses(bench: Bench) -> Iterator[tuple[str, str]]:
             raise Refused(f"Give the route {route.name} an example in {__name__}.")
         path = reverse(route.name, args=arguments.get(route.name))
         unscoped = bench.competition.slug in path or path.startswith(UNSCOPED)
+        unscoped |= route.name in ABOUT_THE_SETS
         for scope in [{}] if unscoped else [{}, {"competition": bench.competition.slug}]:
-            query = urlencode(QUERIES.get(route.name, {}) | scope, safe="/")
-            yield route.name, f"{path}?{query}" if query else path
+            yield route.name, _address(path, QUERIES.get(route.name, {}) | scope)
+    yield from _among_the_sets()
 
 
 def busiest(bench: Bench) -> list[str]:
