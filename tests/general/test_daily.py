@@ -17,6 +17,7 @@ from brier_cup.demo.loopback import LoopbackServer, Response
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.forecasts import budget, roster
+from brier_cup.markets import diagnosis
 from brier_cup.markets.polymarket import catalogue
 from brier_cup.monitoring import backlog, readiness
 from brier_cup.settlement.models import Result
@@ -228,6 +229,9 @@ def test_an_outage_is_told_and_the_day_is_posed_after_it(poly, client, path):
         return job.state, stale, readiness.checks()["feeds"].ok
 
     assert told() == ("Failed", ["polymarket"], False)
+    [finding] = diagnosis._polymarket()
+    assert "HTTP 503" in finding.text
+    assert finding.fix
     poly.broken.clear()
     tasks.sync_questions()
     assert told() == ("OK", [], True)

@@ -55,6 +55,11 @@ def _candidates(taken: Collection[str], report: Report, now: datetime) -> Priced
     return sorted(found, key=lambda each: -(each[0].volume or 0))
 
 
+def _address(slug: str) -> str:
+    invented = settings.DEMO_MODE
+    return f"https://polymarket.com/market/{quote(slug, safe='')}" if slug and not invented else ""
+
+
 def _drafts(
     found: Priced, report: Report, now: datetime, at: datetime | None
 ) -> Iterator[posing.Draft]:
@@ -73,7 +78,7 @@ def _drafts(
                 event=event_of(market),
                 locks_at=now + OPEN_FOR,
                 closes_at=listing.ends_at,
-                url=market.slug and f"https://polymarket.com/market/{quote(market.slug, safe='')}",
+                url=_address(market.slug),
                 credit=CREDIT,
                 price=posing.Price(
                     [mid if market.tokens[0] == listing.tokens[0] else 1 - mid], QUOTED_BY, at
