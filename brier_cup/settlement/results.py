@@ -149,7 +149,7 @@ def settle(progress: Progress = quietly) -> Report:
                 if fixture.question and unsettled().filter(pk=pk).exists():
                     progress(f"{fixture}: {_settle(fixture, fixture.question)}")
                     recorded += 1
-        recorded += _void_superseded() + sum(count for _, count in settling.send(Result))
+        recorded += _void_superseded() + sum(int(count or 0) for _, count in settling.send(Result))
         report.summary = f"Recorded {counted(recorded, 'result')}."
     return report
 
