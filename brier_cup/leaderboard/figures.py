@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
+from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.verdict import FEWEST_FOR_A_VERDICT
 
@@ -23,6 +24,10 @@ class Whisker:
 class Forest:
     whiskers: list[Whisker]
     zero: float
+
+    @property
+    def against(self) -> str:
+        return marks.all_against(each.row for each in self.whiskers)
 
 
 def forest(gaps: Sequence[Row]) -> Forest | None:

@@ -55,6 +55,12 @@ def against(row: Mapping[str, Any]) -> str:
     return AGAINST.get(row.get(EARLIER) or "", "")
 
 
+def all_against(rows: Iterable[Mapping[str, Any]]) -> str:
+    """`against`, said once of several verdicts."""
+    said = set(map(against, rows))
+    return AGAINST["some"] if len(said) > 1 else next(iter(said), "")
+
+
 def flat(row: Mapping[str, Any]) -> dict[str, Any]:
     """For a spreadsheet, which has no lists."""
     return {**row, "cautions": " ".join(row.get("cautions", ()))}

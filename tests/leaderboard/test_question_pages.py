@@ -117,7 +117,7 @@ def test_a_bots_forecast_is_nowhere_until_the_lock(client):
     def told():
         texts = [client.get(each).text for each in addresses] + [run("matches", "daily", "--json")]
         return {"A secret." in each for each in texts} | {
-            "1 forecast" in client.get("/questions/").text
+            "1 forecast" in words(client.get("/questions/"))
         }
 
     assert told() == {False}
@@ -231,7 +231,7 @@ def test_the_feed_and_the_picture_tell_of_a_result(client):
     question = settled(priced=0.1)
     [entry] = ElementTree.fromstring(client.get("/feed.atom").content).findall("{*}entry")
     assert entry.findtext("{*}title") == "Upset: Will 1? Yes"
-    assert "The market had 10% on that, at an earlier price." in entry.findtext("{*}summary")
+    assert "The market had 10.0% on that, at an earlier price." in entry.findtext("{*}summary")
     assert entry.find("{*}link").get("href").endswith(f"/questions/{question.pk}/")
     page = client.get(f"/questions/{question.pk}/").text
     picture = re.search(r'og:image" content="([^"?]+)', page)[1]

@@ -12,7 +12,7 @@ from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import PolyMarket
 from tests.support import archives as files
-from tests.support import arena_scene
+from tests.support import arena_scene, general_scene
 from tests.support.cup import LEAGUE, forecast, model, see
 from tests.support.factories import ForecastFactory, LockFactory, ModelCallFactory, ResultFactory
 from tests.support.helpers import in_hours, run
@@ -91,6 +91,8 @@ def both(db, tmp_path):
 
 
 def public_paths():
+    """Adds a general question, in an archive that no other route shows unasked."""
+    asked = general_scene.pose(price=general_scene.price(0.4))
     first = Forecast.objects.exclude(market="binary").earliest("id")
     return {
         **{
@@ -105,6 +107,8 @@ def public_paths():
         "competition": f"/api/competitions/{LEAGUE}",
         "match": f"/api/matches/{LEAGUE}/1",
         "forecast": f"/api/forecasts/{first.pk}",
+        "question": f"/api/questions/{asked.pk}",
+        "competition-questions": "/api/competitions/asked/questions",
         "call": f"/api/calls/{first.call_id}",
         "cohorts": "/api/cohorts",
         "cohort": f"/api/cohorts/{Cohort.objects.earliest('id').pk}",

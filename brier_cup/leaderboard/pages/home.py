@@ -9,6 +9,7 @@ from brier_cup.leaderboard.pages.page import Table, is_download, later, page, re
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import table
+from brier_cup.maths.record import MARKET
 
 
 def _uneven(scope: Scope) -> bool:
@@ -30,11 +31,13 @@ def _matches(scope: Scope) -> dict[str, list[Row]]:
 
 
 def _questions(scope: Scope) -> dict[str, list[Row]]:
-    newest = questions.of(scope).order_by("-pk").values_list("pk", flat=True)
-    return {
-        state: questions.question_rows(list(newest.filter(questions.in_state(state))[:most]))
-        for state, most in ((questions.OPEN, 6), (questions.RESOLVED, 3))
-    }
+    """A result is told best beside a price, so those that have one are preferred."""
+    priced = bool(scope.record.board.scores(MARKET)) or None
+    lists = {}
+    for state, most, wanted in ((questions.OPEN, 6, None), (questions.RESOLVED, 3, priced)):
+        found = questions.found(scope, priced=wanted).filter(questions.in_state(state))
+        lists[state] = questions.question_rows(list(found.values_list("pk", flat=True)[:most]))
+    return lists
 
 
 @page

@@ -60,7 +60,7 @@ def cautions(scope: Scope, rows: Sequence[Row] = ()) -> list[str]:
         found.append("Archive: no proof that the forecasts came first.")
     if scope.period:
         found.append("Chosen dates only.")
-    if price := next(filter(None, map(marks.against, rows)), ""):
+    if price := marks.all_against(row for row in rows if marks.verdict(row)):
         found.append(f"Verdicts are {price}.")
     for code, words in CAUTIONS.items():
         if having := sum(code in row["cautions"] for row in rows):
@@ -107,7 +107,7 @@ def of_question(scope: Scope, question: Row) -> Preview:
         note = "The Market, an earlier price" if line["earlier"] else "The Market"
         likeliest = sorted(line["probabilities"].items(), key=lambda each: -each[1])
         for place, chance in likeliest[:MOST_FIGURES]:
-            figures.append(Figure(question["labels"][place], percent(chance), note))
+            figures.append(Figure(question["labels"][place], percent(chance, 1), note))
     text = question_telling.story(question, scope.record)
     return Preview(
         scope.title, question["text"], text, figures, cautions(scope), question["credit"]

@@ -26,8 +26,9 @@ def story(question: Row, record: Record) -> str:
         return f"{state}. See what the models and the market expect."
     said = [f"It resolved to “{question['result']}”."]
     if line := question["line"]:
+        chance = percent(line["probabilities"][outcome], 1)
         when = ", at an earlier price" * line["earlier"]
-        said.append(f"The market had {percent(line['probabilities'][outcome])} on that{when}.")
+        said.append(f"The market had {chance} on that{when}.")
     if scored := [each for each in question["forecasts"] if each["brier"] is not None]:
         best = min(scored, key=lambda each: each["brier"])
         who = marks.named({**best, **marks.of(record, best["entrant"])})
