@@ -174,9 +174,10 @@ def _forecast(row: Row, table: _Table) -> ForecastRow:
     lock = table.start(row, "lock")
     question = Mention(row.place, cells.text(row, "id"), source, lock, day.date() if day else None)
     undated = cells.is_blank(row, "created_at")
-    when = (None, False) if undated else table.times.day_or_moment(row, "created_at")
+    at, timed = (None, False) if undated else table.times.day_or_moment(row, "created_at")
     chances, why = _chances(row, "probability"), storable(words(row, "rationale"))
-    return ForecastRow(question, *entrant_and_lab(row), chances, *when, why)
+    entrant, lab = entrant_and_lab(row)
+    return ForecastRow(question, entrant, lab, chances, at, timed, why)
 
 
 def _several(row: Row, column: str) -> list[str] | dict[str, str]:

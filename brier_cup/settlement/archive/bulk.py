@@ -18,7 +18,7 @@ def batches(items: Iterable[T]) -> Iterator[list[T]]:
     return iter(lambda: list(islice(rest, BATCH)), [])
 
 
-def _preparing(field: "Field[Any, Any]") -> Callable[[object], object]:
+def _preparing(field: "Field[Any, Any]") -> Callable[[object], Any]:
     """Most of a column is the very object of the row above, and need not be converted again."""
     connection = connections["default"]
     last = prepared = object()
