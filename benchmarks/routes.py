@@ -33,7 +33,8 @@ def _brief() -> Brief:
     defaults = {"name": "Brier Zero", "kind": Competition.Kind.DEMO}
     Competition.everything.get_or_create(slug=Competition.ZERO, defaults=defaults)
     closes_at = database_now() + timedelta(seconds=3)  # or a later measure would ask the models
-    return Brief.objects.first() or zero.pose("Will it?", ["Yes", "No"], "If it does.", closes_at)
+    posed = Brief.objects.filter(question__competition__slug=Competition.ZERO).first()
+    return posed or zero.pose("Will it?", ["Yes", "No"], "If it does.", closes_at)
 
 
 def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:

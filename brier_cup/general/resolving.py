@@ -89,8 +89,10 @@ def release(competition: Competition | None = None) -> int:
     take_turn(FAMILY)
     by_clock = Q(question__origin__question_set="") | Q(source=Result.Source.OPERATOR)
     held = HeldResult.objects.filter(by_clock)
-    own = held.filter(question__competition=competition) if competition else held
-    return _release(own, database_now())
+    # Few are held. Filtering by competition in SQL would walk all of a large archive's questions.
+    found = held.values_list("pk", "question__competition")
+    own = [pk for pk, within in found if competition is None or within == competition.pk]
+    return _release(HeldResult.objects.filter(pk__in=own), database_now())
 
 
 def _release(held: QuerySet[HeldResult], as_of: datetime) -> int:
