@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from django.utils.text import capfirst
 
 from brier_cup.core.text import counted
-from brier_cup.fixtures_app.sports import SOCCER, SPORTS, Sport
+from brier_cup.fixtures_app.sports import SPORTS, Sport
+from brier_cup.fixtures_app.sports.soccer import SOCCER
 from brier_cup.settlement.record import Record
 
 

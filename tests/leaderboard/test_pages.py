@@ -164,7 +164,8 @@ def test_all_competitions_joins_live_ones_and_never_an_archive(db, client, tmp_p
         assert response.status_code == 200, address
         about_the_site = address.startswith(("/about", "/changelog", "/methodology", "/record"))
         if re.search("competition=old|/old/", address) and not ("csv" in address or about_the_site):
-            assert "This is an archive" in response.text, address
+            said = "Archive: no proof" if "feed.atom" in address else "This is an archive"
+            assert said in response.text, address
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from brier_cup.leaderboard.scope import Scope
 
 class GeneralQuery(Dated, Paged):
     q = text("Words that the question must all contain.")
-    source = text("Such as `metaculus`.")
+    source = text("Such as `metaculus`.")  # type: ignore[assignment]
     source_id = text("Its id at that source.")
     state = choice(list(questions.STATES))
     priced = serializers.BooleanField(required=False)
