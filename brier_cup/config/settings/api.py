@@ -34,7 +34,7 @@ SPECTACULAR_SETTINGS = {
 
 CORS_URLS_REGEX = (
     r"^/api/(state|health|ready|leaderboard|models|competitions|matches|forecasts|bets|calls|schema"
-    r"|cohorts|markets|decisions|performance-data|head-to-head|record)(/|$)"
+    r"|cohorts|markets|decisions|performance-data|head-to-head|record|questions/[0-9]+)(/|$)"
 )
 CORS_ALLOW_ALL_ORIGINS = True
 CORS_ALLOW_METHODS = ["GET", "HEAD"]
