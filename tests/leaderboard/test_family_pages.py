@@ -41,7 +41,7 @@ def test_each_family_is_answered_side_by_side_and_never_pooled(three, client):
     assert answers(client) == [
         (cup.LEAGUE, "Football"),
         ("nba", "Basketball"),
-        ("daily", "General questions"),
+        ("polymarket", "General questions"),
     ]
     home = client.get("/")
     assert re.findall(r"on the 1 (\w+) that both priced", words(home)) == [
@@ -53,7 +53,7 @@ def test_each_family_is_answered_side_by_side_and_never_pooled(three, client):
     assert answers(client, "since=2020-01-01") is None
 
     for asked, led_to in (
-        ("/matches/?competition=daily", "/questions/?competition=daily"),
+        ("/matches/?competition=polymarket", "/questions/?competition=polymarket"),
         ("/questions/?competition=nba&q=x", "/matches/?competition=nba"),
     ):
         assert client.get(asked)["Location"] == led_to

@@ -115,7 +115,9 @@ def test_a_bots_forecast_is_nowhere_until_the_lock(client):
     )
 
     def told():
-        texts = [client.get(each).text for each in addresses] + [run("matches", "daily", "--json")]
+        texts = [client.get(each).text for each in addresses] + [
+            run("matches", "polymarket", "--json")
+        ]
         return {"A secret." in each for each in texts} | {
             "1 forecast" in words(client.get("/questions/"))
         }

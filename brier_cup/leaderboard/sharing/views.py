@@ -80,11 +80,13 @@ def question_picture(request: HttpRequest, question_id: int) -> HttpResponse:
 
 
 @page
+@reads("by")
 def model_picture(request: HttpRequest, slug: str) -> HttpResponse:
     return _entrant(request, slug, by_lab=False)
 
 
 @page
+@reads("by")
 def lab_picture(request: HttpRequest, name: str) -> HttpResponse:
     return _entrant(request, name, by_lab=True)
 
