@@ -1,6 +1,7 @@
 """Each family has a board and words of its own."""
 
 import re
+import time
 
 import pytest
 
@@ -19,6 +20,7 @@ def three(openrouter):
     leagues.play()
     question = question_scene.live()
     question_scene.say(question, 0.9)
+    time.sleep(0.002)  # SQLite's clock ticks in milliseconds, and the lock is strict
     resolve(question)
 
 
