@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from brier_cup.maths import blend, calibration
+from brier_cup.maths import blend, calibration, closing
 from brier_cup.maths.columns import Array, Pairs, errors, total
 from brier_cup.maths.copying import repeats_the_price
 from brier_cup.maths.field import BOT
@@ -83,6 +83,7 @@ class _Sums:
         self.purses: dict[str, Purse] = {}
         self.measured: dict[str, Placing] = {}
         self.compared: WeakKeyDictionary[Rows, dict[str, Comparison]] = WeakKeyDictionary()
+        self.valued: WeakKeyDictionary[Rows, closing.ClosingValue] = WeakKeyDictionary()
 
 
 class Board:
@@ -218,7 +219,14 @@ class Board:
         if group[-1].slug == MARKET:
             return found
         versus = self.compare(found.scores)
-        return replace(found, vs_market=versus, official=official(versus, self.entrants))
+        value = self.closing_value(found.scores)
+        return replace(
+            found,
+            vs_market=versus,
+            official=official(versus, self.entrants),
+            closing_value=value,
+            official_closing_value=closing.official(value, self.entrants),
+        )
 
     @cached_property
     def entrants(self) -> int:
@@ -281,6 +289,21 @@ class Board:
             kept = ~np.isnan(weighed[:, 0])
             known[against] = conclude(weighed if kept.all() else weighed[kept], events[kept])
         return known[against]
+
+    def closing_value(self, rows: Rows) -> closing.ClosingValue:
+        if rows not in self._sums.valued:
+            events = self.sheet.events[rows["question"]]
+            found = closing.summed(rows["value"], events, rows["untimed"], rows["unvalued"])
+            self._sums.valued[rows] = found
+        return self._sums.valued[rows]
+
+    def closing_history(self, rows: Rows, most: int = 60) -> list[closing.ClosingValue]:
+        """The official value after at most so many of its bets, evenly spread up to the last."""
+        bets = rows.only(rows["unvalued"] == 0)
+        counts = np.linspace(len(bets), 1, min(most, len(bets))).round().astype(int)[::-1]
+        events = self.sheet.events[bets["question"]]
+        found = (closing.conclude(bets["value"][:n], events[:n]) for n in counts)
+        return list({each.n: closing.official(each, self.entrants) for each in found}.values())
 
     def _pairs(self, rows: Rows, theirs: Array) -> Pairs:
         return Pairs(rows["said"], theirs, rows["outcome"], self.column("event", rows))

@@ -9,7 +9,7 @@ import numpy as np
 
 from brier_cup.maths.columns import Array
 from brier_cup.maths.odds import Odds, payouts
-from brier_cup.maths.probabilities import AWAY, DRAW, HOME, MATCH_MARKETS, Probabilities
+from brier_cup.maths.probabilities import EVERY_OUTCOME, MATCH_MARKETS, Probabilities
 from brier_cup.maths.record import Quote
 from brier_cup.maths.scoring import Score
 
@@ -49,18 +49,23 @@ class Bet:
         return "win" if self.pnl > 0 else "loss"
 
 
+def best_edge(probabilities: Probabilities, odds: Odds) -> tuple[str, Decimal]:
+    edges = {
+        name: (probabilities[name] * odds[name] - 1).quantize(EDGE_PRECISION)
+        for name in EVERY_OUTCOME
+        if name in probabilities
+    }
+    pick = max(edges, key=edges.__getitem__)  # max keeps the earliest of equals
+    return pick, edges[pick]
+
+
 def place(bankroll: Decimal, probabilities: Probabilities, odds: Odds, outcome: str) -> Bet:
     """Back the largest edge, p × d − 1, with bankroll × min(0.10, 0.25 × edge / (d − 1)).
 
     p = 0.5 at odds of 2.2 is an edge of 0.1, so 1,000 units stake 20.83.
     """
-    edges = {
-        name: (probabilities[name] * odds[name] - 1).quantize(EDGE_PRECISION)
-        for name in (HOME, DRAW, AWAY)
-        if name in probabilities
-    }
-    pick = max(edges, key=edges.__getitem__)  # max keeps the earliest of equals
-    edge, price = edges[pick], odds[pick]
+    pick, edge = best_edge(probabilities, odds)
+    price = odds[pick]
     if edge <= LEAST_EDGE:
         return Bet(bankroll, edge=edge, reason=NO_EDGE)
     stake = bankroll * min(STAKE_CAP, KELLY_FRACTION * edge / (price - 1))

@@ -19,6 +19,8 @@ ARENA, ZERO = "arena", "brier-zero"
 OUTDATED_AFTER = timedelta(hours=6)
 EARLIER_AFTER = timedelta(days=1)
 """A general question's price that is older than this at its lock is no closing price."""
+JUST_BEFORE = timedelta(minutes=1)
+"""How long before the lock an archive puts a forecast or a price that has no time of its own."""
 
 CLOSED, BY_OPERATOR = "closed: ", "operator: "
 """How a lock's reason starts if the question is not on offer, or if the operator moved it.
@@ -64,6 +66,8 @@ class Entry:
     market: str
     probabilities: Probabilities
     made_at: datetime
+    assumed: bool = False
+    """A fact says that its time was assumed, since the time itself does not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,6 +145,18 @@ class QuestionRecord:
         """Never for a match: its line is stored only as it moves, so an old one may be current."""
         line = None if MARKET_TYPES[self.market].on_match else self.locked_line()
         return line is not None and self.locks_at - line.made_at > EARLIER_AFTER
+
+    def assumed_times(self) -> set[int]:
+        """The ids of the entries whose time an import made up."""
+        if not self.archived:
+            return set()
+        nominal = {move.locks_at - JUST_BEFORE for move in self.moves}
+        return {each.id for each in self.entries if each.assumed or each.made_at in nominal}
+
+    def opening_line(self) -> Quote | None:
+        """The first to stand. Of several that share its time, the last one stored."""
+        first = min((quote.made_at for quote in self.quotes if self.in_time(quote)), default=None)
+        return self.line_at(first) if first else None
 
     def line_at(self, time: datetime) -> Quote | None:
         """The line as it stood then."""

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brier_cup.maths import kelly
+from brier_cup.maths import closing, kelly
 from brier_cup.maths.columns import Array, Pairs, briers, errors
 from brier_cup.maths.markets import MARKET_TYPES, OUTCOMES, PLACES
 from brier_cup.maths.odds import margin
@@ -47,7 +47,10 @@ SCORE = np.dtype(
         # The share of the bankroll that Kelly stakes on `pick`, or 0.
         ("share", "f8"),
         ("odds", "f8"),
-        *((name, "i1") for name in ("market", "size", "outcome", "pick")),
+        # As `closing.value_of`. Where it is NaN, `unvalued` is one of `closing.CODES`.
+        ("value", "f8"),
+        ("untimed", "?"),
+        *((name, "i1") for name in ("market", "size", "outcome", "pick", "unvalued")),
     ],
     align=True,
 )
@@ -179,9 +182,9 @@ def _wide(numbers: Probabilities | None, market: str) -> list[float]:
 
 
 def _prices(line: Quote | None, market: str) -> tuple[list[float], list[float]]:
-    """A line's probabilities, and the odds that a bet on it gets."""
+    """A line's probabilities, and the odds that it pays."""
     fair, kind = line.probabilities(market) if line else None, MARKET_TYPES[market]
-    odds = kind.pays(line.odds) if line and fair and kind.on_match else None
+    odds = kind.pays(line.odds) if line and fair else None
     return _wide(fair, market), _wide(odds, market)
 
 
@@ -205,17 +208,28 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
         lines_then: dict[int | None, Quote | None] = dict(
             zip(made, question.lines_at(made.values()), strict=True)
         )
+        assumed = question.assumed_times()
+        met: dict[tuple[int, str], tuple[int, ...]] = {}
         for score in score_question(question):
             market, names = score.market, OUTCOMES[score.market]
-            lines = number(score.line, market), number(lines_then.get(score.forecast_id), market)
+            line = lines_then.get(score.forecast_id)
+            if (key := (line.id if line else 0, market)) not in met:
+                entry = line or question.opening_line()
+                met[key] = (
+                    *(number(each, market) for each in (score.line, line, entry)),
+                    closing.CODES[closing.obstacle(question, market, entry, score.line)],
+                    entry is not None and closing.is_untimed(entry),
+                )
             outcome = known.index(market), len(names), names.index(score.outcome)
             slugs.append(score.entrant)
-            about.append((question.id, *outcome, *lines))
+            about.append((question.id, *outcome, *met[key], score.forecast_id in assumed))
             said.append(tuple(map(score.probabilities.__getitem__, names)))
     if not slugs:
         return
 
-    ids, markets, sizes, outcomes, last, then = np.array(about).T
+    ids, markets, sizes, outcomes, last, then, entries, obstacles, untimed, timeless = np.array(
+        about
+    ).T
     width = max(sizes.max(), KEPT_OUTCOMES)
     chances = np.zeros((len(said), width))
     chances[np.arange(width) < sizes[:, None]] = list(map(float, chain.from_iterable(said)))
@@ -228,8 +242,16 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
     rows["versus_then"] = weigh(Pairs(chances, fair[then], outcomes, ids))
     rows["distance"] = np.fmin(*(np.abs(chances - fair[each]).max(1) for each in (last, then)))
     owners = np.array(slugs, dtype=object)
-    bettors = np.where(owners == MARKET, np.nan, 1)[:, None]
+    on_match = np.array([each.on_match for each in MARKET_TYPES.values()])[markets]
+    bettors = np.where((owners != MARKET) & on_match, 1, np.nan)[:, None]
     rows["pick"], rows["share"], rows["odds"] = kelly.shares(chances * bettors, odds[last])
+    worth = closing.values(chances, odds[entries], fair[last])
+    codes = closing.CODES
+    rows["unvalued"] = np.select(
+        [owners == MARKET, timeless > 0, obstacles > 0, np.isnan(worth)],
+        [codes[closing.NO_LINE], codes[closing.ASSUMED_TIME], obstacles, codes[closing.NO_EDGE]],
+    )
+    rows["value"], rows["untimed"] = np.where(rows["unvalued"], np.nan, worth), untimed
     for slug in set(slugs):
         yield slug, rows.compress(owners == slug)
 

@@ -7,6 +7,7 @@ from itertools import filterfalse
 from statistics import fmean
 from typing import Generic, TypeVar
 
+from brier_cup.maths import closing
 from brier_cup.maths.copying import is_copy
 from brier_cup.maths.field import BOT, MODEL, SEES, Stint
 from brier_cup.maths.record import MARKET, QuestionRecord
@@ -59,6 +60,10 @@ class Standing(Generic[Scores]):
     official: Comparison | None = None
     """`vs_market`, corrected for the number of entrants: the verdict that every page shows."""
     repeats_price: bool = False
+    closing_value: closing.ClosingValue | None = None
+    """The early read. Like `vs_market` it takes the entrant alone, and The Market has none."""
+    official_closing_value: closing.ClosingValue | None = None
+    """Corrected for the number of entrants, as `official` is."""
 
     @property
     def entrant(self) -> Member:
@@ -113,6 +118,7 @@ def rank(
         record = lab_record(group, scores)
         skipped = skips(group[-1], record, questions)
         versus = None if group[-1].slug == MARKET else compare_with_market(record)
+        value = versus and closing.closing_value(record)
         return Standing(
             rank=0,
             members=group,
@@ -123,6 +129,8 @@ def rank(
             skipped=skipped,
             official=versus and official(versus, entrants),
             repeats_price=versus is not None and is_copy(record),
+            closing_value=value,
+            official_closing_value=value and closing.official(value, entrants),
         )
 
     return in_order(members, measure, by_lab=by_lab)

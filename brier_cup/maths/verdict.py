@@ -130,7 +130,7 @@ def weigh(pairs: Pairs) -> Array:
 
 def conclude(weighed: Array, events: Array, alpha: float = ALPHA) -> Comparison:
     """`compare`, from what `weigh` gave."""
-    gaps, if_we_are_right, if_they_are_right = _by_event(weighed, events).T
+    gaps, if_we_are_right, if_they_are_right = by_event(weighed, events).T
     n = len(gaps)
     if n < 2:
         return Comparison(n, float(gaps[0]) if n else None, alpha=alpha)
@@ -167,7 +167,7 @@ def official(comparison: Comparison, entrants: int) -> Comparison:
     return found
 
 
-def _by_event(weighed: Array, events: Array) -> Array:
+def by_event(weighed: Array, events: Array) -> Array:
     """Averaging deviations instead of variances allows for an event's questions moving as one."""
     if np.diff(np.sort(events)).all():
         return weighed
