@@ -10,7 +10,7 @@ from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.sealed import format
 from brier_cup.sealed.format import body_of
-from brier_cup.sealed.published import bankroll_row, general_figures, standing_row
+from brier_cup.sealed.published import bankroll_row, closing_values, general_figures, standing_row
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.record import Record
 
@@ -64,4 +64,5 @@ class Figures:
             "bankrolls": bankrolls,
             "cash": [body_of(format.CASH_FIELDS, row) for row in self._cash],
             **self._general,
+            **closing_values(record.standings(by_lab=True), record.standings(by_lab=False)),
         }

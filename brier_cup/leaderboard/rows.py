@@ -10,6 +10,7 @@ from brier_cup.leaderboard.notices import earlier_prices
 from brier_cup.maths.board import SCORES as SCORES
 from brier_cup.maths.board import Placing, halved_brier, reliability
 from brier_cup.maths.board import means as means
+from brier_cup.maths.closing import ClosingValue
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.verdict import Comparison, matches_needed, official
 from brier_cup.settlement.record import Record
@@ -25,12 +26,22 @@ STANDINGS_COLUMNS = [
 ]
 OFFICIAL = ("verdict", "low", "high", "matches_needed", "alpha")
 OFFICIAL_COLUMNS = [f"official_{name}" for name in OFFICIAL]
+VALUE_FIELDS = ("n", "mean", "low", "high", "verdict", "untimed", "reason")
+VALUE_COLUMNS = {
+    f"{key}_{name}": (key, name)
+    for key, names in (
+        ("closing_value", VALUE_FIELDS),
+        ("official_closing_value", ("low", "high", "verdict")),
+    )
+    for name in names
+}
 LAST_STANDINGS_COLUMNS = [
     *marks.COLUMNS,
     *OFFICIAL_COLUMNS,
     "repeats_price",
     marks.EARLIER,
     "halved_brier",
+    *VALUE_COLUMNS,
 ]
 """They end a download, after any columns of its own."""
 
@@ -46,6 +57,10 @@ def comparison(versus: Comparison) -> Row:
 def corrected(record: Record, versus: Comparison) -> Row:
     """As the pages show it, at the one level that every verdict on this record is given."""
     return {**comparison(official(versus, record.board.entrants)), "level": versus.level}
+
+
+def early_read(value: ClosingValue | None) -> Row | None:
+    return value and {name: getattr(value, name) for name in (*VALUE_FIELDS, "why")}
 
 
 def flat_official(row: Row) -> Row:
@@ -75,6 +90,8 @@ def _brief(record: Record, each: Placing) -> Row:
         "skill": each.skill,
         "vs_market": comparison(each.vs_market) if each.vs_market else None,
         "official": corrected(record, each.vs_market) if each.vs_market else None,
+        "closing_value": early_read(each.closing_value),
+        "official_closing_value": early_read(each.official_closing_value),
         "repeats_price": each.repeats_price,
         "coverage": each.n / settled if settled else None,
         "cost_usd": round(sum(paid), 6) if paid else None,
@@ -126,4 +143,5 @@ def flat_standing(row: Row) -> Row:
     versus = dict(row["vs_market"] or {})
     then = {f"then_{name}": value for name, value in (row["vs_market_then"] or {}).items()}
     shared = versus.pop("n", None)
-    return {**marks.flat(row), "shared": shared, **versus, **then, **flat_official(row)}
+    value = {column: (row[key] or {}).get(name) for column, (key, name) in VALUE_COLUMNS.items()}
+    return {**marks.flat(row), "shared": shared, **versus, **then, **flat_official(row), **value}

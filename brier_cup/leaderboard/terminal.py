@@ -5,9 +5,10 @@ from textwrap import wrap
 
 from rich.cells import cell_len
 
-from brier_cup.core.text import printable
+from brier_cup.core.text import counted, printable
 from brier_cup.leaderboard import marks
 from brier_cup.leaderboard.rows import Row
+from brier_cup.maths import closing
 
 WIDTH = 80
 HEADINGS = ["#", "entrant", "n", "brier", "skill", "gap", "verdict"]
@@ -21,11 +22,15 @@ def wrapped(text: str, indent: str = "") -> list[str]:
     return [indent + line for line in lines]
 
 
+def _slug(row: Row) -> str:
+    return " ".join(printable(row["entrant"]).split())
+
+
 def _cells(row: Row) -> list[str]:
     versus = row["official"] if row["official"] and row["official"]["n"] else {}
     return [
         str(row["rank"]) if row["n"] else "",
-        " ".join(printable(row["entrant"]).split()),
+        _slug(row),
         str(row["n"]),
         *("" if row[name] is None else f"{row[name]:z.4f}" for name in ("brier", "skill")),
         f"{versus['gap']:+z.4f}" if versus else "",
@@ -66,3 +71,29 @@ def standings(rows: Sequence[Row]) -> Iterator[str]:
     for which, against in marks.AGAINST.items():
         if any(cells[-1].endswith(FLAGS[which]) for cells, _ in table):
             yield f"{FLAGS[which]} This verdict is {against}."
+
+
+def early_read(rows: Sequence[Row]) -> Iterator[str]:
+    """A line for each entrant with a closing-line value, and one for each reason to have none."""
+    played = [row for row in rows if row["n"] and row["official_closing_value"]]
+    read = [(_slug(row), row["official_closing_value"]) for row in played]
+    if not any(value["n"] for _, value in read):
+        whys = dict.fromkeys(value["why"] for _, value in read)
+        yield from wrapped(" ".join(["No entrant has an early read.", *whys]) if read else "")
+        return
+    yield ""
+    yield "The early read: mean closing-line value a bet. Higher is better."
+    without: dict[str, list[str]] = {}
+    for slug, value in read:
+        if not value["n"]:
+            without.setdefault(value["why"], []).append(slug)
+            continue
+        low, high = value["low"], value["high"]
+        ends = "" if low is None else f" ({low:+z.4f} to {high:+z.4f})"
+        figures = f"{value['mean']:+z.4f}{ends} over {counted(value['n'], 'bet')}"
+        yield from wrapped(f"{slug}: {figures}, {value['verdict']}", "  ")
+    for why, slugs in without.items():
+        yield from wrapped(f"None for {', '.join(slugs)}. {why}", "  ")
+    yield from wrapped(closing.ASSUMPTION)
+    if any(value["untimed"] for _, value in read):
+        yield from wrapped(closing.FLATTERED)

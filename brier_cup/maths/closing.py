@@ -3,7 +3,6 @@
 `verdict` waits for results, which are noisy. This asks the locked line instead, and trusts it.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -14,8 +13,8 @@ import numpy as np
 
 from brier_cup.maths import kelly
 from brier_cup.maths.columns import Array, total
+from brier_cup.maths.entry_prices import ASSUMED_TIME, NO_EARLY_PRICE, NO_LINE, OTHER_SOURCE
 from brier_cup.maths.markets import MARKET_TYPES
-from brier_cup.maths.record import QuestionRecord, Quote
 from brier_cup.maths.scoring import Score
 from brier_cup.maths.verdict import (
     AHEAD,
@@ -36,15 +35,14 @@ FLATTERED = (
     "three days before the match, may know later news and is flattered."
 )
 
-NOTHING_SCORED, NO_LINE, ASSUMED_TIME = "nothing_scored", "no_line", "assumed_time"
-NO_EARLY_PRICE, OTHER_SOURCE, NO_EDGE = "no_early_price", "other_source", "no_edge"
+NOTHING_SCORED, NO_EDGE = "nothing_scored", "no_edge"
 REASONS = {
-    NOTHING_SCORED: "None of its forecasts has been scored yet.",
-    NO_LINE: "Its forecasts have no closing line to be judged by.",
-    ASSUMED_TIME: "Its forecasts have no time of their own, so the price that they met is unknown.",
-    NO_EARLY_PRICE: "Its forecasts met no price earlier than the closing line.",
-    OTHER_SOURCE: "The price that its forecasts met and the closing line have different sources.",
-    NO_EDGE: "Its forecasts had no edge above 2% at the price that they met.",
+    NOTHING_SCORED: "No forecast has been scored yet.",
+    NO_LINE: "The forecasts have no closing line to be judged by.",
+    ASSUMED_TIME: "The forecasts have no time of their own, so the price that they met is unknown.",
+    NO_EARLY_PRICE: "The forecasts met no price earlier than the closing line.",
+    OTHER_SOURCE: "The price that the forecasts met and the closing line have different sources.",
+    NO_EDGE: "The forecasts had no edge above 2% at the price that they met.",
 }
 """Why there is no value."""
 CODES = {reason: code for code, reason in enumerate(("", *REASONS))}
@@ -52,8 +50,6 @@ CODES = {reason: code for code, reason in enumerate(("", *REASONS))}
 
 TOTAL_LOSS = -1.0
 """The least that a bet can be worth."""
-
-_FOOTBALL_DATA = re.compile(r", (closing|earlier price) \(football-data\.co\.uk [^()]*\)$")
 
 
 class Valued(NamedTuple):
@@ -87,46 +83,19 @@ class ClosingValue:
         return REASONS.get(self.reason, "")
 
 
-def is_untimed(line: Quote) -> bool:
-    found = _FOOTBALL_DATA.search(line.source)
-    return found is not None and found[1] != "closing"
-
-
-def _bookmaker(line: Quote) -> str:
-    """football-data's sources also name their columns, such as PS and PSC for Pinnacle."""
-    return _FOOTBALL_DATA.sub(" (football-data.co.uk)", line.source).casefold()
-
-
-def obstacle(question: QuestionRecord, market: str, entry: Quote | None, last: Quote | None) -> str:
-    """Why a bet at `entry` cannot be judged by the locked line, if it cannot."""
-    if not (entry and last and last.prices(market)) or question.price_is_earlier():
-        return NO_LINE
-    if entry.id == last.id or not entry.prices(market):
-        return NO_EARLY_PRICE
-    return "" if _bookmaker(entry) == _bookmaker(last) else OTHER_SOURCE
-
-
 def value_of(score: Score) -> Valued:
     """Back the largest edge above 2% at the entry price: its odds × the closing chance − 1.
 
-    The entry price is the line that stood when the forecast was made, or else the first after.
     Odds of 2.2 on a side that closes at 50% are worth 0.1.
     """
-    question, fair = score.question, score.line_probabilities
-    entry = next((each for each in question.entries if each.id == score.forecast_id), None)
-    if entry is None:
-        return Valued(reason=NO_LINE)
-    if entry.id in question.assumed_times():
-        return Valued(reason=ASSUMED_TIME)
-    line = question.line_at(entry.made_at) or question.opening_line()
-    reason = obstacle(question, score.market, line, score.line)
-    if reason or line is None or fair is None:
-        return Valued(reason=reason)
-    odds = MARKET_TYPES[score.market].pays(line.odds)
+    met, fair = score.entry_price, score.line_probabilities
+    if met.obstacle or met.line is None or fair is None:
+        return Valued(reason=met.obstacle)
+    odds = MARKET_TYPES[score.market].pays(met.line.odds)
     pick, edge = kelly.best_edge(score.probabilities, odds)
     if edge <= kelly.LEAST_EDGE:
         return Valued(reason=NO_EDGE)
-    return Valued(odds[pick] * fair[pick] - 1, pick, odds[pick], is_untimed(line))
+    return Valued(odds[pick] * fair[pick] - 1, pick, odds[pick], met.untimed)
 
 
 def values(chances: Array, odds: Array, closing: Array) -> Array:

@@ -66,8 +66,6 @@ class Entry:
     market: str
     probabilities: Probabilities
     made_at: datetime
-    assumed: bool = False
-    """A fact says that its time was assumed, since the time itself does not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,17 +144,9 @@ class QuestionRecord:
         line = None if MARKET_TYPES[self.market].on_match else self.locked_line()
         return line is not None and self.locks_at - line.made_at > EARLIER_AFTER
 
-    def assumed_times(self) -> set[int]:
-        """The ids of the entries whose time an import made up."""
-        if not self.archived:
-            return set()
-        nominal = {move.locks_at - JUST_BEFORE for move in self.moves}
-        return {each.id for each in self.entries if each.assumed or each.made_at in nominal}
-
-    def opening_line(self) -> Quote | None:
-        """The first to stand. Of several that share its time, the last one stored."""
-        first = min((quote.made_at for quote in self.quotes if self.in_time(quote)), default=None)
-        return self.line_at(first) if first else None
+    def nominal_times(self) -> set[datetime]:
+        """An archive marks a forecast whose time was assumed by giving it one of these."""
+        return {move.locks_at - JUST_BEFORE for move in self.moves} if self.archived else set()
 
     def line_at(self, time: datetime) -> Quote | None:
         """The line as it stood then."""

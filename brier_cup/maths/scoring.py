@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from itertools import accumulate
 from math import fsum, log
 
+from brier_cup.maths.entry_prices import EntryPrice, entry_prices
 from brier_cup.maths.markets import SECONDS
 from brier_cup.maths.probabilities import EVERY_OUTCOME, Chances, Probabilities
 from brier_cup.maths.record import MARKET, QuestionRecord, Quote
 
 PRIOR_MATCHES = 10
 LEAST_PROBABILITY = 1e-6
+NO_PRICE = EntryPrice()
 
 
 def brier(probabilities: Chances, outcome: str) -> float:
@@ -70,6 +72,7 @@ class Score:
     outcome: str
     line: Quote | None
     line_probabilities: Probabilities | None
+    entry_price: EntryPrice = NO_PRICE
 
     @property
     def brier(self) -> float:
@@ -121,7 +124,9 @@ def score_question(question: QuestionRecord) -> Iterator[Score]:
     outcomes = {market: ruling.settles(market) for market in markets}
 
     chosen: dict[str, Score] = {}
-    for (entrant, market), entry in question.standing_entries().items():
+    entries = question.standing_entries().values()
+    for entry, price in zip(entries, entry_prices(question, entries, line), strict=True):
+        entrant, market = entry.entrant, entry.market
         if (outcome := outcomes[market]) and (market == own or entrant not in chosen):
             chosen[entrant] = Score(
                 question,
@@ -132,6 +137,7 @@ def score_question(question: QuestionRecord) -> Iterator[Score]:
                 outcome,
                 line,
                 fair[market],
+                price,
             )
     yield from chosen.values()
     market = own if fair[own] else question.market

@@ -202,34 +202,17 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
         return numbers[key]
 
     for question in questions:
-        if question.ruling is None:
-            continue
-        made = {entry.id: entry.made_at for entry in question.entries}
-        lines_then: dict[int | None, Quote | None] = dict(
-            zip(made, question.lines_at(made.values()), strict=True)
-        )
-        assumed = question.assumed_times()
-        met: dict[tuple[int, str], tuple[int, ...]] = {}
         for score in score_question(question):
-            market, names = score.market, OUTCOMES[score.market]
-            line = lines_then.get(score.forecast_id)
-            if (key := (line.id if line else 0, market)) not in met:
-                entry = line or question.opening_line()
-                met[key] = (
-                    *(number(each, market) for each in (score.line, line, entry)),
-                    closing.CODES[closing.obstacle(question, market, entry, score.line)],
-                    entry is not None and closing.is_untimed(entry),
-                )
+            market, names, met = score.market, OUTCOMES[score.market], score.entry_price
+            lines = number(score.line, market), number(met.then, market), number(met.line, market)
             outcome = known.index(market), len(names), names.index(score.outcome)
             slugs.append(score.entrant)
-            about.append((question.id, *outcome, *met[key], score.forecast_id in assumed))
+            about.append((question.id, *outcome, *lines, closing.CODES[met.obstacle], met.untimed))
             said.append(tuple(map(score.probabilities.__getitem__, names)))
     if not slugs:
         return
 
-    ids, markets, sizes, outcomes, last, then, entries, obstacles, untimed, timeless = np.array(
-        about
-    ).T
+    ids, markets, sizes, outcomes, last, then, entered, obstacles, untimed = np.array(about).T
     width = max(sizes.max(), KEPT_OUTCOMES)
     chances = np.zeros((len(said), width))
     chances[np.arange(width) < sizes[:, None]] = list(map(float, chain.from_iterable(said)))
@@ -245,13 +228,10 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
     on_match = np.array([each.on_match for each in MARKET_TYPES.values()])[markets]
     bettors = np.where((owners != MARKET) & on_match, 1, np.nan)[:, None]
     rows["pick"], rows["share"], rows["odds"] = kelly.shares(chances * bettors, odds[last])
-    worth = closing.values(chances, odds[entries], fair[last])
-    codes = closing.CODES
-    rows["unvalued"] = np.select(
-        [owners == MARKET, timeless > 0, obstacles > 0, np.isnan(worth)],
-        [codes[closing.NO_LINE], codes[closing.ASSUMED_TIME], obstacles, codes[closing.NO_EDGE]],
-    )
-    rows["value"], rows["untimed"] = np.where(rows["unvalued"], np.nan, worth), untimed
+    worth = closing.values(chances, odds[entered], fair[last])
+    no_edge = np.isnan(worth) * closing.CODES[closing.NO_EDGE]
+    rows["unvalued"] = np.where(obstacles, obstacles, no_edge)
+    rows["value"], rows["untimed"] = np.where(obstacles, np.nan, worth), untimed
     for slug in set(slugs):
         yield slug, rows.compress(owners == slug)
 

@@ -231,6 +231,9 @@ PUBLISHED_FIELDS = _fields(
 """`timestamps` is the `digest` of the list of that file's rows, which no seal can cover."""
 GENERAL_FIELDS = _fields("credits earlier_prices")
 """Beside those, in a record that has an `origin`."""
+VALUE_TABLES = _fields("closing_value_by_lab closing_value_by_model")
+"""Beside those too. Added since the version began, so an export may lack both."""
+VALUE_FIELDS = _fields("entrant n mean low high verdict untimed reason")
 STANDING_FIELDS = _fields("rank entrant n brier skill vs_market")
 """In order of rank. `entrant` is a slug: by lab, the seat holder's."""
 VS_MARKET_FIELDS = _fields("n gap se low high verdict")

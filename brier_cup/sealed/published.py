@@ -37,7 +37,8 @@ def recompute(
             cause = f"the rules' version is {version!r}, not {format.RULES_VERSION}"
             raise Failed(note.place, cause)
     ranked = partial(rank, record.members.values(), scores, questions=record.questions.values())
-    by_lab, by_model = (list(map(standing_row, ranked(by_lab=each))) for each in (True, False))
+    tables = ranked(by_lab=True), ranked(by_lab=False)
+    by_lab, by_model = (list(map(standing_row, each)) for each in tables)
     bankrolls = [
         bankroll_row(slug, scores.get(slug, ()))
         for slug in sorted(record.members.keys() - {MARKET})
@@ -52,7 +53,18 @@ def recompute(
     figures = by_lab, by_model, bankrolls, cash, stamps
     credits = {each.body["credit"] for each in contents.facts["origin"].values()}
     general = general_figures(credits, record.questions.values())
-    return format.body_of(format.PUBLISHED_FIELDS, (*about, *figures)) | general
+    later = general | closing_values(*tables)
+    return format.body_of(format.PUBLISHED_FIELDS, (*about, *figures)) | later
+
+
+def closing_values(by_lab: Sequence[Standing[Any]], by_model: Sequence[Standing[Any]]) -> Row:
+    tables = ([_value_row(row) for row in each if row.closing_value] for each in (by_lab, by_model))
+    return format.body_of(format.VALUE_TABLES, tables)
+
+
+def _value_row(row: Standing[Any]) -> Row:
+    values = (getattr(row.closing_value, name) for name in format.VALUE_FIELDS[1:])
+    return format.body_of(format.VALUE_FIELDS, (row.entrant.slug, *values))
 
 
 def general_figures(credits: Set[str], questions: Iterable[QuestionRecord]) -> Row:
@@ -65,6 +77,10 @@ def general_figures(credits: Set[str], questions: Iterable[QuestionRecord]) -> R
 
 def compare(folder: Path, recomputed: Row) -> None:
     said = reading.document(folder, format.PUBLISHED)
+    if isinstance(said, dict) and said.keys().isdisjoint(format.VALUE_TABLES):
+        recomputed = {
+            key: each for key, each in recomputed.items() if key not in format.VALUE_TABLES
+        }
     try:
         _compare("", said, recomputed)
     except Failed as failure:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from brier_cup.maths.closing import FLATTERED
 from brier_cup.maths.scoring import score_all
 from brier_cup.sealed import coverage, format, published, reading, seals, witnesses
 from brier_cup.sealed.arena import check_arena
@@ -95,6 +96,10 @@ def verify(
             f"cash of {counted(len(figures['cash']), 'agent')}",
         )
         say(f"Recomputed: {', '.join(tables)}")
+        if valued := [row for row in figures["closing_value_by_model"] if row["n"]]:
+            say(f"  And the closing-line value of {counted(len(valued), 'entrant')}.")
+            if any(row["untimed"] for row in valued):
+                say(f"  {FLATTERED}")
         if earlier := figures.get("earlier_prices"):
             many = counted(earlier, "settled question")
             say(f"  On {many} The Market is an earlier price, easier to beat than a closing one.")

@@ -16,6 +16,7 @@ from brier_cup.leaderboard.api.parameters import (
 from brier_cup.leaderboard.arena import standings as arena
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import BadParameter, Scope
+from brier_cup.maths.closing import FLATTERED
 
 # An answer that is polled must stay small. A tournament fits whole, and so can a league's season.
 NEAREST_MATCHES, WHOLE_UP_TO, MOST_MATCHES = 30, 128, 600
@@ -42,6 +43,8 @@ class PairQuery(Ranged):
 def board(scope: Scope) -> Row:
     table = rows.standings(scope.record, by_lab=scope.by_lab)
     cautions = marks.notes(table, "lab" if scope.by_lab else "name", scope.words)
+    if any(row["closing_value"] and row["closing_value"]["untimed"] for row in table):
+        cautions.append(f"On closing-line value: {FLATTERED}")
     return {
         **scoping.about(scope),
         "by": "lab" if scope.by_lab else "model",

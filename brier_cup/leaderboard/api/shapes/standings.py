@@ -38,6 +38,28 @@ class Official(Comparison):
     """The gap is under 0.0001 either way, which is a tie."""
 
 
+class ClosingValue(Shape):
+    """Mean of entry odds × the closing line's probability − 1, over its bets. Positive is better.
+
+    It assumes that the closing line is right, and never sets the rank.
+    """
+
+    n: int
+    """Bets. Those on one event count once."""
+    mean: float | None
+    low: float | None
+    high: float | None
+    verdict: Literal["ahead", "behind", "undecided"]
+    untimed: int
+    """Bets at a price with no true time, which flatters a forecast made after it was collected."""
+    reason: Literal[
+        "", "nothing_scored", "no_line", "assumed_time", "no_early_price", "other_source", "no_edge"
+    ]
+    """Where `n` is 0, the commonest cause."""
+    why: str
+    """`reason`, as a sentence."""
+
+
 class Standing(Sourced, Marked):
     rank: int
     entrant: str
@@ -63,6 +85,10 @@ class Standing(Sourced, Marked):
     """`vs_market`, corrected for the number of entrants. Quote this one."""
     official_then: Official | None
     """The same for `vs_market_then`."""
+    official_closing_value: ClosingValue | None
+    """The early read: `closing_value`, corrected for the number of entrants. Quote this one."""
+    closing_value: ClosingValue | None
+    """As if it were the only entrant. Null for The Market."""
     against_earlier_price: Earlier
     repeats_price: bool
     """Every forecast is the line, give or take rounding. It never ranks above The Market."""

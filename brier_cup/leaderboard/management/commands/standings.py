@@ -50,6 +50,8 @@ class Command(ReportCommand):
                 *marks.notes(table, "entrant", scope.words),
             ):
                 self.note(note)
+            for line in terminal.early_read(table):
+                self.say(line)
             return
         table = rows.standings(scope.record, by_lab=by_lab)
         if options["json"]:
