@@ -2,24 +2,42 @@
 
 `probabilities` has a row for each question, such as (home, draw, away), or one number for a
 yes-or-no question. An outcome is the column that happened, from 0. Beside one number it is 1
-for yes and 0 for no.
+for yes and 0 for no, so `p` means `[1 - p, p]`. Outcomes that look reversed get a warning.
 """
 
+import warnings
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
-from math import fsum
+from dataclasses import dataclass, replace
+from math import fsum, inf, sqrt
 from typing import Any
 
+import numpy as np
+
 from brier_cup.maths import blend as blending
-from brier_cup.maths import calibration, scoring, verdict
-from brier_cup.maths.columns import Pair
+from brier_cup.maths import calibration, closing, scoring, verdict
+from brier_cup.maths.columns import Pair, padded
 from brier_cup.maths.probabilities import SUM_TOLERANCE
 from brier_cup.maths.verdict import ALPHA, Comparison, matches_needed
 
-__all__ = ["Scores", "blend", "compare", "matches_needed", "reliability", "scores"]
+__all__ = [
+    "ReversedOutcomes",
+    "Scores",
+    "blend",
+    "closing_value",
+    "compare",
+    "matches_needed",
+    "reliability",
+    "scores",
+]
 
 Column = Iterable[Any]
 Forecast = tuple[dict[str, float], str]
+
+FAR_WORSE, FEWEST_TO_WARN, STANDARD_ERRORS = 1.05, 10, 3
+
+
+class ReversedOutcomes(UserWarning):
+    """The outcomes seem to count the columns from the other end."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +52,7 @@ class Scores:
 def scores(probabilities: Column, outcomes: Column) -> Scores:
     """Brier, log score and ranked probability score, which takes the columns as ranked."""
     forecasts = _forecasts("probabilities", probabilities, _listed("outcomes", outcomes))
+    _warn_if_reversed(probabilities=forecasts)
     return Scores(
         tuple(scoring.brier(*each) for each in forecasts),
         tuple(scoring.log_score(*each) for each in forecasts),
@@ -56,10 +75,37 @@ def compare(
     return verdict.compare(_pairs(probabilities, rival, outcomes, events), _checked(alpha))
 
 
+def closing_value(
+    probabilities: Column,
+    entry_odds: Column,
+    closing_odds: Column,
+    events: Column | None = None,
+    *,
+    alpha: float = ALPHA,
+) -> closing.ClosingValue:
+    """The early read: back each row's largest edge above 2%, and value it at the closing line.
+
+    All three have a column for each outcome. Odds are decimal, with their margin left in.
+    """
+    rows = _listed("probabilities", probabilities)
+    said = [[*_chances(f"probabilities[{n}]", row).values()] for n, row in enumerate(rows)]
+    if not all(isinstance(row, Iterable) for row in rows):
+        raise ValueError("probabilities needs a column for each outcome, in the order of the odds")
+    entry, last = _odds("entry_odds", entry_odds, said), _odds("closing_odds", closing_odds, said)
+    fair = [[1 / each / fsum(1 / other for other in row) for each in row] for row in last]
+    worth = closing.values(padded(said), padded(entry), padded(fair))
+    numbers: dict[Hashable, int] = {}
+    labels = _labels(events, len(said), "probabilities")
+    grouped = np.array([numbers.setdefault(label, len(numbers)) for label in labels], int)
+    found = closing.conclude(worth, grouped, _checked(alpha))
+    return found if found.n else replace(found, reason=closing.NO_EDGE)
+
+
 def reliability(probabilities: Column, outcomes: Column) -> calibration.Reliability:
     """The CORP reliability diagram, with miscalibration, discrimination and uncertainty."""
-    outcomes = _listed("outcomes", outcomes)
-    return calibration.corp(_forecasts("probabilities", probabilities, outcomes))
+    forecasts = _forecasts("probabilities", probabilities, _listed("outcomes", outcomes))
+    _warn_if_reversed(probabilities=forecasts)
+    return calibration.corp(forecasts)
 
 
 def blend(
@@ -87,7 +133,9 @@ def _checked(alpha: float) -> float:
     return alpha
 
 
-def _listed(name: str, values: Column, length: int | None = None) -> list[Any]:
+def _listed(
+    name: str, values: Column, length: int | None = None, of: str = "outcomes"
+) -> list[Any]:
     # Iterating over a DataFrame would give its column names.
     values = values.to_numpy() if hasattr(values, "to_numpy") else values
     try:
@@ -97,17 +145,29 @@ def _listed(name: str, values: Column, length: int | None = None) -> list[Any]:
     except TypeError:
         raise ValueError(f"{name} must be a list or an array") from None
     if length is not None and len(rows) != length:
-        raise ValueError(f"{name} has {len(rows)} rows, but outcomes has {length}")
+        raise ValueError(f"{name} has {len(rows)} rows, but {of} has {length}")
     return rows
 
 
-def _chances(place: str, row: Any) -> dict[str, float]:
-    single = not isinstance(row, Iterable)
-    stated = [row] if single else _listed(place, row)
+def _numbers(place: str, row: Any) -> list[float]:
+    stated = _listed(place, row) if isinstance(row, Iterable) else [row]
     try:
-        values = [float(each) for each in stated]
+        return [float(each) for each in stated]
     except (TypeError, ValueError, OverflowError):
         raise ValueError(f"{place} holds something that is not a number") from None
+
+
+def _odds(name: str, odds: Column, said: list[list[float]]) -> list[list[float]]:
+    rows = _listed(name, odds, len(said), "probabilities")
+    found = [_numbers(f"{name}[{index}]", row) for index, row in enumerate(rows)]
+    for index, (row, chances) in enumerate(zip(found, said, strict=True)):
+        if len(row) != len(chances) or not all(1 < each < inf for each in row):
+            raise ValueError(f"{name}[{index}] is {row}, not {len(chances)} decimal odds above 1")
+    return found
+
+
+def _chances(place: str, row: Any) -> dict[str, float]:
+    single, values = not isinstance(row, Iterable), _numbers(place, row)
     for value in values:
         if not 0 <= value <= 1:
             raise ValueError(f"{place} holds {value}, not a probability from 0 to 1")
@@ -133,6 +193,41 @@ def _forecasts(name: str, probabilities: Column, outcomes: list[Any]) -> list[Fo
     return forecasts
 
 
+def _looks_reversed(forecasts: list[Forecast]) -> bool:
+    """Far worse than the coin flip, better than it if reversed, and not by chance."""
+    if len(forecasts) < FEWEST_TO_WARN:
+        return False
+    given = np.array([scoring.brier(*each) for each in forecasts])
+    mirrored = np.array([scoring.brier(p, str(len(p) - 1 - int(hit))) for p, hit in forecasts])
+    coin_flip = np.mean([1 - 1 / len(p) for p, _ in forecasts])
+    gain = given - mirrored
+    return bool(
+        given.mean() > FAR_WORSE * coin_flip
+        and mirrored.mean() < coin_flip
+        and gain.mean() > STANDARD_ERRORS * gain.std(ddof=1) / sqrt(len(gain))
+    )
+
+
+def _warn_if_reversed(depth: int = 1, **forecasters: list[Forecast]) -> None:
+    """`depth` is how many of this module's calls lie between here and the user's line."""
+    if names := [name for name, forecasts in forecasters.items() if _looks_reversed(forecasts)]:
+        warnings.warn(
+            f"Check the outcomes: {' and '.join(names)} scored far worse than a coin flip, and "
+            "would beat it if they were reversed. An outcome is the column that happened, from "
+            "0, so [p, 1 - p] takes 0 for yes. One number, p, takes 1 for yes.",
+            ReversedOutcomes,
+            stacklevel=depth + 2,
+        )
+
+
+def _labels(events: Column | None, length: int, of: str = "outcomes") -> list[Hashable]:
+    labels = _listed("events", range(length) if events is None else events, length, of)
+    for index, label in enumerate(labels):
+        if not isinstance(label, Hashable) or _missing(label):
+            raise ValueError(f"events[{index}] is {label!r}, not a label")
+    return labels
+
+
 def _missing(value: Any) -> bool:
     try:
         return value is None or bool(value != value)
@@ -146,15 +241,13 @@ def _pairs(
     outcomes = _listed("outcomes", outcomes)
     ours = _forecasts("probabilities", probabilities, outcomes)
     theirs = _forecasts("rival", rival, outcomes)
-    labels = range(len(ours)) if events is None else _listed("events", events, len(ours))
     pairs = []
-    for index, label in enumerate(labels):
+    for index, label in enumerate(_labels(events, len(ours))):
         (mine, outcome), (other, _) = ours[index], theirs[index]
         if len(mine) != len(other):
             raise ValueError(
                 f"probabilities[{index}] has {len(mine)} outcomes, but rival has {len(other)}"
             )
-        if not isinstance(label, Hashable) or _missing(label):
-            raise ValueError(f"events[{index}] is {label!r}, not a label")
         pairs.append(Pair(mine, other, outcome, label))
+    _warn_if_reversed(2, probabilities=ours, rival=theirs)
     return pairs

@@ -226,8 +226,9 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
     rows["distance"] = np.fmin(*(np.abs(chances - fair[each]).max(1) for each in (last, then)))
     owners = np.array(slugs, dtype=object)
     on_match = np.array([each.on_match for each in MARKET_TYPES.values()])[markets]
-    bettors = np.where((owners != MARKET) & on_match, 1, np.nan)[:, None]
-    rows["pick"], rows["share"], rows["odds"] = kelly.shares(chances * bettors, odds[last])
+    bettors = np.where(owners == MARKET, np.nan, 1)[:, None]
+    paid = np.where(on_match[:, None], odds[last], np.nan)
+    rows["pick"], rows["share"], rows["odds"] = kelly.shares(chances * bettors, paid)
     worth = closing.values(chances, odds[entered], fair[last])
     no_edge = np.isnan(worth) * closing.CODES[closing.NO_EDGE]
     rows["unvalued"] = np.where(obstacles, obstacles, no_edge)

@@ -31,6 +31,10 @@ from tests.support.helpers import run
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
+SOURCES = [
+    *(f"Book, {when} (football-data.co.uk B)" for when in ("earlier price", "closing", "closing")),
+    *("Book", "Book", "Book", "Book"),
+]
 MEMBERS = {
     each.slug: each
     for each in (
@@ -53,7 +57,8 @@ def invented(pk, dice):
         odds = {name: Decimal(dice.randrange(15, 60)) / 10 for name in OUTCOMES[market]}
         at = kickoff - dice.randrange(-2, 20) * HOUR
         flags = dice.random() < 0.8, dice.random() < 0.3
-        question.quotes.append(Quote(pk * 10 + n, odds, "Book", at, *flags))
+        source = SOURCES[(pk + n) % len(SOURCES)]
+        question.quotes.append(Quote(pk * 10 + n, odds, source, at, *flags))
     for n in range(dice.randrange(7)):
         priced = dice.choice([market, market, "advance"]) if market == "regulation" else market
         cuts = [0, *sorted(dice.choices(range(21), k=len(OUTCOMES[priced]) - 1)), 20]
@@ -100,6 +105,12 @@ def test_a_sheet_kept_up_to_date_gives_what_a_fresh_fold_does(seed):
             if wanted.vs_market:
                 same(found.vs_market, wanted.vs_market)
                 assert found.vs_market.gap == wanted.vs_market.gap
+                same(found.closing_value, wanted.closing_value)
+                same(found.official_closing_value, wanted.official_closing_value)
+                history = board.closing_history(found.scores, most=5)
+                assert [each.high for each in history[-1:]] == (
+                    [found.official_closing_value.high] if found.closing_value.n else []
+                )
                 then = verdict.compare_with_market_then(wanted.scores)
                 same(board.compare(found.scores, "versus_then"), then)
                 same(
@@ -107,6 +118,7 @@ def test_a_sheet_kept_up_to_date_gives_what_a_fresh_fold_does(seed):
                 )
                 assert reliability(found.scores) == calibration.reliability(wanted.scores)
     assert any(each.skipped for each in folded)
+    assert any(each.closing_value and each.closing_value.untimed for each in folded)
 
     pair = verdict.head_to_head(scores["a/old"], scores["bot/b"])
     same(board.head_to_head(*board.shared("a/old", "bot/b")), pair)
