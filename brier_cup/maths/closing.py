@@ -6,7 +6,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -77,6 +76,8 @@ class ClosingValue:
     """How many bets took a price that has no true time, and may be `FLATTERED`."""
     reason: str = ""
     """If there are no bets, the commonest of `REASONS`."""
+    wobble: float = 0.0
+    """The mean of `wobbles`: what `low` has to clear."""
 
     @property
     def why(self) -> str:
@@ -132,16 +133,33 @@ def conclude(worth: Array, events: Array, alpha: float = ALPHA) -> ClosingValue:
     if n < 2:
         return ClosingValue(n, float(each[0]) if n else None)
     mean = total(each) / n
-    return at_level(ClosingValue(n, mean, deviation=deviation(total((each - mean) ** 2), n)), alpha)
+    spread = float(deviation(total((each - mean) ** 2), n))
+    wobble = total(by_event(wobbles(worth[placed, None]), events[placed])[:, 0]) / n
+    return at_level(ClosingValue(n, mean, deviation=spread, wobble=wobble), alpha)
 
 
-def deviation(squares: float, n: int) -> float:
+def deviation(squares: Array | float, n: Array | int) -> Array:
     """s, from the sum of squared differences from the mean.
 
     A line can creep one way for many bets and then collapse once. Until it has, the sample shows
     no spread, so s is at least what a single total loss would make it.
     """
-    return sqrt(max(squares, TOTAL_LOSS**2) / (n - 1))
+    return np.asarray(np.sqrt(np.maximum(squares, TOTAL_LOSS**2) / (n - 1)))
+
+
+def wobbles(worth: Array) -> Array:
+    """v² / (2 + v): the part of each value that a move the other way would not take back.
+
+    From a fair 40% to 50% is worth 0.25, and back again only −0.2. So prices that merely wobble
+    around the truth pay 0.025 a bet to anyone, and that is the mean of this for the two.
+    """
+    return worth**2 / (2 + worth)
+
+
+def bounds(mean: Array | float, width: Array | float, wobble: Array | float) -> tuple[Array, Array]:
+    """The range, which reaches down to zero while wobbling prices could explain the lead."""
+    low = np.maximum(mean - width, TOTAL_LOSS)
+    return np.where(low > wobble, low, np.minimum(low, 0)), np.asarray(mean + width)
 
 
 def at_level(found: ClosingValue, alpha: float) -> ClosingValue:
@@ -149,7 +167,7 @@ def at_level(found: ClosingValue, alpha: float) -> ClosingValue:
     if found.mean is None or found.deviation is None:
         return found
     width = half_width(found.deviation, found.n, alpha)
-    low, high = max(found.mean - width, TOTAL_LOSS), found.mean + width
+    low, high = map(float, bounds(found.mean, width, found.wobble))
     verdict = UNDECIDED
     if found.n >= FEWEST_FOR_A_VERDICT and (low > 0 or high < 0):
         verdict = AHEAD if low > 0 else BEHIND
