@@ -60,7 +60,7 @@ def corrected(record: Record, versus: Comparison) -> Row:
 
 
 def early_read(value: ClosingValue | None) -> Row | None:
-    return value and {name: getattr(value, name) for name in (*VALUE_FIELDS, "why")}
+    return {name: getattr(value, name) for name in (*VALUE_FIELDS, "why")} if value else None
 
 
 def flat_official(row: Row) -> Row:

@@ -49,6 +49,8 @@ CODES = {reason: code for code, reason in enumerate(("", *REASONS))}
 
 TOTAL_LOSS = -1.0
 """The least that a bet can be worth."""
+LEAST_SQUARES = 1.5
+"""What one and a half total losses add to the squares. With one, `simulation` misses its 5%."""
 
 
 class Valued(NamedTuple):
@@ -142,9 +144,9 @@ def deviation(squares: Array | float, n: Array | int) -> Array:
     """s, from the sum of squared differences from the mean.
 
     A line can creep one way for many bets and then collapse once. Until it has, the sample shows
-    no spread, so s is at least what a single total loss would make it.
+    no spread, so the squares count as `LEAST_SQUARES` at least.
     """
-    return np.asarray(np.sqrt(np.maximum(squares, TOTAL_LOSS**2) / (n - 1)))
+    return np.asarray(np.sqrt(np.maximum(squares, LEAST_SQUARES) / (n - 1)))
 
 
 def wobbles(worth: Array) -> Array:
@@ -153,7 +155,7 @@ def wobbles(worth: Array) -> Array:
     From a fair 40% to 50% is worth 0.25, and back again only −0.2. So prices that merely wobble
     around the truth pay 0.025 a bet to anyone, and that is the mean of this for the two.
     """
-    return worth**2 / (2 + worth)
+    return np.asarray(worth**2 / (2 + worth))
 
 
 def bounds(mean: Array | float, width: Array | float, wobble: Array | float) -> tuple[Array, Array]:

@@ -118,7 +118,7 @@ def rank(
         record = lab_record(group, scores)
         skipped = skips(group[-1], record, questions)
         versus = None if group[-1].slug == MARKET else compare_with_market(record)
-        value = versus and closing.closing_value(record)
+        value = closing.closing_value(record) if versus else None
         return Standing(
             rank=0,
             members=group,
@@ -130,7 +130,7 @@ def rank(
             official=versus and official(versus, entrants),
             repeats_price=versus is not None and is_copy(record),
             closing_value=value,
-            official_closing_value=value and closing.official(value, entrants),
+            official_closing_value=closing.official(value, entrants) if value else None,
         )
 
     return in_order(members, measure, by_lab=by_lab)

@@ -54,7 +54,7 @@ def test_an_export_repeats_exactly_and_then_only_appends(openrouter, tmp_path):
     )
 
     published = json.loads(second[format.PUBLISHED])
-    assert tuple(published) == format.PUBLISHED_FIELDS
+    assert set(published) == {*format.PUBLISHED_FIELDS, *format.VALUE_TABLES}
     for by in ("lab", "model"):
         assert [
             (row["entrant"], float(row["brier"])) for row in published[f"standings_by_{by}"]
