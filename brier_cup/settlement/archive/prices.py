@@ -80,6 +80,9 @@ class _Sieve:
         self.tally.added += 1
         return True
 
+    def has(self, key: Hashable) -> bool:
+        return key in self._stored
+
     def seen(self) -> Iterator[Any]:
         """Of everything stored or read, once each."""
         yield from self._stored
@@ -213,6 +216,11 @@ def store_forecasts(
                 if made_at is None:
                     made_at = _assumed_time(row, fixture, allowed=assume_in_time)
                     sieve.tally.assumed_in_time += 1
+                    # Dated by its own, earlier kickoff, it would seem to have beaten the last
+                    # prices, and get an early read. One that is stored so keeps its time.
+                    if not sieve.has((question, entrant, row.market, made_at)):
+                        made_at = fixture.kickoff - JUST_BEFORE
+                        row = replace(row, match=replace(row.match, time_known=False))
                 key = question, entrant, row.market, made_at
                 if sieve.is_new(key, row.probabilities, row, fixture, made_at):
                     sieve.tally.rationales_cut += len(row.rationale) > LONGEST_RATIONALE

@@ -22,6 +22,8 @@ class Summary:
     aliases: int | None = None
     results: ResultsTally | None = None
     odds: Tally | None = None
+    earlier: Tally | None = None
+    """The prices that were stored beside closing lines."""
     forecasts: Tally | None = None
     notes: list[str] = field(default_factory=list)
     unsettled: list[Fixture] = field(default_factory=list)
@@ -48,6 +50,12 @@ class Summary:
         for label, tally in (("Odds", self.odds), ("Forecasts", self.forecasts)):
             if tally:
                 yield from tallied(label, tally)
+        if self.earlier:
+            yield added("Earlier prices", self.earlier.added, self.earlier.known)
+            yield (
+                "  They have no true time, so the early read flatters a forecast that was made "
+                "after they were collected."
+            )
         yield from _listed(self.unsettled, "still without a result")
         yield from _listed(self.undecided, "where advance forecasts wait to hear who advanced")
 

@@ -21,6 +21,11 @@ from brier_cup.settlement.archive.summary import MOST_LISTED, Summary
 Placed = tuple[Download, list[Fixture]]
 """A download, and the match that each of its rows means."""
 
+EARLIER_LEAD = 3 * JUST_BEFORE
+"""The files do not say when the price beside a closing one was collected. A guess such as a day
+before could show it to a replay before it existed. This is late enough for no prompt to hold it,
+and before any other nominal line, so that it is the first price after a forecast."""
+
 
 @transaction.atomic
 def import_downloads(
@@ -39,6 +44,8 @@ def import_downloads(
     placed = [_place(schedule, each) for each in downloads]
     summary.results = store_results(schedule, _last_words(placed))
     summary.odds = store_nominal(schedule, (line for each in placed for line in _lines(*each)))
+    if earlier := [line for each in placed for line in _earlier(*each)]:
+        summary.earlier = store_nominal(schedule, earlier)
     summary.notes = [note for each in placed for note in _notes(*each)]
     return archive, conclude(schedule, summary)
 
@@ -86,6 +93,13 @@ def _lines(download: Download, fixtures: Sequence[Fixture]) -> Iterator[tuple[Od
             yield OddsRow(row.match, source, odds, fixture.kickoff - lead), fixture
 
 
+def _earlier(download: Download, fixtures: Sequence[Fixture]) -> Iterator[tuple[OddsRow, Fixture]]:
+    source = str(download.quoter and download.quoter.earlier)
+    for row, fixture in zip(download.matches, fixtures, strict=True):
+        if odds := download.earlier.get(row.match.place.row):
+            yield OddsRow(row.match, source, odds, fixture.kickoff - EARLIER_LEAD), fixture
+
+
 def _notes(download: Download, fixtures: Sequence[Fixture]) -> Iterator[str]:
     rows = download.matches
     played = sum(row.score_90 is not None for row in rows)
@@ -100,6 +114,8 @@ def _notes(download: Download, fixtures: Sequence[Fixture]) -> Iterator[str]:
         listed = f"row{'s' * (len(bare) > 1)} {', '.join(bare[:MOST_LISTED])}{more}"
         yield f"  No line for {len(bare):,} of them: {listed}."
     yield from (f"  Left out the line in {each}." for each in download.broken_lines[:MOST_LISTED])
+    if download.quoter and (beside := len(list(_earlier(download, fixtures)))):
+        yield f"  For the early read, on {beside:,} of them: {download.quoter.earlier}."
     if untimed := sum(not each.time_known for each in fixtures):
         yield f"  No time for {untimed:,} of them: they lock at {NOMINAL_KICKOFF:%H:%M}, UK time."
     listings = zip((row.match for row in rows), fixtures, strict=True)

@@ -50,6 +50,12 @@ class Quoter:
         when = "closing" if self.closing else _EARLIER_PRICE
         return f"{self.name}, {when} ({_SITE} {'/'.join(_headings(self.prefix))})"
 
+    @property
+    def earlier(self) -> "Quoter | None":
+        """The same source's columns from before the close, such as PS for PSC."""
+        marked = self.prefix in _CLOSING
+        return Quoter(self.prefix.removesuffix("C"), self.name, closing=False) if marked else None
+
     def odds(self, row: Row) -> dict[str, Decimal] | None:
         """The files write a missing price as nothing, or now and then as 0 or 1."""
         headings = _headings(self.prefix)

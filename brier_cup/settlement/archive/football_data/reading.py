@@ -30,6 +30,8 @@ class Download:
     broken_lines: list[str] = field(default_factory=list)
     split_season: bool = False
     slips: Slips = field(default_factory=Slips)
+    earlier: dict[int, dict[str, Decimal]] = field(default_factory=dict)
+    """By row, the same source's price from before its closing line."""
 
 
 def read_download(path: Source, date_order: str | None = None) -> Download:
@@ -65,6 +67,9 @@ def read_download(path: Source, date_order: str | None = None) -> Download:
                 ResultRow(match, stage, score, None, None, "", frozenset(), season)
             )
             download.odds.append(_odds(row, download))
+            # Without a closing line beside it, the earlier price would become The Market.
+            if download.odds[-1] and quoter and (earlier := _earlier(row, quoter)):
+                download.earlier[row.place.row] = earlier
             download.split_season |= split
     return download
 
@@ -89,5 +94,15 @@ def _odds(row: Row, download: Download) -> dict[str, Decimal] | None:
         return None
     except ValueError as error:
         download.broken_lines.append(f"row {row.place.row}: {error}")
+        return None
+    return odds
+
+
+def _earlier(row: Row, line: quotes.Quoter) -> dict[str, Decimal] | None:
+    """No score rests on it, so a slip here is no bad row."""
+    try:
+        if odds := line.earlier.odds(row) if line.earlier else None:
+            check_odds(odds)
+    except (BadRow, ValueError):
         return None
     return odds
