@@ -3,6 +3,7 @@
 import csv
 import gzip
 from collections import Counter
+from datetime import date, timedelta
 
 import pytest
 from django.core.management import CommandError
@@ -13,6 +14,7 @@ from tests.support.helpers import SHARED, by_entrant, capture, needs_shared, run
 pytestmark = [needs_shared, pytest.mark.django_db, pytest.mark.slow]
 
 FOLDER = SHARED / "football-data"
+SEASONS = "E0-2016-17.csv", "E0-2017-18.csv", "E0-2018-19.csv"
 
 
 def load(*names):
@@ -57,23 +59,60 @@ def test_a_season_settles_the_matches_from_the_list_of_fixtures():
     assert (market["n"], round(market["brier"], 6)) == (380, 0.607737)
 
 
+def add_forecasts(folder, lines, *options):
+    path = folder / "forecasts.csv"
+    path.write_text(
+        "\n".join(["kickoff,home,away,entrant,p_home,p_draw,p_away,created_at", *lines])
+    )
+    aliases = SHARED / "forecasts/spi-team-aliases.csv"
+    run("import_archive", "fd", "--forecasts", path, "--aliases", aliases, *options)
+
+
+def fivethirtyeight():
+    """Its rows up to `created_at`, each with the day of its match."""
+    with gzip.open(SHARED / "forecasts/spi_matches.csv.gz", "rt", encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            if row["league"] == "Barclays Premier League" and row["date"] < "2019-07":
+                line = "{date},{team1},{team2},SPI,{prob1},{probtie},{prob2},".format(**row)
+                yield line, date.fromisoformat(row["date"])
+
+
+def the_closing_line():
+    for name in SEASONS:
+        for row in csv.DictReader((FOLDER / name).read_text("latin-1").splitlines()):
+            day, month, year = map(int, row["Date"].split("/"))
+            played = date(2000 + year % 100, month, day)
+            implied = [1 / float(row[f"PSC{each}"]) for each in "HDA"]
+            fair = ",".join(str(each / sum(implied)) for each in implied)
+            yield f"{played},{row['HomeTeam']},{row['AwayTeam']},Closing,{fair},", played
+
+
+def test_the_early_read_decides_what_the_brier_gap_cannot(tmp_path):
+    load(*SEASONS)
+    made = [*fivethirtyeight(), *the_closing_line()]
+    add_forecasts(tmp_path, [f"{line}{day - timedelta(days=2)}" for line, day in made])
+
+    table = by_entrant("standings", "fd")
+
+    expected = {"SPI": (964, -0.0190, "behind"), "Closing": (611, 0.0743, "ahead")}
+    for entrant, (bets, mean, verdict) in expected.items():
+        early = table[entrant]["closing_value"]
+        assert early["n"] == pytest.approx(bets, abs=2)
+        assert early["mean"] == pytest.approx(mean, abs=2e-4)
+        assert early["verdict"] == verdict
+        assert table[entrant]["n"] == 1140
+        assert table[entrant]["vs_market"]["verdict"] == "undecided"
+
+
 def test_fivethirtyeight_against_the_closing_line(tmp_path):
     expected = capture("football-data/expected.json")["spi_vs_closing_line"]["all"]
-    with gzip.open(SHARED / "forecasts/spi_matches.csv.gz", "rt", encoding="utf-8") as file:
-        lines = [
-            "{date},{team1},{team2},SPI,{prob1},{probtie},{prob2}".format(**row)
-            for row in csv.DictReader(file)
-            if row["league"] == "Barclays Premier League" and row["date"] < "2019-07"
-        ]
-    mine = tmp_path / "spi.csv"
-    mine.write_text("\n".join(["kickoff,home,away,entrant,p_home,p_draw,p_away", *lines]))
-    aliases = SHARED / "forecasts/spi-team-aliases.csv"
 
-    load("E0-2016-17.csv", "E0-2017-18.csv", "E0-2018-19.csv")
-    run("import_archive", "fd", "--forecasts", mine, "--aliases", aliases, "--assume-in-time")
+    load(*SEASONS)
+    add_forecasts(tmp_path, [line for line, _ in fivethirtyeight()], "--assume-in-time")
 
     spi = by_entrant("standings", "fd")["SPI"]
     assert spi["n"] == expected["spi"]["n"]
+    assert spi["closing_value"]["n"] == 0
     assert spi["cautions"] == []
     assert spi["brier"] == pytest.approx(expected["spi"]["mean_brier"], abs=1e-5)
     assert spi["vs_market"]["gap"] == pytest.approx(expected["brier_minus_market"], abs=1e-5)
