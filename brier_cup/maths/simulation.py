@@ -1,4 +1,7 @@
-"""How often is the verdict wrong, and how often right? `python -m brier_cup.maths.simulation`."""
+"""How often are the verdict and the early read wrong, and how often right?
+
+`python -m brier_cup.maths.simulation`
+"""
 
 import argparse
 from collections.abc import Callable
@@ -10,6 +13,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from brier_cup.maths import closing, moving_lines, verdict
+from brier_cup.maths.moving_lines import Moves
 from brier_cup.maths.verdict import ALPHA, FEWEST_FOR_A_VERDICT, WIDEST_GAP, half_width
 
 Array = NDArray[np.float64]
@@ -186,8 +191,93 @@ def simulate(scenario: Scenario, runs: int = RUNS, seed: int = SEED) -> Rates:
     return Rates(*(found / runs).tolist())
 
 
+@dataclass(frozen=True, slots=True)
+class Betting:
+    name: str
+    start: Callable[[Generator, Shape], Array]
+    move: Callable[[Generator, Array], Moves]
+
+    def draw(self, random: Generator, runs: int, matches: int = QUESTIONS) -> Moves:
+        """Arrays of outcome × run × match."""
+        return self.move(random, self.start(random, (runs, matches, 1))[..., 0])
+
+
+def _long_shot_lines(random: Generator, shape: Shape) -> Array:
+    return long_shots(random, shape).truth
+
+
+MARGINS = 0.0, 0.02
+UNINFORMED = (
+    Betting("No information, drift, football", football_lines, moving_lines.drifting),
+    Betting("No information, drift, long shots", _long_shot_lines, moving_lines.drifting),
+    Betting("No information, wobble, football", football_lines, moving_lines.wobbling),
+    Betting("No information, wobble, long shots", _long_shot_lines, moving_lines.wobbling),
+    Betting("No information, collapse, long shots", _long_shot_lines, moving_lines.collapsing),
+)
+INFORMED = Betting("Knows a quarter of the move", football_lines, moving_lines.informed)
+
+
+def look_early(moves: Moves, margin: float) -> tuple[Array, Array, Array]:
+    """`closing.conclude` after every match: n, low and high, as arrays of run × match."""
+    sides = moves.ours, 1 / (moves.entry * (1 + margin)), moves.closing
+    worth = closing.values(*(each.reshape(len(each), -1).T for each in sides))
+    worth = worth.reshape(moves.ours.shape[1:])
+    placed = (~np.isnan(worth)).cumsum(axis=1)
+    n = np.maximum(placed, 2)  # there is no range before that
+    mean, square, wobble = (
+        np.nancumsum(each, axis=1) / n for each in (worth, worth**2, closing.wobbles(worth))
+    )
+    unit = _unit_widths(np.arange(1.0, n.max() + 1))[n - 1]
+    return placed, *closing.bounds(
+        mean, closing.deviation(n * (square - mean**2), n) * unit, wobble
+    )
+
+
+def first_ahead(betting: Betting, margin: float, runs: int = RUNS, seed: int = SEED) -> Array:
+    """For each run, the match at which the early read first says "ahead", or infinity."""
+    random, firsts = np.random.default_rng(seed), []
+    for done in range(0, runs, RUNS_AT_ONCE):
+        n, low, _ = look_early(betting.draw(random, min(RUNS_AT_ONCE, runs - done)), margin)
+        ahead = (n >= FEWEST_FOR_A_VERDICT) & (low > 0)
+        firsts.append(np.where(ahead.any(axis=1), ahead.argmax(axis=1) + 1, np.inf))
+    return np.concatenate(firsts)
+
+
+def matches_by_brier(seed: int = SEED) -> int | None:
+    """How many the informed entrant's expected gap to its entry price needs to be decided.
+
+    That is far past the end of a run, so it is worked out as the site's "matches to go" is.
+    """
+    moves = INFORMED.draw(np.random.default_rng(seed), RUNS_AT_ONCE)
+    possible = (moves.ours**2 - moves.entry**2).sum(axis=0) - 2 * (moves.ours - moves.entry)
+    gap = -((moves.ours - moves.entry) ** 2).sum(axis=0).mean()
+    deviation = np.sqrt((moves.truth * (possible - gap) ** 2).sum(axis=0).mean())
+    return verdict.matches_needed(verdict.Comparison(0, float(gap), deviation=float(deviation)))
+
+
+def _print_early(runs: int, seed: int) -> None:
+    print(f'\nShare of {runs:,} runs that the early read calls "ahead", by margin')
+    print(f"{'':42}{''.join(f'{each:9.0%}' for each in MARGINS)}  target")
+    for betting in (*UNINFORMED, INFORMED):
+        firsts = np.array([first_ahead(betting, margin, runs, seed) for margin in MARGINS])
+        rates = np.isfinite(firsts).mean(axis=1)
+        shares = "".join(f"{each:9.1%}" for each in rates)
+        print(f"{betting.name:42}{shares}  {_target(rates, real=betting is INFORMED)}")
+    for share in (0.5, 0.95):
+        matches = np.quantile(firsts, share, axis=1, method="higher")
+        print(
+            f"{f'  matches until {share:.0%} of runs':42}{''.join(f'{n:9,.0f}' for n in matches)}"
+        )
+    print(f"{'  matches by the Brier gap':42}{matches_by_brier(seed) or np.inf:9,.0f}")
+
+
+def _target(rates: Array | float, *, real: bool) -> str:
+    met = np.all(rates >= 0.95 if real else rates <= ALPHA)
+    return f"{'at least 95%' if real else 'at most 5%'}: {'met' if met else 'missed'}"
+
+
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Measure the verdict's errors and its power.")
+    parser = argparse.ArgumentParser(description="Measure the verdict and the early read.")
     parser.add_argument("--runs", type=int, default=RUNS)
     parser.add_argument("--seed", type=int, default=SEED)
     options = parser.parse_args()
@@ -198,12 +288,11 @@ def main() -> None:
     print(f"{'':42}{'verdict':>9}{'no floor':>10}{'95% test':>10}  target")
     for scenario in SCENARIOS:
         rates = simulate(scenario, options.runs, options.seed)
-        met = rates.sequence >= 0.95 if scenario.gap else rates.sequence <= ALPHA
         print(
             f"{scenario.name:42}{rates.sequence:9.1%}{rates.without_floor:10.1%}"
-            f"{rates.ordinary:10.1%}  {'at least 95%' if scenario.gap else 'at most 5%'}: "
-            f"{'met' if met else 'missed'}"
+            f"{rates.ordinary:10.1%}  {_target(rates.sequence, real=bool(scenario.gap))}"
         )
+    _print_early(options.runs, options.seed)
 
 
 if __name__ == "__main__":
