@@ -16,7 +16,7 @@ LEARNED = 0.0022
 Pinnacle's learned this much on the Premier League from 2016 to 2019."""
 GUESSWORK = 0.15
 """The deviation of an entrant's own errors, in log-probability."""
-NEWS, COLLAPSE = 0.01, 0.8
+NEWS, COLLAPSE = 0.01, 0.99
 """How often news breaks against a long shot, and the share of its chance that is then lost."""
 
 

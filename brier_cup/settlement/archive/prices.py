@@ -14,6 +14,7 @@ from brier_cup.fixtures_app.names import name_key
 from brier_cup.forecasts.answers import LONGEST_RATIONALE
 from brier_cup.forecasts.models import Forecast
 from brier_cup.markets.models import Line
+from brier_cup.maths.record import JUST_BEFORE as JUST_BEFORE
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.entrants import enter
 from brier_cup.settlement.archive.layouts import OR_ASSUME, UNSPECIFIED, ForecastRow, OddsRow
@@ -21,9 +22,6 @@ from brier_cup.settlement.archive.schedule import Listing, Schedule, on_day
 
 # A spreadsheet keeps 15 digits, so saving a file again can change the 16th.
 SAME_WITHIN = Decimal("1e-9")
-
-JUST_BEFORE = timedelta(minutes=1)
-"""How long before kickoff a nominal time is."""
 
 Priced = TypeVar("Priced", OddsRow, ForecastRow)
 
