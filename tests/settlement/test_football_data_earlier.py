@@ -55,10 +55,11 @@ def test_it_comes_from_the_source_of_the_closing_line(load, prefix):
     assert "no true time, so the early read flatters" in said
 
 
-def test_a_repeated_import_adds_it_and_changes_nothing_else(load, add_forecast):
+def test_a_repeated_import_adds_it_and_changes_nothing_else(load, add_forecast, client):
     def shown():
         table = by_entrant("standings", "fd")
-        return matches(), [each | {"closing_value": None} for each in table.values()]
+        blank = {"closing_value": None, "official_closing_value": None}
+        return matches(), [each | blank for each in table.values()]
 
     load(CLOSING_ONLY)
     add_forecast("2024-08-15")
@@ -72,7 +73,8 @@ def test_a_repeated_import_adds_it_and_changes_nothing_else(load, add_forecast):
     assert shown() == before
     assert (early()["n"], early()["mean"]) == (1, pytest.approx(VALUE))
     assert early("baseline/coin-flip")["n"] == 0
-    assert "flatter" in run("standings", "fd")
+    assert "no true time" in run("standings", "fd")
+    assert "no true time" in client.get("/api/leaderboard", {"competition": "fd"}).text
     counts = stored()
     assert "Earlier prices: 0 added, 2 already there" in load(SEASON)
     assert stored() == counts
