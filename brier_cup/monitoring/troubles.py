@@ -1,17 +1,20 @@
 """What needs a person now. Each trouble has a key that stays the same for as long as it lasts."""
 
-from collections.abc import Iterator
-from datetime import timedelta
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
 
 from brier_cup.core import disk, gone
 from brier_cup.core.db import database_now
 from brier_cup.core.weeks import week_of
+from brier_cup.fixtures_app.models import Lock, Question
 from brier_cup.forecasts import budget, predict, roster
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.cut_offs import cut_offs
-from brier_cup.forecasts.models import Purpose
+from brier_cup.forecasts.models import Entrant, Purpose
+from brier_cup.general.family import FAMILY
 from brier_cup.monitoring.failing import failing
-from brier_cup.monitoring.gaps import missing_forecasts
+from brier_cup.monitoring.gaps import missing_answers, missing_forecasts
 from brier_cup.settlement.verification import awaiting_rulings
 
 NOTICE = timedelta(minutes=30)
@@ -83,6 +86,23 @@ def _locks() -> Troubles:
                 f"{fixture} ({fixture.competition.slug}) locks at {fixture.kickoff:%d %b %H:%M} "
                 f"UTC, with no forecast from {', '.join(each.slug for each in missing)}.",
             )
+    yield from _question_locks(expected, now)
+
+
+def _question_locks(expected: Sequence[Entrant], now: datetime) -> Troubles:
+    """A day's questions lock together, and are one trouble."""
+    soon = Lock.pending(now).filter(locks_at__lte=now + NOTICE)
+    locks = dict(soon.values_list("question", "locks_at"))
+    closing = Question.still_open().filter(competition__family=FAMILY, pk__in=locks)
+    missed: dict[tuple[str, datetime], Counter[str]] = defaultdict(Counter)
+    for question, entrant in missing_answers(closing, expected):
+        missed[question.competition.slug, locks[question.pk]][entrant.slug] += 1
+    for (slug, lock), counts in missed.items():
+        who = ", ".join(f"{name} on {count}" for name, count in counts.items())
+        yield (
+            f"forecasts_missing:{slug}:{lock.isoformat()}",
+            f"Questions of {slug} lock at {lock:%d %b %H:%M} UTC, with no forecast from {who}.",
+        )
 
 
 def current() -> dict[str, str]:

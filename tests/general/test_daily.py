@@ -18,8 +18,10 @@ from brier_cup.demo.world import World
 from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.forecasts import budget, roster
 from brier_cup.markets import diagnosis
+from brier_cup.markets.models import PolyMarket
 from brier_cup.markets.polymarket import catalogue
-from brier_cup.monitoring import backlog, readiness
+from brier_cup.maths.markets import posed_by
+from brier_cup.monitoring import backlog, readiness, troubles
 from brier_cup.settlement.models import Result
 from tests.support.admin import url
 from tests.support.bots import Player
@@ -191,6 +193,55 @@ def test_a_market_that_ends_early_locks_its_question_back_then(poly, clock, news
     offer(poly, done(1, 1))
     run("sync_fixtures")
     assert briers() == {"market": (1, 0.72), "bot/ada": (1, 0.5)}
+
+
+def test_a_result_that_the_arena_reads_first_moves_the_lock_back_too(poly, clock):
+    offer(poly, soon())
+    run("follow", "polymarket")
+    bot = Player()
+    play(bot, 0.5, 1)
+    clock.wait(6 * HOUR)
+    play(bot, 1, 1)  # it knows
+    clock.wait(HOUR)
+    offer(poly, done(1, 1, closedTime=after(5)))
+    catalogue.refresh(PolyMarket.objects.all(), Report())
+    run("settle")
+    clock.wait(72 * HOUR)
+    run("sync_fixtures")
+    assert briers() == {"market": (1, 0.72), "bot/ada": (1, 0.5)}
+
+
+def test_no_forecast_counts_on_a_game_that_turns_out_to_have_begun(poly, clock, tmp_path):
+    offer(poly, soon())
+    run("follow", "polymarket")
+    clock.wait(HOUR)
+    play(Player(), 1, 1)
+    clock.wait(72 * HOUR)
+    offer(poly, done(1, 1, gameStartTime=after(-1)))
+    run("sync_fixtures")
+    assert (outcomes(), briers()) == ({1: "first"}, {})
+    assert exported("polymarket", tmp_path).verdict() == "VERIFIED"
+
+
+def test_one_alert_names_who_has_not_answered_the_days_questions(poly, clock, openrouter):
+    def alerts():
+        return [text for key, text in troubles.current().items() if "forecasts_missing" in key]
+
+    offer(poly, soon(1), soon(2))
+    run("follow", "polymarket")
+    model()
+    assert alerts() == []
+    clock.wait(23.75 * HOUR)
+    assert alerts() == [
+        "Questions of polymarket lock at 08 Mar 12:00 UTC, with no forecast from acme/one on 2."
+    ]
+    for id, left in ((1, ["acme/one on 1."]), (2, [])):
+        said = {
+            "market": posed_by(question(id).outcomes).name,
+            "probabilities": {"first": "0.5", "second": "0.5"},
+        }
+        question(id).forecasts.create(entrant=model(), **said)
+        assert [each.partition("from ")[2] for each in alerts()] == left
 
 
 def test_a_proposed_result_closes_the_question_at_once(poly, clock):

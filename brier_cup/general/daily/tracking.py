@@ -33,6 +33,10 @@ def undecided(daily: Competition) -> QuerySet[Question]:
     return daily.questions.filter(results=None, held=None).select_related("origin")
 
 
+def _locked(daily: Competition) -> QuerySet[Question]:
+    return undecided(daily).exclude(pk__in=Lock.movable().values("question"))
+
+
 def _markets(questions: QuerySet[Question]) -> QuerySet[PolyMarket]:
     return PolyMarket.objects.filter(external_id__in=questions.values("origin__source_id"))
 
@@ -49,6 +53,8 @@ def _cut_off(listing: Listing, posed_at: datetime, now: datetime) -> datetime | 
     passed = [t for t in (listing.starts_at, listing.ends_at, listing.closed_at) if t and t <= now]
     if not (passed or listing.closed or listing.status):
         return None
+    if listing.starts_at and listing.starts_at <= posed_at:  # told only after it was posed
+        return posed_at
     return min((each for each in passed if each > posed_at), default=now)
 
 
@@ -65,7 +71,8 @@ def watch_locks(daily: Competition, report: Report) -> None:
     """A lock is final only once its market has been read, which after downtime may move it back."""
     movable = undecided(daily).filter(pk__in=Lock.movable().values("question"))
     pairs = _with(movable, _markets(movable))
-    listings = catalogue.refresh([market for _, market in pairs], report)
+    # The Arena may have stored a resolution first, but not when the market closed.
+    listings = catalogue.refresh([market for _, market in pairs], report, resolved_too=True)
     for question, market in pairs:
         if listing := listings.get(market.pk):
             _lock_if_due(question, listing)
@@ -82,14 +89,13 @@ def quote(questions: QuerySet[Question], at: datetime | None = None) -> None:
 
 def read_awaited(daily: Competition, report: Report, since: datetime) -> None:
     """Those whose questions have locked, but not any that was trading as lately as `since`."""
-    locked = undecided(daily).exclude(pk__in=Lock.movable().values("question"))
     quiet = {"state": State.OPEN, "synced_at__gt": since, "ends_at__gt": database_now()}
-    catalogue.refresh(_markets(locked).exclude(**quiet), report)
+    catalogue.refresh(_markets(_locked(daily)).exclude(**quiet), report)
 
 
 def resolved(daily: Competition) -> list[resolving.Resolution]:
-    """What Polymarket has said, and the record does not yet."""
-    waiting = undecided(daily)
+    """What Polymarket has said, and the record does not yet. A result would fix a movable lock."""
+    waiting = _locked(daily)
     markets = _markets(waiting).exclude(resolution=None).select_related("resolution")
     return [resolving.Resolution(q.pk, *result_of(market)) for q, market in _with(waiting, markets)]
 

@@ -133,13 +133,17 @@ def _read_one(market: PolyMarket) -> tuple[Listing | None, str]:
 
 
 def refresh(
-    markets: Iterable[PolyMarket], report: Report, at: datetime | None = None
+    markets: Iterable[PolyMarket],
+    report: Report,
+    at: datetime | None = None,
+    *,
+    resolved_too: bool = False,
 ) -> dict[int, Listing]:
     """Read each market again, and store its resolution if it has one.
 
     The instances given are brought up to date too. Returns what was read, by market key.
     """
-    pending = [market for market in markets if market.state != State.RESOLVED]
+    pending = [market for market in markets if resolved_too or market.state != State.RESOLVED]
     hung: list[PolyMarket] = []
     gone: list[str] = []
     listings: dict[int, Listing] = {}
