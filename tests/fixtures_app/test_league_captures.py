@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from brier_cup.fixtures_app import competitions, sync
@@ -71,12 +72,16 @@ def test_a_suspended_game_settles_when_it_is_finished(espn):
     assert follow(espn, "mlb-20250521.2-resumed.json.gz")["401695613"]["winner"]
 
 
-def test_a_makeup_is_a_game_of_its_own(espn):
+def test_a_makeup_is_a_game_of_its_own(espn, client):
     follow(espn, "mlb-20250604.1-postponed.json.gz")
     found = follow(espn, "mlb-20250605.2-makeup.json.gz")
     first, makeup = found["401695827"], found["401778098"]
     assert (first["status"], first["winner"], first["home_score"]) == ("postponed", None, None)
     assert (makeup["status"], makeup["stage"]) == ("scheduled", "Doubleheader - Game 1")
+    for show, there, absent in (("upcoming", makeup, first), ("results", first, makeup)):
+        listed = client.get(reverse("matches"), {"competition": "mlb", "show": show}).text
+        assert there["id"] in listed
+        assert absent["id"] not in listed
 
 
 @pytest.mark.parametrize(

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.db.models.lookups import Exact
 from django.utils import timezone
 
 from brier_cup.core.db import id_list
-from brier_cup.fixtures_app.models import Fixture, Question, Status
+from brier_cup.fixtures_app.models import Fixture, Market, Question, Status
 from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard import matches
 from brier_cup.leaderboard.rows import Row
@@ -18,6 +18,8 @@ from brier_cup.maths.record import Entry, QuestionRecord
 from brier_cup.settlement.loading import load_questions
 
 AHEAD = (Status.SCHEDULED, Status.DELAYED, Status.POSTPONED)
+# A US game's makeup can have a new id, and the postponed game then never changes.
+TO_COME = Q(status__in=AHEAD) & ~Q(status=Status.POSTPONED, market=Market.WINNER)
 
 
 def live(scope: Scope) -> QuerySet[Fixture]:
@@ -26,12 +28,12 @@ def live(scope: Scope) -> QuerySet[Fixture]:
 
 def upcoming(scope: Scope) -> QuerySet[Fixture]:
     # A postponed match keeps its old date, and would otherwise head the list for weeks.
-    ahead = matches.in_order(scope.fixtures().filter(status__in=AHEAD))
+    ahead = matches.in_order(scope.fixtures().filter(TO_COME))
     return ahead.order_by(Exact(F("status"), Status.POSTPONED), "kickoff", "external_id")
 
 
 def played(scope: Scope) -> QuerySet[Fixture]:
-    return matches.in_order(scope.fixtures().exclude(status__in=(*AHEAD, Status.IN_PLAY))).reverse()
+    return matches.in_order(scope.fixtures().exclude(TO_COME | Q(status=Status.IN_PLAY))).reverse()
 
 
 def by_id(ids: Sequence[int]) -> list[Row]:
