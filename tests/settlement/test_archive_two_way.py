@@ -93,6 +93,23 @@ def test_a_later_nflverse_table_moves_a_game_and_revises_its_line(load):
     )
 
 
+@pytest.mark.parametrize("day", ["2025-09-04", "2025-09-09"])
+def test_a_game_that_moves_by_days_leaves_the_first_postponed(load, day):
+    load(sport="nfl", results=[NFLVERSE])
+    later = NFLVERSE.replace("2025-09-07,13:00,BRI,,AYL,,", f"{day},13:00,BRI,0,AYL,7,")
+    printed = load(sport="nfl", results=[later])
+    assert f"has moved to {day}" in printed
+    assert "without a result" not in printed
+    statuses = Fixture.objects.filter(season=2025).order_by("pk").values_list("status", flat=True)
+    assert list(statuses) == ["postponed", "finished"]
+    assert "has moved" not in load(sport="nfl", results=[later])
+
+
+def test_a_credit_that_no_line_carries_is_reported(load):
+    assert "--credit was not stored" in load("--credit=Echo", results=priced(","))
+    assert "--credit" not in load("--credit=Echo", results=priced("2,2"))
+
+
 @pytest.mark.parametrize(
     ("pair", "options", "expected"),
     [

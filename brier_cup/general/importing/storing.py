@@ -91,4 +91,5 @@ def _standing(archive: Competition) -> Iterator[str]:
     questions, results = archive.questions.count(), archive.questions.exclude(results=None).count()
     held = HeldResult.objects.filter(question__competition=archive).count()
     waiting = f", and {held:,} resolved early and will count once closed" if held else ""
-    yield f"Of {counted(questions, 'question')} in the archive, {results:,} have settled{waiting}."
+    settled = counted(results, "has settled", "have settled")
+    yield f"Of {counted(questions, 'question')} in the archive, {settled}{waiting}."

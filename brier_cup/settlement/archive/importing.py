@@ -9,7 +9,7 @@ from brier_cup.core.db import take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.text import printable
 from brier_cup.fixtures_app.competitions import save_checked
-from brier_cup.fixtures_app.models import Competition
+from brier_cup.fixtures_app.models import Competition, Status
 from brier_cup.fixtures_app.names import Alias, TeamNames, tidy
 from brier_cup.fixtures_app.sports import SPORTS, Sport
 from brier_cup.fixtures_app.sports.soccer import SOCCER
@@ -79,6 +79,7 @@ def begin(
 def conclude(schedule: Schedule, summary: Summary) -> Summary:
     archive, standing = schedule.competition, standing_results(schedule)
     summary.twice_in_a_day = schedule.twice_in_a_day
+    summary.notes += schedule.moved
     summary.matches_known = schedule.stored_before
     summary.matches_added = len(schedule.fixtures) - schedule.stored_before
     on_advance = Forecast.objects.filter(question__competition=archive, market__in=SECONDS.values())
@@ -86,7 +87,7 @@ def conclude(schedule: Schedule, summary: Summary) -> Summary:
     for fixture in sorted(schedule.fixtures, key=lambda each: each.kickoff):
         result = standing.get(fixture.question_id)
         if result is None:
-            summary.unsettled.append(fixture)
+            summary.unsettled += [] if fixture.status == Status.POSTPONED else [fixture]
         elif fixture.question_id in ties and not (result.advanced or result.void):
             summary.undecided.append(fixture)
     return summary

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from django.utils.text import slugify
 
 from brier_cup.core.tables import iso
-from brier_cup.fixtures_app.models import Competition, Fixture, Team
+from brier_cup.fixtures_app.models import Competition, Fixture, Status, Team
 from brier_cup.fixtures_app.names import TeamNames, name_key
 from brier_cup.fixtures_app.questions import pose_imported
 from brier_cup.maths.markets import WINNER
@@ -19,6 +19,7 @@ NEARBY_HOURS = 24
 NEARBY = timedelta(hours=NEARBY_HOURS)
 IN_A_SERIES = NEARBY / 2
 """Two-way sides meet on days running: a night game, then one the next afternoon."""
+IN_A_SEASON = timedelta(days=150)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +65,7 @@ class Schedule:
         self._playing: dict[tuple[Team | None, datetime], Fixture] = {}
         self._exactly: dict[tuple[Team | None, Team | None, datetime], Fixture] = {}
         self.twice_in_a_day: list[str] = []
+        self.moved: list[str] = []
         self._joined: dict[tuple[datetime, str, str], Fixture] = {}
         # The lock keeps an operator's ruling from landing between our reading and our writing.
         stored = competition.fixtures.select_for_update(of=["self"])
@@ -86,6 +88,8 @@ class Schedule:
             with listing.place.slips:
                 known = self._exact(listing) or self._unmoved(listing, unlisted, may_drift)
                 fixture = known or self._add(listing)
+                if listing.may_drift and not known:
+                    self._postpone_for(fixture, listing, unlisted)
             yield fixture
 
     def join(self, listing: Listing, *, may_add: bool) -> Fixture:
@@ -148,6 +152,18 @@ class Schedule:
                 "files again under a new slug, results first."
             )
         return None
+
+    def _postpone_for(self, new: Fixture, listing: Listing, unlisted: set[str]) -> None:
+        """A lock cannot move, and one that is days off would let in late forecasts or results."""
+        for old in self._meetings(listing.home, listing.away):
+            dropped = old.external_id in unlisted and old.status == Status.SCHEDULED
+            if dropped and abs(old.kickoff - new.kickoff) <= IN_A_SEASON:
+                old.status = Status.POSTPONED
+                old.save(update_fields=["status"])
+                self.moved.append(
+                    f"{described(old)} has moved to {iso(new.kickoff)}, and is added again. "
+                    "The first is marked postponed, and its forecasts never score."
+                )
 
     def _check_sides(self, listing: Listing) -> None:
         home, away = self.teams.find(listing.home), self.teams.find(listing.away)

@@ -107,6 +107,11 @@ class Command(CupCommand):
         contents = Contents(names, played, lines, said, sport)
         for line in import_archive(slug, contents, name=name, assume_in_time=assume).lines():
             self.say(line)
+        if credit and not any(each.source == credit for each in lines or ()):
+            self.say(
+                "--credit was not stored: it goes with odds that name no source, and there are "
+                "none. To show it, import again with the credit in --name."
+            )
 
 
 def _zone(name: str) -> ZoneInfo:
