@@ -55,6 +55,11 @@ class Chart:
     baseline: float | None
     marks: list[Tick] = field(default_factory=list)
 
+    @property
+    def scatter(self) -> bool:
+        """Is each curve only a dot?"""
+        return not any(set(each.path) & set("LH") for each in self.curves)
+
 
 @dataclass(frozen=True)
 class Bar:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
+from math import floor, log10, sqrt
 
 from brier_cup.leaderboard import marks
+from brier_cup.leaderboard.charts import Tick, round_steps
 from brier_cup.leaderboard.rows import Row
+from brier_cup.leaderboard.templatetags.cup import signed
 from brier_cup.maths.verdict import FEWEST_FOR_A_VERDICT
 
 PADDING = 0.08
@@ -24,6 +26,7 @@ class Whisker:
 class Forest:
     whiskers: list[Whisker]
     zero: float
+    ticks: Sequence[Tick] = ()
 
     @property
     def against(self) -> str:
@@ -50,7 +53,10 @@ def forest(gaps: Sequence[Row]) -> Forest | None:
         Whisker(row, across(row["gap"]), across(row["low"]), across(row["high"], 100))
         for row in gaps
     ]
-    return Forest(whiskers, across(0))
+    steps = round_steps(left, right)
+    places = max(0, -floor(log10(steps[1] - steps[0]) + 1e-9))
+    ticks = [Tick(across(each), signed(each, places)) for each in steps if left <= each <= right]
+    return Forest(whiskers, across(0), ticks)
 
 
 @dataclass(frozen=True)

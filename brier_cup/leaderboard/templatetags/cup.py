@@ -161,5 +161,17 @@ def bar(chances: Mapping[str, float], market: Mapping[str, float] | None = None)
 
 
 @register.filter
+def stretched(path: str, box: Any) -> str:
+    """A path in percentages, put into a box's own units."""
+
+    def scaled(found: re.Match[str]) -> str:
+        sizes = (box.height,) if found[1] == "V" else (box.width, box.height)
+        pairs = zip(found[2].split(), sizes, strict=False)
+        return found[1] + " ".join(f"{float(share) * size / 100:.1f}" for share, size in pairs)
+
+    return re.sub(r"([MLHV])([^MLHV]+)", scaled, path)
+
+
+@register.filter
 def seconds(milliseconds: int) -> str:
     return fixed(milliseconds / 1000, 1)
