@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from random import Random
 from typing import Any
 from zlib import crc32
@@ -16,6 +16,8 @@ from brier_cup.maths.probabilities import AWAY, HOME
 Json = dict[str, Any]
 
 BOOKMAKER, MARGIN = "Demo Bookmaker", 1.05
+TEAM_NEWS = timedelta(hours=1)
+"""Until so long before a kickoff the line is rougher, which gives the early read its prices."""
 
 
 def serve_scoreboard(request: Request, league: Json | None, events: Iterable[Json]) -> Response:
@@ -71,11 +73,13 @@ def _american(chance: float) -> str:
     return f"+{round((price - 1) * 100)}" if price >= 2 else str(round(-100 / (price - 1)))
 
 
-def _odds(match: Match, state: str, minute: int) -> Json | None:
+def _odds(match: Match, state: str, minute: int, now: datetime) -> Json | None:
     if state == "post":
         return None
     teams, rng = (match.home.team, match.away.team), Random(f"line:{match.id}")
     prices = {"close": cup.blurred(cup.true_chances(*teams), rng, 0.1)}
+    if now < match.kickoff - TEAM_NEWS:
+        prices["close"] = cup.blurred(prices["close"], Random(f"early:{match.id}"), 0.2)
     if state == "in" and minute <= 90:
         home, away = match.score(minute)
         prices["current"] = cup.blurred(cup.true_chances(*teams, 93 - minute, home - away), rng, 0)
@@ -136,7 +140,7 @@ def event(match: Match, now: datetime) -> Json:
                 "altGameNote": f"{cup.NAME}, Group {match.group}" if match.group else cup.NAME,
                 "competitors": competitors,
                 "details": details,
-                "odds": [_odds(match, state, minute) if priced else None],
+                "odds": [_odds(match, state, minute, now) if priced else None],
             }
         ],
     }

@@ -92,6 +92,7 @@ def _replay_cup(world: World, matches: Sequence[cup.Match]) -> None:
             late = number == LATE_REPLY_IN and entrant.slug == openrouter.TIMID.slug
             at = match.kickoff + timedelta(seconds=20) if late else asked_at
             _ask(world, fixture, entrant, listed, at)
+        see(match, match.kickoff - espn.TEAM_NEWS)
         see(match, world.opened_at)
     settle()
     _replay_briefed(world, asked, listed)

@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any
 
 from brier_cup.leaderboard.words import FOOTBALL, Wording
+from brier_cup.maths import closing
 from brier_cup.maths.board import Placing, Rows
 from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN, in_doubt
 from brier_cup.maths.field import REPLAY
@@ -14,6 +15,13 @@ from brier_cup.settlement.record import Record
 COLUMNS = ["replay", "cautions"]
 EARLIER = "against_earlier_price"
 AGAINST = {"all": "against an earlier price", "some": "partly against earlier prices"}
+UNVALUED = {
+    closing.NO_LINE: "no closing line",
+    closing.ASSUMED_TIME: "times assumed",
+    closing.NO_EARLY_PRICE: "no early price",
+    closing.OTHER_SOURCE: "sources differ",
+    closing.NO_EDGE: "no bet",
+}
 
 NOTES = {
     LEAK: (
@@ -83,6 +91,16 @@ def verdict(row: Mapping[str, Any]) -> str:
         return ""
     found: str = row["official"]["verdict"]
     return "in doubt" if found == AHEAD and in_doubt(row["cautions"]) else found
+
+
+def early_verdict(row: Mapping[str, Any]) -> str:
+    found: str = row["official_closing_value"]["verdict"]
+    return "in doubt" if found == AHEAD and in_doubt(row["cautions"]) else found
+
+
+def unvalued(value: Mapping[str, Any]) -> str:
+    """Why there is no early read, in as few words as fit a table."""
+    return UNVALUED.get(value["reason"]) or str(value["why"])
 
 
 def named(row: Mapping[str, Any]) -> str:

@@ -5,9 +5,11 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 import numpy as np
+from django.conf import settings
 
+from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import drawings, marks, names, notices, rows
-from brier_cup.leaderboard.charts import Series, date_ticks, line_chart, thinned
+from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.drawings import Figure, Panels
 from brier_cup.leaderboard.figures import Forest, forest, reliability_diagram
 from brier_cup.leaderboard.scope import Scope
@@ -24,7 +26,8 @@ UNSCORED = "Nothing has been scored yet."
 def svg(figure: Figure, scope: Scope | None) -> str:
     """A file travels without the page, so it takes the page's notices and credit along."""
     if scope is None:
-        return drawings.svg(figure, "", ["Drawn by Brier Cup."])
+        demo = notices.SUPPLIED_TIMES[Competition.Kind.DEMO] * settings.DEMO_MODE
+        return drawings.svg(figure, "", [demo, "Drawn by Brier Cup."])
     record = scope.record
     small_print = [
         notices.hand_picked(record),
@@ -45,13 +48,13 @@ def _credit(scope: Scope) -> str:
     return "Results: ESPN. " * bool(fed) + f"Prices: {prices}." * bool(prices)
 
 
-def gaps(scope: Scope, plot: Forest | None, rival: str = "the market") -> Figure:
+def gaps(scope: Scope, plot: Forest | None, *said: str, rival: str = "the market") -> Figure:
     legend = (
         "Each dot is a gap, and its line the range that the truth may lie in, however often one "
         "looks. While a line crosses zero, the gap could be luck. A dashed line runs off the plot."
     )
     empty = f"No scored {scope.words.one} has a market price to compare with."
-    notes = [legend, notices.shared_level(scope.record)] if plot else [empty]
+    notes = [legend, notices.shared_level(scope.record), *said] if plot else [empty]
     return Figure(f"The gap to {rival}", plot, "Difference in mean Brier (lower wins)", notes=notes)
 
 
@@ -87,7 +90,13 @@ def record(scope: Scope, entrants: Named) -> Figure:
         show=fixed,
         baseline=0 if gained else None,
     )
-    return Figure("Record over time", chart, in_order(scope), what, [f"{better}."])
+    title = "Record over time" + f": {drawn[0][0]}" * (len(drawn) == 1)
+    return Figure(title, chart, in_order(scope), what, [f"{better}."])
+
+
+def of_chart(chart: Chart | None, x_label: str, y_label: str, *notes: str) -> Figure:
+    """For a chart whose caption on the page will do as its title."""
+    return Figure(chart.title if chart else "", chart, x_label, y_label, notes)
 
 
 def in_order(scope: Scope) -> str:

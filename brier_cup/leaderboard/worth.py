@@ -17,7 +17,7 @@ from brier_cup.maths.field import BASELINE
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.verdict import AHEAD, FEWEST_FOR_A_VERDICT, Comparison, official
 
-COLUMNS = ["entrant", "name", "cost_per_forecast_usd", "n", "skill", "shared", "gap"]
+COST_COLUMNS = ["entrant", "name", "cost_per_forecast_usd", "n", "skill", "shared", "gap"]
 
 
 def price(cost: float) -> str:
@@ -56,6 +56,11 @@ class Worth:
         self._sound = [(each, row) for each, row in self._paid if not in_doubt(row["cautions"])]
         # The gap is taken match by match, so an easy run of matches flatters nobody.
         self.by_gap = any(each.vs_market and each.vs_market.n for each, _ in self._sound)
+
+    @property
+    def known(self) -> bool:
+        """Is the cost of any scored model known?"""
+        return bool(self._paid)
 
     @cached_property
     def offers(self) -> list[Offer]:
@@ -128,7 +133,7 @@ class Worth:
             f"{counts[-1]:,} of them, so the dots are not equally sure."
         )
         return [
-            *["Cost counts every call, failed ones too."] * bool(self.offers),
+            *["Cost counts failed calls too, but not those made in play."] * bool(self.offers),
             *[uneven] * (counts[0] != counts[-1]),
             *[f"Left out: {out}."] * bool(out),
         ]

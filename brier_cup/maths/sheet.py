@@ -54,7 +54,7 @@ SCORE = np.dtype(
     ],
     align=True,
 )
-PART = np.dtype([("question", "i8"), ("first_forecast", "f8"), ("cost", "f8")])
+PART = np.dtype([("question", "i8"), ("first_forecast", "f8"), ("cost", "f8"), ("in_play", "f8")])
 """An entrant's part in a question, scored or not. Either number is NaN if it has none."""
 ASKED = np.dtype(
     [
@@ -94,6 +94,8 @@ class Reading:
     held: Collection[int] = ()
     earlier: Collection[int] = ()
     """Those that were settled against an earlier price than the closing one."""
+    in_play: Mapping[tuple[int, str], float] = field(default_factory=dict)
+    """The part of `costs` that went on forecasts during a match."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +174,9 @@ def _part_rows(reading: Reading) -> Iterator[tuple[str, Array]]:
     rows = defaultdict(list)
     for key in sorted(first.keys() | reading.costs.keys()):
         time = first[key].timestamp() if key in first else np.nan
-        rows[key[1]].append((key[0], time, reading.costs.get(key, np.nan)))
+        rows[key[1]].append(
+            (key[0], time, reading.costs.get(key, np.nan), reading.in_play.get(key, 0))
+        )
     return ((slug, np.array(each, PART)) for slug, each in rows.items())
 
 

@@ -7,12 +7,12 @@ Nothing is stored, so nothing can be left stale by a crash, a restore or an upgr
 import gc
 from collections.abc import Collection, Iterator
 
-from django.db.models import FloatField, Sum
+from django.db.models import FloatField, Q, Sum
 
 from brier_cup.core.arrivals import Arrivals, Keeper
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Competition, Lock, Question
-from brier_cup.forecasts.models import Forecast, ModelCall
+from brier_cup.forecasts.models import Forecast, ModelCall, Purpose
 from brier_cup.markets.models import Line
 from brier_cup.maths.record import QuestionRecord
 from brier_cup.maths.sheet import Reading, Sheet
@@ -42,13 +42,15 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
         records = load_questions(Question.objects.filter(pk__in=id_list(homes)))
         calls = ModelCall.objects.filter(question__in=id_list(homes), cost__isnull=False)
         paid = calls.values_list("question", "entrant__slug").annotate(
-            total=Sum("cost", output_field=FloatField())
+            total=Sum("cost", output_field=FloatField()),
+            in_play=Sum("cost", output_field=FloatField(), filter=Q(purpose=Purpose.IN_PLAY)),
         )
-        costs = {(question, slug): total for question, slug, total in paid}
+        costs = {(question, slug): total for question, slug, total, _ in paid}
+        in_play = {(question, slug): part for question, slug, _, part in paid if part}
         unruled = [pk for pk, each in records.items() if each.ruling is None]
         held = conflicts(Question.objects.filter(pk__in=id_list(unruled))) if unruled else {}
         earlier = {pk for pk, each in records.items() if each.ruling and _is_earlier(each)}
-        yield Reading(records.values(), homes, costs, held, earlier)
+        yield Reading(records.values(), homes, costs, held, earlier, in_play)
 
 
 class _Scores:

@@ -11,10 +11,11 @@ from django.utils import timezone
 
 from brier_cup.arena.models import Agent
 from brier_cup.forecasts import roster
-from brier_cup.leaderboard import rows
+from brier_cup.leaderboard import plots, rows
 from brier_cup.leaderboard.arena import accounts, cohorts, decisions, history, standings, statements
 from brier_cup.leaderboard.bankrolls import LUCK_COLUMNS, flat_bankroll
 from brier_cup.leaderboard.charts import Chart, Series, bar_chart, line_chart, time_ticks
+from brier_cup.leaderboard.drawings import Figure
 from brier_cup.leaderboard.pages.downloads import SUPPLIED
 from brier_cup.leaderboard.pages.page import (
     Table,
@@ -83,7 +84,19 @@ def show(
         )
 
     downloads = {name: marked(*table) for name, table in tables.items()}
-    return respond(request, f"arena/{template}", None, context, downloads)
+    return respond(request, f"arena/{template}", None, context, downloads, "", _figures(context))
+
+
+def _figures(context: Mapping[str, Any]) -> dict[str, Figure]:
+    chart, credit = context.get("chart"), "The Arena, at Polymarket's prices."
+    if market := context.get("market"):
+        return {"prices": plots.of_chart(chart, "Time", "Chance", market["question"], credit)}
+    profit, brier = context.get("pnl_bars"), context.get("brier_bars")
+    return {
+        "value": plots.of_chart(chart, "Time", "Virtual dollars", credit),
+        "profit": Figure("Profit and loss", profit, "Virtual dollars", notes=[credit]),
+        "stake-brier": Figure("Stake Brier", brier, "Lower is better", notes=[credit]),
+    }
 
 
 def row_number(request: HttpRequest, name: str) -> int | None:

@@ -3,7 +3,7 @@ from statistics import fmean
 
 from django.http import HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import bankrolls, ledgers, marks
+from brier_cup.leaderboard import bankrolls, ledgers, marks, plots
 from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
 from brier_cup.leaderboard.pages.page import Table, later, page, reads, respond
 from brier_cup.leaderboard.rows import Row
@@ -30,13 +30,14 @@ def bankroll(request: HttpRequest) -> HttpResponse:
     betting = [row for row in table if row["bets"]]
 
     every_bet = (bet for row in table for bet in ledgers.whole(record.board, [row["entrant"]]))
+    chart, cautions = _chart(scope, betting), marks.notes(table, wording=scope.words)
     context = {
         "bankrolls": table,
         "leader": betting[0] if betting else None,
         "in_profit": sum(row["profit"] > 0 for row in table),
-        "chart": _chart(scope, betting),
+        "chart": chart,
         "sources": sources,
-        "cautions": marks.notes(table, wording=scope.words),
+        "cautions": cautions,
         "no_bets": bankrolls.NO_BETS,
     }
     tables: dict[str, Table] = {
@@ -44,7 +45,8 @@ def bankroll(request: HttpRequest) -> HttpResponse:
         "ledger": (later(ledgers.COLUMNS, ["replay"]), marks.added(record, every_bet)),
         "margins": (SOURCE_COLUMNS, sources),
     }
-    return respond(request, "bankroll", scope, context, tables)
+    figure = plots.of_chart(chart, plots.in_order(scope), "Bankroll", *cautions)
+    return respond(request, "bankroll", scope, context, tables, figures={"bankrolls": figure})
 
 
 def _sources(board: Board) -> list[Row]:

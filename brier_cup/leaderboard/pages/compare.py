@@ -4,7 +4,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
 
-from brier_cup.leaderboard import marks, notices, versus
+from brier_cup.leaderboard import marks, notices, plots, versus
 from brier_cup.leaderboard.figures import forest
 from brier_cup.leaderboard.pages.page import Table, is_download, later, page, reads, respond
 from brier_cup.leaderboard.scope import BadParameter, Scope
@@ -47,6 +47,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         "pickers": [("a", "Entrant", a), ("b", "Against", b)],
     }
     tables: dict[str, Table] = {}
+    figures = {}
     if a and b and not twice:
         row = versus.row(scope.record, a, b)
         context["row"], context["sides"] = row, [row["a"], row["b"]]
@@ -56,8 +57,10 @@ def compare(request: HttpRequest) -> HttpResponse:
         gap = {**row["official"], "name": marks.named(row["a"]), "doubted": versus.doubted(row)}
         gap[marks.EARLIER] = row[marks.EARLIER]
         context["forest"] = forest([gap] if row["n"] else [])
+        rival = marks.named(row["b"])
+        figures["gaps"] = plots.gaps(scope, context["forest"], *context["cautions"], rival=rival)
         tables["head-to-head"] = later(versus.COLUMNS, versus.LAST_COLUMNS), [versus.flat(row)]
-    response = respond(request, "compare", scope, context, tables)
+    response = respond(request, "compare", scope, context, tables, figures=figures)
     if twice:
         response.status_code = 400
     return response

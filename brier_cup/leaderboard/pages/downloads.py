@@ -1,4 +1,4 @@
-"""A page's table as a CSV file."""
+"""A page's table as a CSV file, and its chart as an SVG file."""
 
 import re
 from codecs import iterencode
@@ -10,9 +10,12 @@ from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from brier_cup.core.tables import ROWS_AT_ONCE, Row, csv_pieces
+from brier_cup.leaderboard import plots
+from brier_cup.leaderboard.drawings import Figure
 from brier_cup.leaderboard.scope import BadParameter, Scope
 
 SUPPLIED = "supplied_times"
+TYPES = {"csv": "text/csv; charset=utf-8", "svg": "image/svg+xml; charset=utf-8"}
 LONGEST_NAME = 180
 """In bytes. A file system takes 255."""
 
@@ -38,12 +41,26 @@ def download(
     first = list(islice(rows, ROWS_AT_ONCE))
     # Without the byte-order mark, Excel garbles accented names.
     pieces = iterencode(csv_pieces(columns, chain(first, rows)), "utf-8-sig")
-    disposition = content_disposition_header(True, _file_name(request, scope, subject)) or ""
-    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
+    headers = _headers(request, scope, subject, "csv")
     if len(first) < ROWS_AT_ONCE:
         return HttpResponse(b"".join(pieces), headers=headers)
     # A long table is sent as it is made, so it starts at once and is never all in memory.
     return cast(HttpResponse, StreamingHttpResponse(pieces, headers=headers))
+
+
+def picture(
+    request: HttpRequest, figures: Mapping[str, Figure], scope: Scope | None, subject: str = ""
+) -> HttpResponse:
+    drawn = {name: each for name, each in figures.items() if each.plot}
+    if (name := request.GET["svg"]) not in drawn:
+        raise BadParameter("svg", f"must name a chart on this page ({', '.join(drawn) or 'none'})")
+    headers = _headers(request, scope, subject, "svg")
+    return HttpResponse(plots.svg(drawn[name], scope), headers=headers)
+
+
+def _headers(request: HttpRequest, scope: Scope | None, subject: str, kind: str) -> dict[str, str]:
+    disposition = content_disposition_header(True, _file_name(request, scope, subject, kind))
+    return {"Content-Type": TYPES[kind], "Content-Disposition": disposition or ""}
 
 
 def file_stem(*parts: str) -> str:
@@ -51,10 +68,10 @@ def file_stem(*parts: str) -> str:
     return "-".join(words).encode()[:LONGEST_NAME].decode(errors="ignore")
 
 
-def _file_name(request: HttpRequest, scope: Scope | None, subject: str) -> str:
+def _file_name(request: HttpRequest, scope: Scope | None, subject: str, kind: str) -> str:
     """The competition, the page's subject or else its path, whatever narrows it, and the table."""
-    table = request.GET["csv"]
-    asked = {name: request.GET[name] for name in sorted(request.GET.keys() - {"csv", "page"})}
+    table = request.GET[kind]
+    asked = {name: request.GET[name] for name in sorted(request.GET.keys() - {*TYPES, "page"})}
     parts = [subject] if subject else [each for each in request.path.split("/") if each != table]
     if scope:
         season = scope.season_name(scope.season) if scope.season else ""
@@ -62,4 +79,4 @@ def _file_name(request: HttpRequest, scope: Scope | None, subject: str) -> str:
         asked |= dict.fromkeys(("competition", "season", "since", "until"), "") | scope.period.query
     self_evident = "show", "team", "date", "entrant", "state", "a", "b"
     parts += [v if name in self_evident else f"{name} {v}" for name, v in asked.items() if v]
-    return f"{file_stem(*parts)}-{table}.csv"
+    return f"{file_stem(*parts)}-{table}.{kind}"

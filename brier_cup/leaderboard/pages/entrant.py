@@ -10,17 +10,24 @@ from django.http import Http404, HttpRequest, HttpResponse
 
 from brier_cup.fixtures_app.models import Question
 from brier_cup.forecasts.models import Entrant, ModelCall, RosterChange
-from brier_cup.leaderboard import bankrolls, ledgers, marks, notices, questions, rows, versus
-from brier_cup.leaderboard.charts import Chart, Series, date_ticks, line_chart, thinned
+from brier_cup.leaderboard import (
+    bankrolls,
+    early,
+    ledgers,
+    marks,
+    notices,
+    plots,
+    questions,
+    rows,
+    versus,
+)
 from brier_cup.leaderboard.figures import reliability_diagram
 from brier_cup.leaderboard.pages.page import Table, later, page, paged, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
-from brier_cup.leaderboard.templatetags.cup import fixed
-from brier_cup.maths.board import Placing
 from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.field import REPLAY, SETUP
-from brier_cup.maths.history import calls, notable, progress
+from brier_cup.maths.history import calls, notable
 from brier_cup.maths.probabilities import PLACES
 from brier_cup.maths.record import MARKET
 from brier_cup.maths.standings import Member
@@ -95,6 +102,14 @@ def _entrant(
     _locate([*best, *worst, *ledger_page], scope)
     own = rows.standing(record, standing, by_lab=by_lab) | rows.diagnosis(record, standing)
     steps, gaps = own["calibration"]["points"], _gaps(own, blended=bool(scope.words.sport))
+    name = marks.named({**own, "name": own["lab" if by_lab else "name"]})
+    diagram, read = reliability_diagram(steps), early.of_entrant(own)
+    figures = {
+        "record": plots.record(scope, [(name, standing)]),
+        "calibration": plots.calibration([(name, diagram)] if steps else []),
+    }
+    if read:
+        figures["early-read"] = early.figure(name, read, board.closing_history(standing.scores))
     context = {
         "by_lab": by_lab,
         "row": own,
@@ -104,9 +119,12 @@ def _entrant(
         "cautions": marks.notes([own], "lab" if by_lab else "name", scope.words),
         "doubted": in_doubt(own["cautions"]),
         **_setup(standing.entrant, scope),
-        "diagram": reliability_diagram(steps),
+        "diagram": diagram,
         "field": len(standings),
-        "chart": _chart(own["lab" if by_lab else "name"], scope, standing),
+        "chart": figures["record"].plot,
+        "early": read,
+        "early_chart": read and figures["early-read"].plot,
+        "early_caveats": early.caveats(lab_mates),
         "best": best,
         "worst": worst,
         "lineage": lineage,
@@ -138,7 +156,7 @@ def _entrant(
             lambda: marks.added(record, ledgers.whole(board, betting)),
         ),
     }
-    return respond(request, "entrant", scope, context, tables)
+    return respond(request, "entrant", scope, context, tables, figures=figures)
 
 
 def _setup(member: Member, scope: Scope) -> Row:
@@ -223,15 +241,3 @@ def _lineage(lab_name: str) -> list[Row]:
         # A substitution is stored as a retirement and a joining, and reads better as one.
         if not (following and following.replaces)
     ]
-
-
-def _chart(name: str, scope: Scope, standing: Placing) -> Chart | None:
-    board, say = scope.record.board, scope.words.say
-    ticks = date_ticks([match.kickoff for match in board.headings(standing.scores)])
-    versus_market, curve = progress(standing)
-    series = Series(name, thinned(*curve))
-    if versus_market:
-        title = say("Brier points gained on the market, match by match. Above zero is ahead")
-        return line_chart(title, [series], x_ticks=ticks, show=fixed, baseline=0)
-    title = say("Mean Brier so far, match by match. Lower is better")
-    return line_chart(title, [series], x_ticks=ticks, show=fixed)

@@ -1,14 +1,15 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from brier_cup.leaderboard import marks, notices, questions, rows
+from brier_cup.leaderboard import marks, notices, plots, questions, rows
 from brier_cup.leaderboard.figures import forest
-from brier_cup.leaderboard.headline import ONLY_ARCHIVES, rival_standings
+from brier_cup.leaderboard.headline import ONLY_ARCHIVES
 from brier_cup.leaderboard.pages import cards
 from brier_cup.leaderboard.pages.page import Table, is_download, later, page, reads, respond
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import table
+from brier_cup.leaderboard.worth import COST_COLUMNS, Worth
 from brier_cup.maths.record import MARKET
 
 
@@ -49,15 +50,12 @@ def home(request: HttpRequest) -> HttpResponse:
     record, by_lab = scope.record, scope.by_lab
     shown = table.Table.of(scope)
     standings = shown.standings
-    placings = record.board.standings(by_lab=by_lab)
-    cautions = {row["entrant"]: row["cautions"] for row in standings}
-    compared = rival_standings(placings, by_lab=by_lab, cautions=cautions)
-    prices = {row["entrant"]: row[marks.EARLIER] for row in standings}
     gaps = [
-        {"name": name, **rows.comparison(versus), marks.EARLIER: prices[slug]}
-        for name, versus, slug in compared
+        {"name": name, **row["official"], marks.EARLIER: row[marks.EARLIER]}
+        for name, row in shown.rivals
     ]
     only_archives = shown.headline.answer == ONLY_ARCHIVES.answer
+    plot, worth = forest(gaps), Worth(scope)
     context = {
         "headline": shown.headline,
         "answers": shown.beside_others(),
@@ -65,7 +63,9 @@ def home(request: HttpRequest) -> HttpResponse:
         "shared_level": notices.shared_level(record),
         "cautions": shown.notes,
         "replayed": notices.replayed(record),
-        "forest": forest(gaps),
+        "forest": plot,
+        "worth": worth,
+        **shown.early_read,
         "standings": standings,
         "uneven": _uneven(scope),
         "scored": any(row["n"] for row in standings),
@@ -77,5 +77,7 @@ def home(request: HttpRequest) -> HttpResponse:
             lambda: map(rows.flat_standing, rows.standings(record, by_lab=by_lab)),
         ),
         "gaps": (later(["name", *rows.COMPARISON_COLUMNS, "alpha"], [marks.EARLIER]), gaps),
+        "cost": (later(COST_COLUMNS), worth.rows),
     }
-    return respond(request, "home", scope, context, tables)
+    figures = {"gaps": plots.gaps(scope, plot), "cost": plots.cost(worth)}
+    return respond(request, "home", scope, context, tables, figures=figures)

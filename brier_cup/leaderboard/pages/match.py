@@ -7,7 +7,7 @@ from brier_cup.fixtures_app.models import Fixture, Lock, Question
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import ModelCall, Purpose
 from brier_cup.forecasts.predict import is_asked, open_fixtures
-from brier_cup.leaderboard import ledgers, marks, matches
+from brier_cup.leaderboard import ledgers, marks, matches, plots
 from brier_cup.leaderboard.pages import cards, in_play
 from brier_cup.leaderboard.pages.page import Table, later, page, respond
 from brier_cup.leaderboard.rows import Row
@@ -78,7 +78,9 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
         "in-play": (in_play.COLUMNS, play.rows),
     }
     subject = f"{fixture.kickoff:%Y-%m-%d} {fixture}"
-    return respond(request, "match", scope, context, tables, subject)
+    legend = "Circles are scores, H for home and A for away. Y and R are yellow and red cards."
+    figure = plots.of_chart(play.chart, "Minute", "Chance", f"{fixture}. {legend}")
+    return respond(request, "match", scope, context, tables, subject, {"in-play": figure})
 
 
 def _had_models(question: QuestionRecord, record: Record) -> bool:

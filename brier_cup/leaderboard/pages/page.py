@@ -19,7 +19,8 @@ from django.views.decorators.http import require_safe
 from brier_cup.fixtures_app import sync
 from brier_cup.fixtures_app.models import Status
 from brier_cup.leaderboard import marks, notices, words
-from brier_cup.leaderboard.pages.downloads import SUPPLIED, download
+from brier_cup.leaderboard.drawings import Figure
+from brier_cup.leaderboard.pages.downloads import SUPPLIED, download, picture
 from brier_cup.leaderboard.pages.downloads import Table as Table
 from brier_cup.leaderboard.pages.errors import error_page
 from brier_cup.leaderboard.scope import BadParameter, Scope
@@ -35,7 +36,7 @@ def reads(*names: str) -> Callable[[View], View]:
     """The parameters that a page reads beyond those of every page. `addresses` drops any other."""
 
     def declare(view: View) -> View:
-        vars(view)["parameters"] = frozenset((*CARRIED, "csv", *names))
+        vars(view)["parameters"] = frozenset((*CARRIED, "csv", "svg", *names))
         return view
 
     return declare
@@ -81,13 +82,16 @@ def respond(
     context: Mapping[str, Any],
     tables: Mapping[str, Table] | None = None,
     subject: str = "",
+    figures: Mapping[str, Figure] | None = None,
 ) -> HttpResponse:
-    """The page or, with `?csv=NAME`, one of its tables whole.
+    """The page or, with `?csv=NAME`, one of its tables whole, or with `?svg=NAME` a chart.
 
     `subject` names that file where the page's path, being only an id, would not.
     """
     if is_download(request):
         return download(request, tables or {}, scope, subject)
+    if "svg" in request.GET:
+        return picture(request, figures or {}, scope, subject)
     # A page about no competition still passes the reader's on to the next.
     carried = {name: request.GET[name] for name in CARRIED if request.GET.get(name)}
     about: dict[str, Any] = {"scope": scope, "carried": carried}

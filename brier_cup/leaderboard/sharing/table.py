@@ -1,12 +1,13 @@
 """The home page's answer and standings."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from django.urls import reverse
 
-from brier_cup.leaderboard import marks, rows
-from brier_cup.leaderboard.headline import ONLY_ARCHIVES, Headline, headline
+from brier_cup.leaderboard import early, marks, rows
+from brier_cup.leaderboard.headline import ONLY_ARCHIVES, Headline, headline, rival_standings
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import previews
@@ -63,6 +64,21 @@ class Table:
     def notes(self) -> list[str]:
         name = "lab" if self.scope.by_lab else "name"
         return marks.notes(self.standings, name, self.scope.words)
+
+    @cached_property
+    def rivals(self) -> list[tuple[str, Row]]:
+        """The names and rows that the answer covers."""
+        by_lab, by_slug = self.scope.by_lab, {row["entrant"]: row for row in self.standings}
+        cautions = {slug: row["cautions"] for slug, row in by_slug.items()}
+        placings = self.scope.record.board.standings(by_lab=by_lab)
+        found = rival_standings(placings, by_lab=by_lab, cautions=cautions)
+        return [(name, by_slug[slug]) for name, _, slug in found]
+
+    @property
+    def early_read(self) -> Row:
+        """For a template."""
+        caveats = early.caveats(self.standings)
+        return {"early": early.of_field(self.rivals), "early_caveats": caveats}
 
     @property
     def preview(self) -> previews.Preview:

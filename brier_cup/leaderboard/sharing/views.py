@@ -41,6 +41,7 @@ def embed(request: HttpRequest) -> HttpResponse:
         "headline": table.headline,
         "standings": table.standings,
         "cautions": table.notes,
+        **table.early_read,
         "home": address(reverse("home"), scope),
     }
     return respond(request, "sharing/embed", scope, context)

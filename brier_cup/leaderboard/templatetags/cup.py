@@ -40,6 +40,8 @@ def caution(code: str) -> str:
 register.filter(in_doubt)
 register.filter(marks.named)
 register.filter(marks.against)
+register.filter(marks.early_verdict)
+register.filter(marks.unvalued)
 register.filter(names.source_name)
 
 
