@@ -79,7 +79,9 @@ def of_field(rivals: Sequence[tuple[str, Row]]) -> Read | None:
     else:
         behind = reads.count(BEHIND)
         trailing = f", and {counted(behind, 'is', 'are')} behind" * bool(behind)
-        opening = f"nobody is ahead{trailing}. The picks of {name} do best, and"
+        newer = any(each[VALUE]["mean"] > best["mean"] for _, each in valued)
+        among = f"Among those with {FEWEST_FOR_A_VERDICT} bets or more, the" if newer else "The"
+        opening = f"nobody is ahead{trailing}. {among} picks of {name} do best, and"
     said = f"{opening} {_worth(best)}, judged by the closing line, {_luck(best)}."
     return Read("The early read", said, caveats([each for _, each in valued]))
 

@@ -95,9 +95,7 @@ class Worth:
             return f"{best.name} costs {at}, and there is no other model to weigh it against."
         cheaper = [each for each in self.offers if each.cost < best.cost]
         if not cheaper:
-            return (
-                f"{best.name} is the best buy so far: none is cheaper, at {at}, or scores better."
-            )
+            return f"{best.name} is the best buy so far: it scores best and costs least, at {at}."
         for rival in cheaper:
             duel = self._duel(best, rival)
             if duel.verdict == AHEAD:
