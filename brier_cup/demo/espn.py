@@ -17,7 +17,7 @@ Json = dict[str, Any]
 
 BOOKMAKER, MARGIN = "Demo Bookmaker", 1.05
 TEAM_NEWS = timedelta(hours=1)
-"""Until so long before a kickoff the line is rougher, which gives the early read its prices."""
+"""Until so long before a kickoff the line knows less, which gives the early read its prices."""
 
 
 def serve_scoreboard(request: Request, league: Json | None, events: Iterable[Json]) -> Response:
@@ -79,7 +79,7 @@ def _odds(match: Match, state: str, minute: int, now: datetime) -> Json | None:
     teams, rng = (match.home.team, match.away.team), Random(f"line:{match.id}")
     prices = {"close": cup.blurred(cup.true_chances(*teams), rng, 0.1)}
     if now < match.kickoff - TEAM_NEWS:
-        prices["close"] = cup.blurred(prices["close"], Random(f"early:{match.id}"), 0.2)
+        prices["close"] = cup.blurred(prices["close"], Random(f"early:{match.id}"), 0.05, 0.75)
     if state == "in" and minute <= 90:
         home, away = match.score(minute)
         prices["current"] = cup.blurred(cup.true_chances(*teams, 93 - minute, home - away), rng, 0)

@@ -82,7 +82,7 @@ def of_field(rivals: Sequence[tuple[str, Row]]) -> Read | None:
         newer = any(each[VALUE]["mean"] > best["mean"] for _, each in valued)
         among = f"Among those with {FEWEST_FOR_A_VERDICT} bets or more, the" if newer else "The"
         opening = f"nobody is ahead{trailing}. {among} picks of {name} do best, and"
-    said = f"{opening} {_worth(best)}, judged by the closing line, {_luck(best)}."
+    said = f"judged by the closing line, {opening} {_worth(best)}, {_luck(best)}."
     return Read("The early read", said, caveats([each for _, each in valued]))
 
 
@@ -100,7 +100,7 @@ def _chart(history: Sequence[ClosingValue]) -> Chart | None:
         """The range starts out vast, so it is drawn from where it comes within the plot."""
         points = [(each.n, getattr(each, side)) for each in shown]
         off = [n for n, level in points if level is None or not bottom <= level <= top]
-        return Series(name, [each for each in points if each[0] > max(off, default=0)], False, True)
+        return Series(name, [each for each in points if each[0] > max([0, *off])], reference=True)
 
     counts = (round(each) for each in round_steps(0, last.n))
     return line_chart(

@@ -5,13 +5,12 @@ from html import unescape
 from xml.etree import ElementTree
 
 from brier_cup.fixtures_app import competitions
-from brier_cup.forecasts.models import Entrant
+from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.leaderboard import plots
 from brier_cup.leaderboard.scope import Scope
 from tests.support import arena_scene
 from tests.support.cup import LEAGUE, MATCH, play
 from tests.support.early_scene import AWAY, HOME, build, charge
-from tests.support.helpers import words
 
 ODD = "<script>&\"'{{ x }}"
 
@@ -55,7 +54,9 @@ def test_a_figure_with_nothing_to_draw_says_why(db):
 def test_every_chart_on_a_page_can_be_downloaded(openrouter, client):
     scene = arena_scene.build()
     play()
-    pages = ["/", "/labs/Acme/", "/bankroll/", MATCH, "/compare/?a=lab:Acme&b=market", "/arena/"]
+    slug = Forecast.objects.filter(question__competition__slug=LEAGUE).first().entrant.slug
+    pair = f"/compare/?a={slug}&b=market"
+    pages = ["/", f"/models/{slug}/", "/bankroll/", MATCH, pair, "/arena/"]
     cohort = f"/arena/cohorts/{scene.first.pk}/"
     market = re.search(r'href="(/arena/markets/[^"]+/)', client.get("/arena/markets/").text)[1]
     for address in (*pages, cohort, market):
@@ -73,4 +74,4 @@ def test_a_chart_that_is_not_there_is_refused_by_name(db, client, tmp_path):
     build(tmp_path, 2, Owl=HOME)
     page = client.get("/?svg=cost")
     assert page.status_code == 400
-    assert "svg must name a chart on this page (gaps)" in words(page)
+    assert "svg must name a chart on this page (gaps)" in page.text

@@ -39,7 +39,7 @@ def test_a_decided_answer_stands_alone_and_the_column_keeps_its_assumption(clien
 
 
 def test_an_entrant_in_doubt_is_never_the_answer(client, tmp_path):
-    build(tmp_path, 60, scores=("1,0",), Seer="0.98,0.01,0.01", Owl="0.499,0.25,0.251")
+    build(tmp_path, 60, scores=("1,0",), Seer="0.98,0.01,0.01", Owl=HOME)
     page = client.get("/")
     assert "Owl is ahead. Its picks" in words(page)
     assert "+25.0% in doubt, on 60" in words(page)
@@ -54,7 +54,7 @@ def test_an_entrants_page_has_a_sentence_and_a_chart_or_the_reason_for_neither(c
     assert ASSUMPTION in words(crow)
 
     sloth = client.get("/labs/Sloth/")
-    assert "its forecasts met no price earlier than the closing line" in words(sloth)
+    assert "the forecasts met no price earlier than the closing line" in words(sloth)
     assert "svg=early-read" not in sloth.text
     assert "on average" not in words(sloth)
     assert "no early price" in words(client.get("/"))
@@ -78,5 +78,5 @@ def rival(name, verdict, mean, n=100, untimed=0):
 )
 def test_the_second_line_sums_up_the_field(others, said):
     read = early.of_field([rival("A", "behind", -0.02, untimed=1), *(rival(*x) for x in others)])
-    assert read.because.startswith(said)
+    assert read.because.startswith(f"judged by the closing line, {said}")
     assert read.caveats == f"{ASSUMPTION} {FLATTERED}"
