@@ -90,8 +90,10 @@ def record(scope: Scope, entrants: Named) -> Figure:
         show=fixed,
         baseline=0 if gained else None,
     )
+    level = ", ".join(name for name, _, versus, _ in found if versus != gained)
+    notes = [f"{better}.", f"With no gap to the market, and so no curve: {level}." * bool(level)]
     title = "Record over time" + f": {drawn[0][0]}" * (len(drawn) == 1)
-    return Figure(title, chart, in_order(scope), what, [f"{better}."])
+    return Figure(title, chart, in_order(scope), what, notes)
 
 
 def of_chart(chart: Chart | None, x_label: str, y_label: str, *notes: str) -> Figure:

@@ -86,7 +86,7 @@ class Worth:
 
     @cached_property
     def sentence(self) -> str:
-        """The best is worth its price once it has beaten each cheaper rival head to head."""
+        """The best is worth its price once it has beaten the cheapest, and the best of the cheaper."""
         if not self.offers:
             return "No model with a sound record and a known cost has been scored."
         best = max(self.offers, key=lambda each: each.score)
@@ -96,7 +96,8 @@ class Worth:
         cheaper = [each for each in self.offers if each.cost < best.cost]
         if not cheaper:
             return f"{best.name} is the best buy so far: it scores best and costs least, at {at}."
-        for rival in cheaper:
+        closest = max(cheaper, key=lambda each: each.score)
+        for rival in [closest] if closest is cheaper[0] else [cheaper[0], closest]:
             duel = self._duel(best, rival)
             if duel.verdict == AHEAD:
                 continue
@@ -112,8 +113,8 @@ class Worth:
                 f"{rival.name}, which costs {rival.price}: {why}."
             )
         return (
-            f"{best.name} is worth its price so far: at {at}, it has beaten every cheaper model "
-            "by more than luck can explain."
+            f"{best.name} is worth its price so far: at {at}, it has beaten {closest.name}, "
+            "the best of the cheaper models, by more than luck can explain."
         )
 
     @property

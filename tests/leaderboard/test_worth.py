@@ -48,6 +48,14 @@ def test_the_dearer_model_must_beat_the_cheaper(tmp_path, owl, crow, crow_says, 
     assert (dots["Owl"][0] < dots["Crow"][0]) == (float(owl) < float(crow))
 
 
+def test_beating_only_the_cheapest_is_not_enough(tmp_path):
+    field = {"Owl": HOME, "Wren": "0.45,0.3,0.25", "Crow": "0.05,0.9,0.05"}
+    build(tmp_path, scores=("1,0", "1,0", "0,1", "1,0", "1,1"), **field)
+    for name, cost in zip(field, ("0.1", "0.01", "0.001"), strict=True):
+        charge(name, cost)
+    assert "has not proved worth more than Wren, which costs $0.010" in worth().sentence
+
+
 def test_a_likely_leak_is_never_worth_its_price(tmp_path):
     build(tmp_path, 60, scores=("1,0",), Seer="0.98,0.01,0.01", Crow=AWAY)
     charge("Seer", "0.001")
