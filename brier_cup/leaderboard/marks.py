@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from brier_cup.leaderboard.words import FOOTBALL, Wording
-from brier_cup.maths import closing
+from brier_cup.maths import closing, entry_prices
 from brier_cup.maths.board import Placing, Rows
 from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN, in_doubt
 from brier_cup.maths.field import REPLAY
@@ -16,10 +16,10 @@ COLUMNS = ["replay", "cautions"]
 EARLIER = "against_earlier_price"
 AGAINST = {"all": "against an earlier price", "some": "partly against earlier prices"}
 UNVALUED = {
-    closing.NO_LINE: "no closing line",
-    closing.ASSUMED_TIME: "times assumed",
-    closing.NO_EARLY_PRICE: "no early price",
-    closing.OTHER_SOURCE: "sources differ",
+    entry_prices.NO_LINE: "no closing line",
+    entry_prices.ASSUMED_TIME: "times assumed",
+    entry_prices.NO_EARLY_PRICE: "no early price",
+    entry_prices.OTHER_SOURCE: "sources differ",
     closing.NO_EDGE: "no bet",
 }
 

@@ -86,7 +86,7 @@ class Worth:
 
     @cached_property
     def sentence(self) -> str:
-        """The best is worth its price once it has beaten the cheapest, and the best of the cheaper."""
+        """To be worth its price, the best must beat the cheapest and the best of the cheaper."""
         if not self.offers:
             return "No model with a sound record and a known cost has been scored."
         best = max(self.offers, key=lambda each: each.score)
