@@ -57,7 +57,7 @@ def test_outside_text_stays_text_on_every_page_and_in_every_cell(openrouter, cli
         else:
             assert "<script>" not in response.text, address
             assert not re.search(r'(src|href)="(https?:)?//| style=', response.text), address
-    assert len(downloads) == 14
+    assert len(downloads) == 15
     assert HOSTILE in words(pages[MATCH])
     assert sheet(client, f"{MATCH}?csv=forecasts")[1]["rationale"] == f"'{HOSTILE}"
 
