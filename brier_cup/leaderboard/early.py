@@ -10,6 +10,7 @@ from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.templatetags.cup import change, percent
 from brier_cup.maths.cautions import in_doubt
 from brier_cup.maths.closing import ASSUMPTION, FLATTERED, ClosingValue
+from brier_cup.maths.field import BASELINE
 from brier_cup.maths.verdict import AHEAD, BEHIND, FEWEST_FOR_A_VERDICT, UNDECIDED
 
 VALUE = "official_closing_value"
@@ -55,7 +56,7 @@ def of_entrant(row: Row) -> Read | None:
     return Read(value["verdict"].capitalize(), f"{judged}, {_luck(value)}.", caveats([row]))
 
 
-def of_field(rivals: Sequence[tuple[str, Row]]) -> Read | None:
+def of_field(rivals: Sequence[tuple[str, Row]], table: Sequence[Row] = ()) -> Read | None:
     """The line under an undecided answer. Takes the names and rows that the answer covers."""
     verdicts = {row["official"]["verdict"] for _, row in rivals}
     valued = [(name, row) for name, row in rivals if row[VALUE]["n"]]
@@ -83,6 +84,11 @@ def of_field(rivals: Sequence[tuple[str, Row]]) -> Read | None:
         among = f"Among those with {FEWEST_FOR_A_VERDICT} bets or more, the" if newer else "The"
         opening = f"nobody is ahead{trailing}. {among} picks of {name} do best, and"
     said = f"judged by the closing line, {opening} {_worth(best)}, {_luck(best)}."
+    apart = (
+        row for row in table if row["kind"] == BASELINE and row["kind"] != valued[0][1]["kind"]
+    )
+    if any(row[VALUE]["verdict"] != UNDECIDED for row in apart):
+        said += " That leaves out the baselines."
     return Read("The early read", said, caveats([each for _, each in valued]))
 
 

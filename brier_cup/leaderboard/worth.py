@@ -128,7 +128,7 @@ class Worth:
         out = ", ".join(f"{counted(n, 'entrant')} {why}" for why, n in reasons.items() if n)
         counts = sorted(each.n for each in self.offers) or [0]
         uneven = (
-            f"They were scored on different {self.words.many}, from {counts[0]:,} to "
+            f"The models were scored on different {self.words.many}, from {counts[0]:,} to "
             f"{counts[-1]:,} of them, so the dots are not equally sure."
         )
         return [

@@ -63,7 +63,13 @@ def test_an_entrants_page_has_a_sentence_and_a_chart_or_the_reason_for_neither(c
 
 def rival(name, verdict, mean, n=100, untimed=0):
     value = {"n": n, "mean": mean, "verdict": verdict, "untimed": untimed}
-    return name, {"official": {"verdict": "undecided"}, early.VALUE: value}
+    return name, {"kind": "model", "official": {"verdict": "undecided"}, early.VALUE: value}
+
+
+def test_the_second_line_owns_up_to_a_baseline_that_would_contradict_it():
+    model, elo = rival("A", "undecided", 0.01), rival("Elo", "ahead", 0.1)[1] | {"kind": "baseline"}
+    read = early.of_field([model], [model[1], elo])
+    assert read.because.endswith("which could be luck. That leaves out the baselines.")
 
 
 @pytest.mark.parametrize(

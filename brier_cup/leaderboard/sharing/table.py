@@ -78,7 +78,7 @@ class Table:
     def early_read(self) -> Row:
         """For a template."""
         caveats = early.caveats(self.standings)
-        return {"early": early.of_field(self.rivals), "early_caveats": caveats}
+        return {"early": early.of_field(self.rivals, self.standings), "early_caveats": caveats}
 
     @property
     def preview(self) -> previews.Preview:
