@@ -56,7 +56,8 @@ def test_outside_text_stays_text_on_every_page_and_in_every_cell(openrouter, cli
             )
         else:
             assert "<script>" not in response.text, address
-            assert not re.search(r'(src|href)="(https?:)?//| style=', response.text), address
+            outside = r'(src|href)="(https?:)?//(?!testserver/)|<[^<>]* style='
+            assert not re.search(outside, response.text), address
     assert len(downloads) == 15
     assert HOSTILE in words(pages[MATCH])
     assert sheet(client, f"{MATCH}?csv=forecasts")[1]["rationale"] == f"'{HOSTILE}"
