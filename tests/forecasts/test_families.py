@@ -136,7 +136,7 @@ def test_every_scoped_route_takes_a_built_in_competition(slug, home, client):
         *(f"/models/{who}/", f"/pictures/models/{who}.png", "/pictures/home.png"),
         *(f"/api/{each}" for each in ("state", "matches", "bets", "forecasts", f"models/{who}")),
     ):
-        assert client.get(path, {"competition": slug}).status_code == 200, path
+        assert client.get(path, {"competition": slug}, follow=True).status_code == 200, path
     assert client.get("/", {"competition": slug}).url == home
     assert who in client.get("/", {"competition": slug, "csv": "standings"}).text
 

@@ -235,7 +235,7 @@ def test_health_says_when_the_database_is_down(client, monkeypatch):
     def down():
         raise OperationalError
 
-    monkeypatch.setattr(health.sync, "followed", down)
+    monkeypatch.setattr(health.competitions, "followed", down)
     assert refusal(client.get("/api/health")) == (503, "database_down")
 
 

@@ -63,10 +63,10 @@ def test_stated_probabilities_are_scored_apart_from_the_cup(scene, admin_client)
     assert (found["standing"]["n"], found["recent_forecasts"]) == (0, [])
     for name in ("competitions", "forecasts", "bets"):
         assert get(name).json()["count"] == 0
-    hidden = survey.competition().slug
-    assert refusal(get(f"forecasts/{forecast.pk}")) == (404, "not_found")
-    for path in (f"competitions/{hidden}", f"state?competition={hidden}"):
-        assert refusal(get(path)) == (404, "not_found")
+    arena = survey.competition().slug
+    assert get(f"forecasts/{forecast.pk}").json()["competition"] == arena
+    named = get(f"state?competition={arena}").json()["leaderboard"]
+    assert {row["entrant"]: row["brier"] for row in named}[ONE] == stated[ONE]["brier"]
     counts = get("admin/stats").json()["counts"]
     expected = {"cohorts": 2, "agents": 7, "markets": 5, "forecasts": 0, "stated_probabilities": 1}
     assert {name: counts[name] for name in expected} == expected
