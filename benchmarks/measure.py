@@ -24,6 +24,7 @@ MEASURES: dict[str, Callable[[Bench], Iterable[Figure]]] = {
     "storage": storage.measure,
     "rebuild": recomputing.rebuild,
     "verify": recomputing.verify,
+    "report": recomputing.report,
     "start": starting.measure,
     "started": memory.started,
     "throughput": throughput.measure,

@@ -24,7 +24,7 @@ from brier_cup.zero.models import Brief
 LAB, MODEL, _ = roster.DEFAULT_ROSTER[0]
 QUERIES = {name: {"a": MODEL, "b": MARKET} for name in ("compare", "api-head-to-head")}
 UNSCOPED = "/arena/", "/zero/", "/api/cohorts", "/api/markets", "/api/decisions", "/api/performance"
-DOWNLOADS = ("record-download",)
+DOWNLOADS = ("record-download", "report-download")
 SETS = {"competition": question_sets.SLUG}
 ABOUT_THE_SETS = "question", "question-picture", "api-question", "api-competition-questions"
 
@@ -55,7 +55,7 @@ def _arguments(bench: Bench) -> dict[str, tuple[object, ...]]:
         "api-competition-questions": (question_sets.SLUG,),
         "call api-call": (forecast.call_id,),
         "api-forecast": (forecast.pk,),
-        "record-download api-competition": (slug,),
+        "record-download report-download api-competition": (slug,),
     }
     return {name: values for names, values in examples.items() for name in names.split()}
 

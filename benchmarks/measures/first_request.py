@@ -10,7 +10,9 @@ import httpx
 
 from benchmarks import routes
 from benchmarks.bench import Bench, Figure, size
+from brier_cup.audit.downloads import build_zips
 from brier_cup.leaderboard.api.standings import MOST_MATCHES
+from brier_cup.leaderboard.reporting.writing import REPORT
 
 MOST_MS, SAMPLES, HOPELESS_MS = 200, 3, 5000
 NOT_PUBLIC = 401, 403, 405
@@ -61,7 +63,8 @@ def _download(bench: Bench, address: str) -> Figure:
 
 
 def downloads(bench: Bench) -> Iterator[Figure]:
-    """A season in one answer, the zip, and each table that a page links to. Once each."""
+    """A season in one answer, the zips, and each table that a page links to. Once each."""
+    build_zips(bench.competition.pk, REPORT)  # no schedule does
     found = {f"/api/state?competition={bench.competition.slug}&matches={MOST_MATCHES}": None}
     for name, address in routes.addresses(bench):
         if name in routes.DOWNLOADS:

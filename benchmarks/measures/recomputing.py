@@ -23,3 +23,10 @@ def verify(bench: Bench) -> Iterator[Figure]:
     forecasts = Forecast.everything.filter(question__competition=bench.competition).count()
     command = "-m", "brier_cup", "verify_record", str(folder)
     yield from bench.process("`verify_record`", f"{forecasts:,} forecasts", 60, *command)
+
+
+def report(bench: Bench) -> Iterator[Figure]:
+    """Of one competition, as `verify` is."""
+    forecasts = Forecast.everything.filter(question__competition=bench.competition).count()
+    command = "-m", "brier_cup", "report", bench.competition.slug, str(settings.DATA_DIR / "report")
+    yield from bench.process("`report`", f"{forecasts:,} forecasts", 30, *command)

@@ -51,13 +51,13 @@ def export(competition: Competition, folder: Path) -> Seal:
     return snapshot.head
 
 
-def zip_file(competition: Competition) -> Path:
-    """The export's files, at the top of a zip that is rebuilt at most once a minute, if it changed.
+def zip_file(competition: Competition, kind: zips.Kind = zips.RECORD) -> Path:
+    """A kind's files, at the top of a zip that is rebuilt at most once a minute, if it changed.
 
     It can take seconds, so a web request calls `downloads.ask_for` instead. Raises Refused.
     """
     try:
-        return zips.build(competition, unless_newer_than=REBUILD_SECONDS)
+        return zips.build(competition, unless_newer_than=REBUILD_SECONDS, kind=kind)
     except OSError as error:
         raise Refused(f"Cannot write the zip: {error.strerror}.") from error
 

@@ -1,4 +1,4 @@
-"""Each chain's export as a zip, kept in the data folder. Only a job builds one.
+"""Each chain's export, or another `Kind` of zip, kept in the data folder. Only a job builds one.
 
 Beside a zip is a note of its head and of what it withholds, by which a request can tell that it
 is still fit to hand out.
@@ -8,11 +8,12 @@ import json
 import os
 import shutil
 import time
+from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
@@ -46,69 +47,103 @@ class Zip:
         return 0 <= time.time() - self.checked_at < seconds
 
 
-def path_of(competition: Competition) -> Path:
-    return Path(settings.DATA_DIR) / "downloads" / f"{competition.pk}.zip"
+class Contents(Protocol):
+    @property
+    def head(self) -> Seal: ...
+
+    @property
+    def hidden(self) -> Withheld: ...
+
+    def files(self) -> Iterator[tuple[str, Iterator[bytes]]]: ...
 
 
-def _note_of(competition: Competition, edition: str) -> Path:
-    return path_of(competition).with_suffix(f".{edition}.json")
+class Kind:
+    """What a zip holds. This one is the export, and a subclass is any other."""
+
+    name, folder, suffix = "record", "downloads", ""
+    longest_behind = float("inf")
+    """Seconds from its last check, for which one that lacks the newest seal is handed out."""
+    longest_wait: float = 120
+    """Seconds for which a program's request waits for a build."""
+
+    def withheld(self, competition: Competition) -> Withheld:
+        return hidden(competition, database_now())
+
+    def edition(self, head: Seal, withheld: Withheld) -> str:
+        """All that the files depend on."""
+        chain = head.competition
+        stamps = Timestamp.objects.filter(seal__competition=chain, seal__number__lte=head.number)
+        return digest([head.hash, stamps.count(), _listed(withheld), readme()])
+
+    def take(self, competition: Competition, staging: Path) -> Contents:
+        """Seal what is new. `staging` lasts until the files have been read."""
+        return Snapshot.take(competition)
+
+
+RECORD = Kind()
+
+
+def path_of(competition: Competition, kind: Kind = RECORD) -> Path:
+    return Path(settings.DATA_DIR) / kind.folder / f"{competition.pk}.zip"
+
+
+def _note_of(path: Path, edition: str) -> Path:
+    return path.with_suffix(f".{edition}.json")
 
 
 def _listed(withheld: Withheld) -> dict[str, list[int]]:
     return {kind: sorted(ids) for kind, ids in withheld.items()}
 
 
-def _edition(head: Seal, withheld: Withheld) -> str:
-    """All that the files depend on."""
-    chain = head.competition
-    stamps = Timestamp.objects.filter(seal__competition=chain, seal__number__lte=head.number)
-    return digest([head.hash, stamps.count(), _listed(withheld), readme()])
-
-
-def _shows_hidden(head: Seal, withheld: dict[str, list[int]]) -> bool:
+def _shows_hidden(head: Seal, withheld: dict[str, list[int]], now: Withheld) -> bool:
     """A question can open again, as when its match is put off after the hour."""
     facts = SealedFact.objects.filter(competition=head.competition, seal__number__lte=head.number)
     return any(
         facts.filter(kind=kind, fact_id__in=id_list(shown)).exists()
-        for kind, ids in hidden(head.competition, database_now()).items()
+        for kind, ids in now.items()
         if (shown := ids.difference(withheld.get(kind, ())))
     )
 
 
-def _read(competition: Competition, file: BinaryIO) -> tuple[str, dict[str, Any]]:
+def _read(path: Path, file: BinaryIO) -> tuple[str, dict[str, Any]]:
     with ZipFile(file) as archive:
         edition = archive.comment.decode()
-    return edition, json.loads(_note_of(competition, edition).read_bytes())
+    return edition, json.loads(_note_of(path, edition).read_bytes())
 
 
 def head_of(competition: Competition) -> dict[str, Any] | None:
     """The number and time of the last seal in the last one built. It makes no query."""
-    with suppress(*UNREADABLE), path_of(competition).open("rb") as file:
-        note = _read(competition, file)[1]
+    path = path_of(competition)
+    with suppress(*UNREADABLE), path.open("rb") as file:
+        note = _read(path, file)[1]
         return {"number": note["number"], "sealed_at": datetime.fromisoformat(note["sealed_at"])}
     return None
 
 
-def opened(competition: Competition) -> Zip | None:
+def opened(competition: Competition, kind: Kind = RECORD) -> Zip | None:
     """The last one built, if it is fit to hand out. The caller closes its file."""
+    path = path_of(competition, kind)
     with ExitStack() as stack:
         try:
-            file = stack.enter_context(path_of(competition).open("rb"))
-            edition, note = _read(competition, file)
+            file = stack.enter_context(path.open("rb"))
+            edition, note = _read(path, file)
         except UNREADABLE:
             return None
         # A database that was replaced or restored may not have that seal.
         head = competition.seals.filter(number=note["number"], hash=note["hash"]).first()
-        if head is None or _shows_hidden(head, note["withheld"]):
+        if head is None or _shows_hidden(head, note["withheld"], kind.withheld(competition)):
+            return None
+        checked_at = os.fstat(file.fileno()).st_mtime
+        if time.time() - checked_at > kind.longest_behind and head != newest(competition):
             return None
         file.seek(0)
         stack.pop_all()
-        return Zip(file, edition, head, os.fstat(file.fileno()).st_mtime)
+        return Zip(file, edition, head, checked_at)
 
 
-def kept(competition: Competition) -> Zip | None:
+def kept(competition: Competition, kind: Kind = RECORD) -> Zip | None:
     """What `opened` finds, with its file closed."""
-    if found := opened(competition):
+    if found := opened(competition, kind):
         found.file.close()
     return found
 
@@ -118,13 +153,13 @@ def is_behind(competition: Competition) -> bool:
     head, last = newest(competition), kept(competition)
     if head is None or last is None:
         return head is not None
-    return last.edition != _edition(head, hidden(competition, database_now()))
+    return last.edition != RECORD.edition(head, RECORD.withheld(competition))
 
 
-def _write(snapshot: Snapshot, edition: str, path: Path) -> None:
+def _write(contents: Contents, edition: str, path: Path) -> None:
     with ZipFile(path, "w") as archive:
         archive.comment = edition.encode()
-        for name, lines in snapshot.files():
+        for name, lines in contents.files():
             entry = ZipInfo(name)  # undated, so the same record gives the same bytes
             entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o100644 << 16
             with archive.open(entry, "w", force_zip64=True) as file:
@@ -133,45 +168,44 @@ def _write(snapshot: Snapshot, edition: str, path: Path) -> None:
         os.fsync(written.fileno())
 
 
-def _replace(competition: Competition, last: Zip | None) -> None:
-    snapshot, path = Snapshot.take(competition), path_of(competition)
-    head, edition = snapshot.head, _edition(snapshot.head, snapshot.hidden)
-    note = {
-        "number": head.number,
-        "hash": head.hash,
-        "sealed_at": head.sealed_at.isoformat(),
-        "withheld": _listed(snapshot.hidden),
-    }
+def _replace(competition: Competition, last: Zip | None, kind: Kind) -> None:
+    path = path_of(competition, kind)
     with staged(path.parent, ".zip-") as staging:
-        _write(snapshot, edition, staging / "zip")
+        contents = kind.take(competition, staging)
+        head, edition = contents.head, kind.edition(contents.head, contents.hidden)
+        note = {
+            "number": head.number,
+            "hash": head.hash,
+            "sealed_at": head.sealed_at.isoformat(),
+            "withheld": _listed(contents.hidden),
+        }
+        _write(contents, edition, staging / "zip")
         (staging / "note").write_text(json.dumps(note))
-        (staging / "note").replace(_note_of(competition, edition))
+        (staging / "note").replace(_note_of(path, edition))
         (staging / "zip").replace(path)
     # A request may have just opened the last zip, and be about to read its note.
-    needed = {_note_of(competition, each) for each in (edition, last.edition if last else edition)}
+    needed = {_note_of(path, each) for each in (edition, last.edition if last else edition)}
     for old in set(path.parent.glob(f"{competition.pk}.*.json")) - needed:
         old.unlink()
     for left in path.parent.glob("tmp*"):  # by an earlier version that was killed
         shutil.rmtree(left, ignore_errors=True)
 
 
-def build(competition: Competition, unless_newer_than: float) -> Path:
+def build(competition: Competition, unless_newer_than: float, kind: Kind = RECORD) -> Path:
     """Seal what is new, and zip the record if it has changed. Raises Refused.
 
-    The processes that share a data folder build one zip at a time.
+    The processes that share a data folder build one zip of a kind at a time.
     """
-    path = path_of(competition)
+    path = path_of(competition, kind)
     with FileLock(path.with_name("building.lock")):
-        last = kept(competition)
+        last = kept(competition, kind)
         if last and last.is_newer_than(unless_newer_than):
             return path
         if last:
-            head, _, withheld = seal_and_read(
-                competition, lambda: hidden(competition, database_now())
-            )
-            if last.edition == _edition(head, withheld):
+            head, _, withheld = seal_and_read(competition, lambda: kind.withheld(competition))
+            if last.edition == kind.edition(head, withheld):
                 with suppress(FileNotFoundError):
                     os.utime(path)
                     return path
-        _replace(competition, last)
+        _replace(competition, last, kind)
     return path

@@ -6,7 +6,7 @@ from typing import Any
 from celery.signals import beat_init, task_failure
 
 from brier_cup.arena import cohorts, decisions, upkeep, weekly
-from brier_cup.audit import downloads
+from brier_cup.audit import downloads, zips
 from brier_cup.audit import job as sealing
 from brier_cup.config.celery import app
 from brier_cup.core import backups, disk, housekeeping
@@ -15,6 +15,7 @@ from brier_cup.core.jobs import at_most, delivery, logged, quietly, schedule, un
 from brier_cup.fixtures_app import feeds, sync
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import catalogue, in_play, predict
+from brier_cup.leaderboard.reporting.writing import REPORT
 from brier_cup.markets import odds
 from brier_cup.markets.txline import stream
 from brier_cup.markets.txline.odds import sync_txline
@@ -148,8 +149,9 @@ def seal() -> None:
 
 
 @limited("build_zips", 2)
-def build_zips(competition_id: int | None = None) -> None:
-    downloads.build_zips(competition_id)
+def build_zips(competition_id: int | None = None, kind: str = zips.RECORD.name) -> None:
+    kinds = {each.name: each for each in (zips.RECORD, REPORT)}
+    downloads.build_zips(competition_id, kinds[kind])
 
 
 @limited("run_week", 2)

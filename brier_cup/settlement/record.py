@@ -51,6 +51,8 @@ class Record:
     """Of the questions' locks, as those now stand."""
     only: Collection[int] | None = None
     """The ids of the questions to keep, such as one team's."""
+    afresh: bool = False
+    """Its board has a sheet of its own, and not the one that this process keeps."""
 
     def __post_init__(self) -> None:
         self._ranked: dict[bool, list[Standing[Sequence[Score]]]] = {}
@@ -84,7 +86,7 @@ class Record:
     @cached_property
     def _whole(self) -> Board:
         ids = [each.pk for each in self.competitions]
-        return Board.of(sheets.current(ids), ids, self._field)
+        return Board.of((sheets.afresh if self.afresh else sheets.current)(ids), ids, self._field)
 
     @cached_property
     def board(self) -> Board:

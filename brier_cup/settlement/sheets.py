@@ -24,7 +24,7 @@ from brier_cup.settlement.verification import conflicts
 QUESTIONS_AT_ONCE = 400
 
 
-def _is_earlier(question: QuestionRecord) -> bool:
+def is_earlier(question: QuestionRecord) -> bool:
     """An archive of matches tells by a line's source, and a general question by its time."""
     line = question.locked_line() if question.archived else None
     return bool(line and is_earlier_price(line.source)) or question.price_is_earlier()
@@ -49,7 +49,7 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
         in_play = {(question, slug): part for question, slug, _, part in paid if part}
         unruled = [pk for pk, each in records.items() if each.ruling is None]
         held = conflicts(Question.objects.filter(pk__in=id_list(unruled))) if unruled else {}
-        earlier = {pk for pk, each in records.items() if each.ruling and _is_earlier(each)}
+        earlier = {pk for pk, each in records.items() if each.ruling and is_earlier(each)}
         yield Reading(records.values(), homes, costs, held, earlier, in_play)
 
 
@@ -85,6 +85,11 @@ def current(competitions: Collection[int]) -> Sheet:
     return _keeper.current(
         lambda scores: scores.catch_up(competitions), mark=lambda sheet: sheet.edition(competitions)
     )
+
+
+def afresh(competitions: Collection[int]) -> Sheet:
+    """`current` for one reader alone, who may be in a snapshot that the shared sheet has passed."""
+    return _Scores().catch_up(competitions)
 
 
 def warm() -> None:

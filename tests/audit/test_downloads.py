@@ -76,7 +76,7 @@ def test_requests_that_cannot_wait_are_told_so_and_cause_one_build(
     assert browser.status_code == 202
     assert programs[0].json()["status"] == "building"
     assert (browser["Refresh"], "being built" in browser.text) == ("5", True)
-    assert woken == [("build_zips", match.competition.pk)]
+    assert woken == [("build_zips", match.competition.pk, "record")]
     tasks.build_zips(match.competition.pk)  # a worker that comes late
     assert len(builders) == 1
     assert builders != [threading.current_thread()]

@@ -95,7 +95,7 @@ def test_a_forecast_is_hidden_everywhere_until_its_lock(
     client, admin_client, tmp_path, monkeypatch
 ):
     monkeypatch.setattr(export, "REBUILD_SECONDS", 0)
-    monkeypatch.setattr("brier_cup.audit.downloads.ask_for", lambda _: None)  # built in `records`
+    monkeypatch.setattr("brier_cup.audit.downloads.ask_for", lambda *_: None)  # built in `records`
     ada, bob, schema = Player(), Player("bob"), client.get("/api/schema").json()
     earlier = see(KICKOFF, id="0")
     forecast(earlier, 0.5, 0.3, 0.2)

@@ -1,4 +1,4 @@
-"""The sealed record: each chain's head, and its download."""
+"""The sealed record: each chain's head, and its downloads."""
 
 from typing import cast
 
@@ -16,6 +16,7 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import seals
 from brier_cup.leaderboard.pages.errors import disk_full, error_page
 from brier_cup.leaderboard.pages.page import page, respond
+from brier_cup.leaderboard.reporting.writing import REPORT, reportable
 
 STREAMED_FROM = 0  # every zip is sent from its file
 RETRY_SECONDS = 5
@@ -30,6 +31,7 @@ def record(request: HttpRequest) -> HttpResponse:
     built = depend_on(lambda: {each.slug: zips.head_of(each) for each in every}, dict)
     context = {
         "chains": [{**each, "zipped": built.get(each["competition"])} for each in chains],
+        "reported": set(reportable().values_list("slug", flat=True)),
         "has_authority": bool(settings.TSA_URL),
         "authority": timestamps.authority(),
         "certificate": CERTIFICATES.get(timestamps.authority().removeprefix("www.")),
@@ -42,23 +44,33 @@ def record(request: HttpRequest) -> HttpResponse:
 @page
 def download(request: HttpRequest, slug: str) -> HttpResponse:
     sealed = Competition.everything.filter(seals__number=1)
-    competition = get_object_or_404(sealed, slug=slug)
-    found = zips.opened(competition)
+    return _zip(request, get_object_or_404(sealed, slug=slug), zips.RECORD)
+
+
+@page
+def report(request: HttpRequest, slug: str) -> HttpResponse:
+    return _zip(request, get_object_or_404(reportable(), slug=slug), REPORT)
+
+
+def _zip(request: HttpRequest, competition: Competition, kind: zips.Kind) -> HttpResponse:
+    found = zips.opened(competition, kind)
     if not (found and found.is_newer_than(export.REBUILD_SECONDS)):
-        downloads.ask_for(competition)
+        downloads.ask_for(competition, kind)
     if not (found or _is_browser(request)):  # a program expects the zip itself
-        downloads.wait_for(competition)
-        found = zips.opened(competition)
+        downloads.wait_for(competition, kind)
+        found = zips.opened(competition, kind)
     if found:
-        return _send(request, competition, found)
+        return _send(request, competition, found, kind)
     if disk.database_is_full():  # a build could not even note that it had failed
         return disk_full(request)
-    if failure := downloads.failure(competition):
-        return error_page(request, 503, "The record could not be exported", failure)
+    if failure := downloads.failure(competition, kind):
+        return error_page(request, 503, f"The {kind.name} could not be exported", failure)
     return _not_yet(request)
 
 
-def _send(request: HttpRequest, competition: Competition, found: zips.Zip) -> HttpResponse:
+def _send(
+    request: HttpRequest, competition: Competition, found: zips.Zip, kind: zips.Kind
+) -> HttpResponse:
     about = {
         "ETag": f'"{found.edition}"',
         "Last-Modified": http_date(found.checked_at),
@@ -74,7 +86,7 @@ def _send(request: HttpRequest, competition: Competition, found: zips.Zip) -> Ht
     response = FileResponse(
         found.file,
         as_attachment=True,
-        filename=f"brier-cup-{competition.slug}.zip",
+        filename=f"brier-cup-{competition.slug}{kind.suffix}.zip",
         content_type="application/zip",
         # Naming an encoding keeps the middleware from compressing it again.
         headers=about | {"Content-Encoding": "identity"},

@@ -37,6 +37,7 @@ urlpatterns = [
     path("calls/<int:call_id>/", calls.call, name="call"),
     path("record/", record.record, name="record"),
     path("record/<str:slug>.zip", record.download, name="record-download"),
+    path("report/<str:slug>.zip", record.report, name="report-download"),
     path("methodology/", reading.methodology, name="methodology"),
     path("about/", reading.about, name="about"),
     path("changelog/", reading.changelog, name="changelog"),

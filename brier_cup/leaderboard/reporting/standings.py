@@ -1,0 +1,106 @@
+"""The standings by model, with what a reader must know of them, as Markdown and as LaTeX."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from brier_cup.leaderboard import marks, notices, rows
+from brier_cup.leaderboard.reporting import escaping
+from brier_cup.leaderboard.rows import Row
+from brier_cup.leaderboard.scope import Scope
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    cell: Callable[[Row], str]
+    text: bool = False
+    """Set to the left."""
+
+
+def _fixed(number: float | None, sign: str = "") -> str:
+    return "" if number is None else f"{number:{sign}z.4f}".replace("-", "−")
+
+
+def _with_range(mean: float | None, found: Row) -> str:
+    if found.get("low") is None:
+        return _fixed(mean, "+")
+    return f"{_fixed(mean, '+')} ({_fixed(found['low'], '+')} to {_fixed(found['high'], '+')})"
+
+
+def _gap(row: Row) -> str:
+    return _with_range(row["official"]["gap"], row["official"]) if row["official"] else ""
+
+
+COLUMNS = [
+    Column("Rank", lambda row: str(row["rank"])),
+    Column("Entrant", marks.named, text=True),
+    Column("n", lambda row: f"{row['n']:,}"),
+    Column("Brier", lambda row: _fixed(row["brier"])),
+    Column("Halved", lambda row: _fixed(row["halved_brier"])),
+    Column("Skill", lambda row: _fixed(row["skill"])),
+    Column("Gap (range)", _gap),
+    Column("Verdict", lambda row: f"{marks.verdict(row)} {marks.against(row)}".strip(), text=True),
+    Column("Cost", lambda row: "" if row["cost_usd"] is None else f"${row['cost_usd']:,.2f}"),
+]
+KEY = (
+    "n counts the matches scored. Brier is the mean, and lower is better. Skill is the share of "
+    "the coin flip's Brier that was saved, shrunk towards zero, and sets the rank. The gap is Brier "
+    "minus The Market's on the matches that both priced, so negative is better. Its range is a "
+    "confidence sequence."
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    columns: Sequence[Column]
+    standings: Sequence[Row]
+    notes: Sequence[str]
+
+    @classmethod
+    def of(cls, scope: Scope) -> Self:
+        """It leaves out an entrant with nothing scored, and a column with nothing in it."""
+        record = scope.record
+        scored = [row for row in rows.brief_standings(record, by_lab=False) if row["n"]]
+        halved = any(row["halved_brier"] is not None for row in scored)
+        notes = [
+            scope.words.say(KEY),
+            notices.shared_level(record),
+            f"{notices.TWICE} Halved is their figure." if halved else "",
+            notices.not_closing(record),
+            *map(notices.provenance, scope.competitions),
+            notices.replayed(record),
+            *marks.notes(scored, "name", scope.words),
+            scope.credit,
+        ]
+        columns = [each for each in COLUMNS if not scored or any(map(each.cell, scored))]
+        return cls(scope.title, columns, scored, list(filter(None, notes)))
+
+    def _lines(self, escape: Callable[[str], str], between: str) -> Iterator[str]:
+        yield between.join(each.heading for each in self.columns)
+        for row in self.standings:
+            yield between.join(escape(each.cell(row)) for each in self.columns)
+
+    def markdown(self) -> str:
+        head, *body = self._lines(escaping.markdown, " | ")
+        rule = " | ".join(":--" if each.text else "--:" for each in self.columns)
+        table = "\n".join(f"| {each} |" for each in (head, rule, *body))
+        return "\n\n".join([table, *map(escaping.paragraph, self.notes)]) + "\n"
+
+    def latex(self) -> str:
+        head, *body = (rf"{each} \\" for each in self._lines(escaping.latex, " & "))
+        alignment = "".join("l" if each.text else "r" for each in self.columns)
+        lines = [
+            r"% Needs \usepackage{booktabs,graphicx}.",
+            r"\begin{table}",
+            rf"\caption{{Standings: {escaping.latex(self.title)}.}}",
+            r"\resizebox{\linewidth}{!}{%",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            *(r"\toprule", head, r"\midrule", *body, r"\bottomrule"),
+            r"\end{tabular}}",
+            r"\par\smallskip\footnotesize",
+            *map(escaping.latex, self.notes),
+            r"\end{table}",
+        ]
+        return "\n".join(lines) + "\n"
