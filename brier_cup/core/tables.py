@@ -12,6 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 ROWS_AT_ONCE = 128
+LINE_END = csv.excel.lineterminator
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -41,6 +42,11 @@ def _lines(rows: Iterable[Sequence[object]]) -> str:
     out = StringIO()
     csv.writer(out).writerows(rows)
     return out.getvalue()
+
+
+def csv_cells(values: Iterable[object]) -> str:
+    """Part of a line, for a table so long that what its rows share is worth writing only once."""
+    return _lines([list(map(_cell, values))]).removesuffix(LINE_END)
 
 
 def csv_pieces(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:

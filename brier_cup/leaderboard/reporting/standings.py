@@ -45,9 +45,9 @@ COLUMNS = [
 ]
 KEY = (
     "n counts the matches scored. Brier is the mean, and lower is better. Skill is the share of "
-    "the coin flip's Brier that was saved, shrunk towards zero, and sets the rank. The gap is Brier "
-    "minus The Market's on the matches that both priced, so negative is better. Its range is a "
-    "confidence sequence."
+    "the coin flip's Brier that was saved, shrunk towards zero, and sets the rank. The gap is "
+    "Brier minus The Market's on the matches that both priced, so negative is better. Its range is "
+    "a confidence sequence."
 )
 
 

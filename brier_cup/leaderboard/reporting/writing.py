@@ -52,7 +52,7 @@ def _fill(competition: Competition, folder: Path) -> Seal:
         scope = Scope([competition], competition, by_lab=False)
         scope.record = Record([competition], afresh=True)
         forecasts, table = Forecasts(scope.record), Table.of(scope)
-        _save(folder / FORECASTS, forecasts.pieces())
+        _save(folder / FORECASTS, forecasts.lines())
         _save(folder / MARKDOWN, [table.markdown()])
         _save(folder / LATEX, [table.latex()])
         for name, drawn in plots.files(scope).items():
