@@ -15,6 +15,7 @@ from brier_cup.fixtures_app.models import Lock, Question
 from brier_cup.forecasts.models import Forecast, ModelCall, Purpose
 from brier_cup.leaderboard import marks, words
 from brier_cup.leaderboard.rows import Row
+from brier_cup.maths.closing import value_of
 from brier_cup.maths.probabilities import EVERY_OUTCOME
 from brier_cup.maths.scoring import Score, brier, score_question, skill
 from brier_cup.settlement.loading import load_questions
@@ -71,6 +72,9 @@ FORECAST = [
     Column("skill", NUMBER, "The share of the coin flip's Brier score that was saved"),
     Column("log_score", NUMBER, "−ln p of what happened"),
     Column("rps", NUMBER, "The ranked probability score"),
+    Column("pick", TEXT, "Its largest edge above 0.02 at its entry price, for the early read"),
+    Column("entry_odds", NUMBER, "That outcome's odds at the entry price"),
+    Column("closing_value", NUMBER, "`entry_odds` × the pick's `price_OUTCOME` − 1"),
     Column("cost_usd", NUMBER, "Of its calls on this question, with retries. Empty is unknown"),
     Column("rationale", TEXT, "The entrant's own reasons"),
 ]
@@ -99,6 +103,7 @@ def _price(score: Score) -> Row:
 
 def _scores(score: Score, price_brier: float | None) -> Row:
     own, size = score.brier, len(score.probabilities)
+    bet = value_of(score)
     return {
         **_spread("p", score.probabilities),
         "brier": own,
@@ -107,6 +112,9 @@ def _scores(score: Score, price_brier: float | None) -> Row:
         "skill": skill(own, size),
         "log_score": score.log_score,
         "rps": score.rps,
+        "pick": bet.pick,
+        "entry_odds": bet.odds and float(bet.odds),
+        "closing_value": None if bet.value is None else float(bet.value),
     }
 
 

@@ -1,5 +1,6 @@
 """The standings by model, with what a reader must know of them, as Markdown and as LaTeX."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -8,6 +9,7 @@ from brier_cup.leaderboard import marks, notices, rows
 from brier_cup.leaderboard.reporting import escaping
 from brier_cup.leaderboard.rows import Row
 from brier_cup.leaderboard.scope import Scope
+from brier_cup.maths import closing
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,23 @@ def _gap(row: Row) -> str:
     return _with_range(row["official"]["gap"], row["official"]) if row["official"] else ""
 
 
+def _early(row: Row) -> Row:
+    found: Row = row["official_closing_value"] or {}
+    return found if found.get("n") else {}
+
+
+def _early_notes(standings: Sequence[Row]) -> Iterator[str]:
+    if valued := list(filter(None, map(_early, standings))):
+        yield f"{EARLY_KEY} {closing.ASSUMPTION}"
+    if any(each["untimed"] for each in valued):
+        yield closing.FLATTERED
+    without = defaultdict(list)
+    for row in standings:
+        if row["official_closing_value"] and not _early(row):
+            without[row["official_closing_value"]["why"]].append(row["name"])
+    yield from (f"No early read for {', '.join(names)}. {why}" for why, names in without.items())
+
+
 COLUMNS = [
     Column("Rank", lambda row: str(row["rank"])),
     Column("Entrant", marks.named, text=True),
@@ -41,6 +60,9 @@ COLUMNS = [
     Column("Skill", lambda row: _fixed(row["skill"])),
     Column("Gap (range)", _gap),
     Column("Verdict", lambda row: f"{marks.verdict(row)} {marks.against(row)}".strip(), text=True),
+    Column("Bets", lambda row: f"{_early(row)['n']:,}" if _early(row) else ""),
+    Column("Value (range)", lambda row: _with_range(_early(row).get("mean"), _early(row))),
+    Column("Early read", lambda row: _early(row).get("verdict", ""), text=True),
     Column("Cost", lambda row: "" if row["cost_usd"] is None else f"${row['cost_usd']:,.2f}"),
 ]
 KEY = (
@@ -48,6 +70,10 @@ KEY = (
     "the coin flip's Brier that was saved, shrunk towards zero, and sets the rank. The gap is "
     "Brier minus The Market's on the matches that both priced, so negative is better. Its range is "
     "a confidence sequence."
+)
+EARLY_KEY = (
+    "Value is the mean closing-line value of its bets, and positive is better. The early read is "
+    "the verdict on that, and never sets the rank."
 )
 
 
@@ -69,6 +95,7 @@ class Table:
             notices.shared_level(record),
             f"{notices.TWICE} Halved is their figure." if halved else "",
             notices.not_closing(record),
+            *_early_notes(scored),
             *map(notices.provenance, scope.competitions),
             notices.replayed(record),
             *marks.notes(scored, "name", scope.words),
