@@ -1,5 +1,6 @@
 """The tutorial's own commands, with football-data.co.uk and the model on loopback."""
 
+import csv
 import re
 import shlex
 from datetime import date, timedelta
@@ -45,6 +46,9 @@ def test_it_goes_from_nothing_to_a_figure(site, endpoint, tmp_path, monkeypatch)
         assert (row["n"], row["official"]["verdict"]) == (20, "undecided")
         assert row["closing_value"]["mean"] == pytest.approx(2.2 * 0.5 - 1)
     assert "+0.1000" in printed[3]
+    with (tmp_path / "epl-report" / "forecasts.csv").open() as file:
+        bets = {(row["entrant"], row["pick"], row["closing_value"]) for row in csv.DictReader(file)}
+    assert bets >= {("smol-form", "home", "0.1"), ("baseline/elo", "", ""), ("market", "", "")}
     named = re.findall("`(epl-report/.+?)`", PAGE)
     assert len(named) == 3
     for name in named:

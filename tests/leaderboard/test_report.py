@@ -109,6 +109,7 @@ def test_general_questions_have_the_halved_brier_and_say_that_the_price_is_earli
     assert (owl["earlier_price"], owl["rationale"]) == ("True", "It usually does.")
     for name in ("README.md", "standings.tex"):
         assert re.search(r"0\.0800 . 0\.0400 .* against an earlier price", read(folder, name))
+        assert not re.search("The Market .* against an earlier", read(folder, name))
         assert CREDIT in read(folder, name)
 
 

@@ -8,6 +8,7 @@ from itertools import chain
 from operator import attrgetter
 
 from django.db.models import FloatField, Sum
+from django.db.models.functions import Coalesce
 
 from brier_cup.core.db import id_list
 from brier_cup.core.tables import LINE_END, csv_cells, in_batches
@@ -155,8 +156,9 @@ class Forecasts:
         }
 
     def _origins(self, ids: Sequence[int]) -> dict[int, Row]:
+        worded = Coalesce("brief__labels", "surveyed__terms__outcomes")  # the second is the Arena's
         found = Question.objects.filter(pk__in=id_list(ids)).values_list(
-            "pk", "outcomes", "brief__labels", *(f"origin__{name}" for name in _ORIGIN)
+            "pk", "outcomes", worded, *(f"origin__{name}" for name in _ORIGIN)
         )
         return {
             pk: dict(zip(_ORIGIN, origin, strict=True))

@@ -34,6 +34,11 @@ def _gap(row: Row) -> str:
     return _with_range(row["official"]["gap"], row["official"]) if row["official"] else ""
 
 
+def _verdict(row: Row) -> str:
+    found = marks.verdict(row)
+    return found and f"{found} {marks.against(row)}".strip()
+
+
 def _early(row: Row) -> Row:
     found: Row = row["official_closing_value"] or {}
     return found if found.get("n") else {}
@@ -59,7 +64,7 @@ COLUMNS = [
     Column("Halved", lambda row: _fixed(row["halved_brier"])),
     Column("Skill", lambda row: _fixed(row["skill"])),
     Column("Gap (range)", _gap),
-    Column("Verdict", lambda row: f"{marks.verdict(row)} {marks.against(row)}".strip(), text=True),
+    Column("Verdict", _verdict, text=True),
     Column("Bets", lambda row: f"{_early(row)['n']:,}" if _early(row) else ""),
     Column("Value (range)", lambda row: _with_range(_early(row).get("mean"), _early(row))),
     Column("Early read", lambda row: _early(row).get("verdict", ""), text=True),
