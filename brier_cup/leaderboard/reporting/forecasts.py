@@ -96,7 +96,7 @@ def _price(score: Score) -> Row:
         "market": score.market,
         "outcome": score.outcome,
         **_spread("price", score.line_probabilities),
-        **_spread("odds", score.line and score.line.odds),
+        **_spread("odds", score.line.odds if score.line else None),
         "price_source": score.line and score.line.source,
         "earlier_price": is_earlier(score.question),
     }
