@@ -84,6 +84,17 @@ def test_nflverses_table_is_read_as_published(tmp_path):
     assert "Baselines: 0 forecasts added." in again
 
 
+@pytest.mark.parametrize("address", ["/?csv=standings", "/feed.atom", "/embed/"])
+def test_nflverse_is_credited_wherever_its_data_goes(load, client, address):
+    load(sport="nfl", results=[NFLVERSE])
+    assert "Lee Sharpe and nflverse (CC BY 4.0)" in client.get(address).text
+
+
+def test_other_nfl_games_are_not_credited_to_nflverse(load):
+    load(sport="nfl", results=priced("2,2"))
+    assert "nflverse" not in run("standings", "games")
+
+
 def test_a_later_nflverse_table_moves_a_game_and_revises_its_line(load):
     load(sport="nfl", results=[NFLVERSE])
     later = NFLVERSE.replace("13:00,BRI,,AYL,,Home,,120,-140", "20:20,BRI,0,AYL,7,Home,7,300,-400")
