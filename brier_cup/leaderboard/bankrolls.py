@@ -1,5 +1,6 @@
 """Bankrolls as plain rows."""
 
+from brier_cup.baselines.forecasters import plays
 from brier_cup.leaderboard import marks, words
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.luck import Luck
@@ -33,8 +34,11 @@ def bankroll(record: Record, slug: str) -> Row:
 
 
 def bettors(record: Record) -> list[str]:
-    """Nobody, outside sport."""
-    return sorted(record.board.members.keys() - {MARKET}) if words.of(record).sport else []
+    """Nobody outside sport, and no baseline that cannot play this one."""
+    if not (sport := words.of(record).sport):
+        return []
+    seated = record.board.members.keys() - {MARKET}
+    return sorted(slug for slug in seated if plays(slug, sport.posed.name))
 
 
 def bankrolls(record: Record) -> list[Row]:

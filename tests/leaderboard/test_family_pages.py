@@ -89,3 +89,9 @@ def test_basketball_is_told_in_its_own_words(openrouter, client):
     assert {
         address: found[0] for address, text in told.items() if (found := foreign.search(text))
     } == {}
+
+
+def test_dixon_coles_has_a_bankroll_only_in_football(three, client):
+    run("baselines", "seat", "baseline/dixon-coles")
+    assert "Dixon-Coles" in words(client.get("/bankroll/", {"competition": cup.LEAGUE}))
+    assert "Dixon-Coles" not in words(client.get("/bankroll/", {"competition": "nba"}))
