@@ -26,7 +26,7 @@ STANDINGS_COLUMNS = [
 ]
 OFFICIAL = ("verdict", "low", "high", "matches_needed", "alpha")
 OFFICIAL_COLUMNS = [f"official_{name}" for name in OFFICIAL]
-VALUE_FIELDS = ("n", "mean", "low", "high", "verdict", "untimed", "reason")
+VALUE_FIELDS = ("n", "mean", "low", "high", "verdict", "untimed", "reason", "caveats")
 VALUE_COLUMNS = {
     f"{key}_{name}": (key, name)
     for key, names in (

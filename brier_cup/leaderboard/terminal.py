@@ -76,7 +76,10 @@ def standings(rows: Sequence[Row]) -> Iterator[str]:
 def early_read(rows: Sequence[Row]) -> Iterator[str]:
     """A line for each entrant with a closing-line value, and one for each reason to have none."""
     played = [row for row in rows if row["n"] and row["official_closing_value"]]
-    read = [(_slug(row), row["official_closing_value"]) for row in played]
+    read = [
+        (_slug(row), row["official_closing_value"] | {"verdict": marks.early_verdict(row)})
+        for row in played
+    ]
     if not any(value["n"] for _, value in read):
         whys = dict.fromkeys(value["why"] for _, value in read)
         yield from wrapped(" ".join(["No entrant has an early read.", *whys]) if read else "")

@@ -85,6 +85,10 @@ class ClosingValue:
     def why(self) -> str:
         return REASONS.get(self.reason, "")
 
+    @property
+    def caveats(self) -> str:
+        return " ".join([ASSUMPTION] * bool(self.n) + [FLATTERED] * bool(self.untimed))
+
 
 def value_of(score: Score) -> Valued:
     """Back the largest edge above 2% at the entry price: its odds × the closing chance − 1.

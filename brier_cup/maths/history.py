@@ -22,7 +22,8 @@ def calls(board: Board, standing: Placing, chosen: Array | None = None) -> Itera
     if chosen is not None:
         scores, owners = scores.only(chosen), owners[chosen]
     kinds = list(MARKET_TYPES.values())
-    for score, owner, match in zip(scores.whole(), owners, board.headings(scores), strict=True):
+    about = board.headings(scores), board.column("earlier", scores)
+    for score, owner, match, earlier in zip(scores.whole(), owners, *about, strict=True):
         market, outcome, gap = kinds[score["market"]], score["outcome"], float(score["versus"][0])
         yield {
             "entrant": standing.members[owner].slug,
@@ -35,6 +36,7 @@ def calls(board: Board, standing: Placing, chosen: Array | None = None) -> Itera
             "market_said": None if isnan(gap) else float(score["line"][outcome]),
             "brier": float(score["brier"]),
             "gap": None if isnan(gap) else gap,
+            "earlier_price": None if isnan(gap) else bool(earlier),
         }
 
 

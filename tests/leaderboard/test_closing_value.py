@@ -73,6 +73,14 @@ def test_one_forecast(db, tmp_path, lines, said, when, mean, reason):
     assert (folded["n"], folded["reason"]) == (value["n"], reason)
 
 
+@pytest.mark.parametrize(("source", "flag"), [(PS, "True"), (PSC, "False")])
+def test_an_entrants_downloads_flag_a_gap_to_an_earlier_price(db, tmp_path, client, source, flag):
+    season(tmp_path, 1, [(source, EARLY, 6)], owl=(HOME, at(8)))
+    for name in ("record", "calls"):
+        rows = csv.DictReader(client.get("/models/owl/", {"csv": name}).text.splitlines())
+        assert [row["earlier_price"] for row in rows] == [flag]
+
+
 @pytest.fixture
 def table(db, tmp_path):
     entrants = {"owl": (HOME, at(8)), "lark": (AWAY, at(8)), "sloth": (HOME, at(13))}
@@ -91,8 +99,12 @@ def test_every_reader_gets_the_same_value_and_it_sets_no_rank(table, client):
     assert served["owl"] == shared
     assert any(closing.FLATTERED in each for each in answer["warnings"])
 
+    caveats = f"{closing.ASSUMPTION} {closing.FLATTERED}"
+    assert client.get("/api/models/owl").json()["standing"]["closing_value"]["caveats"] == caveats
+
     rows = csv.DictReader(run("standings", "cup", "--csv").splitlines())
     flat = {row["entrant"]: row for row in rows}
+    assert [flat[each]["closing_value_caveats"] for each in ("owl", "sloth")] == [caveats, ""]
     assert float(flat["owl"]["official_closing_value_low"]) == pytest.approx(shared["low"])
     assert flat["sloth"]["closing_value_mean"] == ""
     assert flat["sloth"]["closing_value_reason"] == "no_early_price"

@@ -1,11 +1,13 @@
 """Closing-line value, as the pages tell it."""
 
+import re
+
 import pytest
 
 from brier_cup.leaderboard import early
 from brier_cup.maths.closing import ASSUMPTION, FLATTERED
 from tests.support.early_scene import AWAY, HOME, build
-from tests.support.helpers import words
+from tests.support.helpers import run, words
 
 pytestmark = pytest.mark.django_db
 
@@ -44,6 +46,9 @@ def test_an_entrant_in_doubt_is_never_the_answer(client, tmp_path):
     assert "Owl is ahead. Its picks" in words(page)
     assert "+25.0% in doubt, on 60" in words(page)
     assert "which proves nothing, as it may have known" in words(client.get("/labs/Seer/"))
+    printed = run("standings", "cup")
+    assert re.search(r"Seer: .* over 60 bets, in doubt\n", printed)
+    assert re.search(r"Owl: .* over 60 bets, ahead\n", printed)
 
 
 def test_an_entrants_page_has_a_sentence_and_a_chart_or_the_reason_for_neither(client, tmp_path):

@@ -47,6 +47,7 @@ CALL_COLUMNS = [
     "gap",
 ]
 RECORD_COLUMNS = CALL_COLUMNS[1:]
+LAST_CALL_COLUMNS = [*marks.COLUMNS, "earlier_price"]
 LINEAGE_COLUMNS = ["at", "entrant", "action", "replaces"]
 GAP_COLUMNS = ["measure", *rows.COMPARISON_COLUMNS]
 CALIBRATION_COLUMNS = ["low", "high", "forecast", "observed", "count"]
@@ -145,10 +146,10 @@ def _entrant(
         ),
         "calibration": (CALIBRATION_COLUMNS, steps),
         "record": (
-            later(RECORD_COLUMNS),
+            later(RECORD_COLUMNS, LAST_CALL_COLUMNS),
             lambda: marks.added(record, calls(board, standing)),
         ),
-        "calls": (later(CALL_COLUMNS), marks.added(record, listed)),
+        "calls": (later(CALL_COLUMNS, LAST_CALL_COLUMNS), marks.added(record, listed)),
         "models": (later(rows.STANDINGS_COLUMNS, rows.LAST_STANDINGS_COLUMNS), measured_mates),
         "lineage": (LINEAGE_COLUMNS, lineage),
         "ledger": (

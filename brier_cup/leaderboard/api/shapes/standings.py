@@ -58,6 +58,8 @@ class ClosingValue(Shape):
     """Where `n` is 0, the commonest cause."""
     why: str
     """`reason`, as a sentence."""
+    caveats: str
+    """What to say wherever the value is shown: its assumption, and any warning about `untimed`."""
 
 
 class Standing(Sourced, Marked):
