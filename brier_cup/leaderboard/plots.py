@@ -90,7 +90,8 @@ def record(scope: Scope, entrants: Named) -> Figure:
         show=fixed,
         baseline=0 if gained else None,
     )
-    level = ", ".join(name for name, _, versus, _ in found if versus != gained)
+    judge = [name for name, each in entrants if each.entrant.slug == MARKET]
+    level = ", ".join(name for name, _, has, _ in found if has != gained and name not in judge)
     notes = [f"{better}.", f"With no gap to the market, and so no curve: {level}." * bool(level)]
     title = "Record over time" + f": {drawn[0][0]}" * (len(drawn) == 1)
     return Figure(title, chart, in_order(scope), what, notes)

@@ -39,6 +39,7 @@ def test_a_boards_figures_name_everyone_as_text_and_repeat_exactly(db, tmp_path)
         assert "This is an archive" in said
         assert "var(" not in svg
         assert 'viewBox="0 0 100 100"' not in svg
+    assert "no curve" not in text_of(drawn["record"])  # The Market is the line at zero
     assert files() == drawn
     assert "no verdict on the whole record" in text_of(files(since="2025-01-03")["forest"])
 
