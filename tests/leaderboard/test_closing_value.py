@@ -117,6 +117,12 @@ def test_every_reader_gets_the_same_value_and_it_sets_no_rank(table, client):
     assert (noted.mean, noted.low) == pytest.approx((alone["mean"], alone["low"]))
 
 
+def test_a_report_flags_each_bet_at_a_price_with_no_true_time(table, tmp_path):
+    run("report", "cup", tmp_path / "report")
+    rows = csv.DictReader((tmp_path / "report/forecasts.csv").read_text("utf-8").splitlines())
+    assert {row["entrant"] for row in rows if row["untimed"] == "True"} == {"owl", "lark"}
+
+
 def test_the_verifier_recomputes_it_and_takes_an_export_from_before_it(table, tmp_path):
     record = exported("cup", tmp_path)
     assert "closing-line value of 2 entrants" in record.check()

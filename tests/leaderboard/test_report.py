@@ -28,7 +28,7 @@ from brier_cup.config import tasks
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard.reporting import card, escaping, writing
-from tests.support import cup, leagues
+from tests.support import cup, early_scene, leagues
 from tests.support.bots import Player, item
 from tests.support.general_scene import LOCK, competition, pose, resolve
 from tests.support.helpers import by_entrant, run
@@ -111,6 +111,21 @@ def test_general_questions_have_the_halved_brier_and_say_that_the_price_is_earli
         assert re.search(r"0\.0800 . 0\.0400 .* against an earlier price", read(folder, name))
         assert not re.search("The Market .* against an earlier", read(folder, name))
         assert CREDIT in read(folder, name)
+
+
+def test_the_early_read_keeps_its_doubts(db, folder, tmp_path):
+    early_scene.build(tmp_path, 60, scores=("1,0",), Seer="0.98,0.01,0.01", Owl=early_scene.HOME)
+
+    rows = report("cup", folder)
+
+    assert {(row["closing_value"], row["untimed"]) for row in rows} == {
+        ("0.25", "False"),
+        ("", "False"),
+    }
+    table = [each.split(" | ") for each in read(folder, "standings.md").splitlines()]
+    reads = {cells[1].split()[0]: cells[-1] for cells in table if "+0.2500" in "".join(cells)}
+    assert reads == {"Seer": "in doubt |", "Owl": "ahead |"}
+    assert "sum to at least 1.5." in read(folder)
 
 
 def test_a_two_way_game(espn, openrouter, folder):

@@ -14,6 +14,7 @@ from brier_cup.leaderboard.reporting import escaping
 from brier_cup.leaderboard.reporting.forecasts import Forecasts
 from brier_cup.leaderboard.reporting.standings import Table
 from brier_cup.leaderboard.scope import Scope
+from brier_cup.maths.closing import LEAST_SQUARES
 from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import with_setups
 
@@ -87,6 +88,7 @@ def parts(
         "name": escaping.markdown(competition.name),
         "rows": f"{sum(row['n'] for row in table.standings):,}",
         "questions": scope.words.count(scope.record.board.count("settled")),
+        "least_squares": str(LEAST_SQUARES),
         "standings": table.markdown().rstrip(),
         "figures": "\n\n".join(f"![{caption}]({name})" for name, caption in figures.items()),
         "entrants": "\n".join(_entrants(table)),

@@ -76,6 +76,7 @@ FORECAST = [
     Column("pick", TEXT, "Its largest edge above 0.02 at its entry price, for the early read"),
     Column("entry_odds", NUMBER, "That outcome's odds at the entry price"),
     Column("closing_value", NUMBER, "`entry_odds` × the pick's `price_OUTCOME` − 1"),
+    Column("untimed", FLAG, "The bet's entry price has no true time, so it may be flattered"),
     Column("cost_usd", NUMBER, "Of its calls on this question, with retries. Empty is unknown"),
     Column("rationale", TEXT, "The entrant's own reasons"),
 ]
@@ -116,6 +117,7 @@ def _scores(score: Score, price_brier: float | None) -> Row:
         "pick": bet.pick,
         "entry_odds": bet.odds and float(bet.odds),
         "closing_value": None if bet.value is None else float(bet.value),
+        "untimed": bet.untimed,
     }
 
 

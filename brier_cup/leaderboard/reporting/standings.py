@@ -67,7 +67,7 @@ COLUMNS = [
     Column("Verdict", _verdict, text=True),
     Column("Bets", lambda row: f"{_early(row)['n']:,}" if _early(row) else ""),
     Column("Value (range)", lambda row: _with_range(_early(row).get("mean"), _early(row))),
-    Column("Early read", lambda row: _early(row).get("verdict", ""), text=True),
+    Column("Early read", lambda row: marks.early_verdict(row) if _early(row) else "", text=True),
     Column("Cost", lambda row: "" if row["cost_usd"] is None else f"${row['cost_usd']:,.2f}"),
 ]
 KEY = (
