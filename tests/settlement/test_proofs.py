@@ -60,7 +60,8 @@ def test_a_match_awaits_its_root_and_then_carries_the_badge(chain, client, tmp_p
 
     # The command on the receipt works as printed.
     for name in ("proof", "account"):
-        (tmp_path / f"{name}.json").write_bytes(client.get(f"{MATCH}receipt/?file={name}").content)
+        download = client.get(f"{MATCH}receipt/?file={name}")
+        (tmp_path / download["Content-Disposition"].split('"')[1]).write_bytes(download.content)
     printed = words(page).split("verify_settlement ")[1].split()[:8]
     args = [tmp_path / each if each.endswith(".json") else each for each in printed]
     assert verify(*args) == (0, "VERIFIED")
