@@ -19,12 +19,14 @@ def sheet(client, address):
 def crawl(client, briefly=False):
     """Every page and download that links lead to from the home page.
 
-    `briefly` follows no parameter but a competition's slug and a table.
+    Zips are left out, since a job builds them. `briefly` follows no parameter but a
+    competition's slug and a table.
     """
     seen, waiting = {}, ["/"]
     while waiting:
         address = waiting.pop()
-        if address not in seen and not address.startswith(("/admin", "/api", "/static")):
+        elsewhere = address.startswith(("/admin", "/api", "/static")) or address.endswith(".zip")
+        if address not in seen and not elsewhere:
             seen[address] = response = client.get(address)
             for href in re.findall(r'<a [^>]*href="([^"]+)', response.text):
                 found = urldefrag(urljoin(address, unescape(href))).url
