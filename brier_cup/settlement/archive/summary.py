@@ -22,14 +22,14 @@ class Summary:
     aliases: int | None = None
     results: ResultsTally | None = None
     odds: Tally | None = None
-    earlier: Tally | None = None
-    """The prices that were stored beside closing lines."""
     forecasts: Tally | None = None
     notes: list[str] = field(default_factory=list)
     unsettled: list[Fixture] = field(default_factory=list)
     undecided: list[Fixture] = field(default_factory=list)
     """Played, with `advance` forecasts, but nobody is known to have advanced."""
     twice_in_a_day: list[str] = field(default_factory=list)
+    earlier: Tally | None = None
+    """The prices that were stored beside closing lines."""
 
     def lines(self) -> Iterator[str]:
         yield f"{'Created' if self.created else 'Imported into'} the archive {self.slug}."
