@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from django.db import connections
 from playwright.sync_api import expect, sync_playwright
 
 BROWSER = next(
@@ -42,4 +43,5 @@ def visit(live_server, openrouter, settings, monkeypatch):
 
         yield visit
         browser.close()
+        connections.close_all()  # under the loop Django opens another, which no test would close
     assert errors == []
