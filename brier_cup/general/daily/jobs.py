@@ -55,7 +55,7 @@ def _sync(daily: Competition, report: Report) -> None:
         f"{SLUG}: posed {counted(posed, 'question')} and recorded "
         f"{counted(settled.added, 'result')}. Open: {still_open.count()}."
     )
-    if held := daily.questions.exclude(held=None).count():
+    if held := daily.questions.filter(held__isnull=False).count():
         report.summary += f" Resolved early, and held until the scheduled close: {held}."
     if daily.following and not report.problems and not choosing.is_posed(daily, began):
         report.summary += " No market qualifies yet today."

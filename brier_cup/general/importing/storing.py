@@ -88,7 +88,9 @@ def _store_results(archive: Competition, index: Index, file: Contents) -> Iterat
 
 
 def _standing(archive: Competition) -> Iterator[str]:
-    questions, results = archive.questions.count(), archive.questions.exclude(results=None).count()
+    # Not `exclude(results=None)`: on rows that it has yet to analyse, PostgreSQL takes minutes.
+    ruled = Result.objects.filter(question__competition=archive).values("question")
+    questions, results = archive.questions.count(), ruled.distinct().count()
     held = HeldResult.objects.filter(question__competition=archive).count()
     waiting = f", and {held:,} resolved early and will count once closed" if held else ""
     settled = counted(results, "has settled", "have settled")
