@@ -39,8 +39,10 @@ def _live(competitions: Iterable[Competition]) -> list[Competition]:
     return [each for each in competitions if each.kind != Competition.Kind.ARCHIVE]
 
 
-def _first_family(competitions: Iterable[Competition]) -> str:
-    return next(iter(words.in_order(each.family for each in competitions)), "")
+def _first_family(competitions: list[Competition]) -> str:
+    """Of the live ones, if there are any."""
+    among = _live(competitions) or competitions
+    return next(iter(words.in_order(each.family for each in among)), "")
 
 
 def _begun(competitions: Iterable[Competition]) -> list[Competition]:
@@ -79,7 +81,7 @@ class Scope:
         year = int(season) if season else None
         scope = cls(known, competition, year, by != "model", pooled=pools.get(slug, ""))
         filled = _begun(known)
-        return scope if slug else scope.opening(_first_family(_live(filled) or filled))
+        return scope if slug else scope.opening(_first_family(filled))
 
     def opening(self, family: str) -> Self:
         """What a reader sees first of a family. With only one thing to show, that is by name."""
@@ -100,7 +102,7 @@ class Scope:
     def family(self) -> str:
         if self.competition:
             return self.competition.family
-        return self.pooled or _first_family(_live(self.known) or self.known)
+        return self.pooled or _first_family(self.known)
 
     @property
     def kin(self) -> list[Competition]:
@@ -148,7 +150,7 @@ class Scope:
     @property
     def query(self) -> dict[str, str]:
         """The parameters that carry this scope to another page."""
-        first = self.family == _first_family(_live(self.known) or self.known)
+        first = self.family == _first_family(self.known)
         pool = ALL if first else f"{ALL}:{self.family}"
         query = {"competition": self.competition.slug if self.competition else pool}
         return query | ({"season": str(self.season)} if self.season else {}) | self.period.query
