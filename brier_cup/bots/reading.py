@@ -5,9 +5,8 @@ from decimal import Decimal
 from typing import Any
 
 from brier_cup.core.errors import Refused
-from brier_cup.core.text import storable
-from brier_cup.forecasts.answers import LONGEST_RATIONALE, Stated, sum_if_rescaled
-from brier_cup.maths.probabilities import EVERY_OUTCOME, OUTCOMES, normalise
+from brier_cup.forecasts.answers import LONGEST_RATIONALE, Stated, stated_in
+from brier_cup.maths.probabilities import EVERY_OUTCOME, OUTCOMES
 
 LONGEST_CAUSE = 300
 
@@ -39,18 +38,16 @@ def question_id(item: Any) -> int:
 def stated(item: dict[str, Any], market: str) -> Stated:
     if item.get("market") not in (None, market):
         raise _malformed(f"this question's market is {market}")
+    rationale = "" if item.get("rationale") is None else item["rationale"]
     try:
-        numbers = _numbers(item, OUTCOMES[market])
-        probabilities = normalise(numbers, OUTCOMES[market])
+        said = stated_in({**_numbers(item, OUTCOMES[market]), "rationale": rationale}, market)
     except ValueError as error:
         raise _malformed(str(error)) from None
-    rationale = "" if item.get("rationale") is None else item["rationale"]
     if not isinstance(rationale, str):
         raise _malformed("`rationale` must be text")
     if len(rationale) > LONGEST_RATIONALE:
         raise _malformed(f"`rationale` is over the limit of {LONGEST_RATIONALE:,} characters")
-    total = sum_if_rescaled(numbers, OUTCOMES[market])
-    return Stated(probabilities, storable(rationale.strip()), market, total)
+    return said
 
 
 def _numbers(item: dict[str, Any], outcomes: tuple[str, ...]) -> dict[str, Decimal]:

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from brier_cup.core.facts import exact
 from brier_cup.core.text import storable
@@ -16,6 +16,9 @@ LONGEST_RATIONALE = 4000
 MOST_OBJECTS = 500
 HEAVIEST_READ = 10**12
 
+Labels = Mapping[str, str] | None
+"""By outcome, if a model answers by these and not by the outcomes' own names."""
+_T = TypeVar("_T")
 _DECODER = json.JSONDecoder(parse_float=Decimal, parse_int=Decimal, strict=False)
 
 
@@ -62,8 +65,8 @@ def objects_in(content: str) -> list[dict[str, Any]]:
     return objects[::-1]
 
 
-def prose(value: object) -> str:
-    return storable(value.strip())[:LONGEST_RATIONALE] if isinstance(value, str) else ""
+def prose(value: object, longest: int = LONGEST_RATIONALE) -> str:
+    return storable(value.strip())[:longest] if isinstance(value, str) else ""
 
 
 def _scaled(weights: dict[str, Decimal], outcomes: tuple[str, ...]) -> dict[str, Decimal]:
@@ -78,7 +81,7 @@ def _scaled(weights: dict[str, Decimal], outcomes: tuple[str, ...]) -> dict[str,
     return {outcome: weights[outcome] / total for outcome in outcomes}
 
 
-def by_label(answer: Mapping[str, Any], labels: Iterable[str]) -> dict[str, Decimal]:
+def _by_label(answer: Mapping[str, Any], labels: Iterable[str]) -> dict[str, Decimal]:
     """The numbers that it gives these, in any letter case, beside or under `probabilities`."""
     given, known = answer.get("probabilities"), {label.casefold(): label for label in labels}
     return {
@@ -88,23 +91,32 @@ def by_label(answer: Mapping[str, Any], labels: Iterable[str]) -> dict[str, Deci
     }
 
 
-def read_forecast(
-    content: str, market: str, *, weights: bool = False, labels: Mapping[str, str] | None = None
+def stated_in(
+    answer: Mapping[str, Any], market: str, labels: Labels = None, weights: bool = False
 ) -> Stated:
-    """The last object that is a valid forecast for this market. `labels` are by outcome."""
-    causes, names = [], tuple(labels.values()) if labels else OUTCOMES[market]
+    """Raises `ValueError` unless it is a forecast for this market."""
+    names = tuple(labels.values()) if labels else OUTCOMES[market]
+    numbers = {key: value for key, value in answer.items() if isinstance(value, Decimal)}
+    if labels:
+        numbers = _by_label(answer, names)
+    if weights:
+        numbers = _scaled(numbers, names)
+    chances = dict(zip(OUTCOMES[market], normalise(numbers, names).values(), strict=True))
+    return Stated(chances, prose(answer.get("rationale")), market, sum_if_rescaled(numbers, names))
+
+
+def last_valid(content: str, read: Callable[[dict[str, Any]], _T]) -> _T:
+    """What `read` makes of the last object for which it raises no `ValueError`."""
+    causes = []
     for candidate in objects_in(content):
-        numbers = {key: value for key, value in candidate.items() if isinstance(value, Decimal)}
-        if labels:
-            numbers = by_label(candidate, names)
         try:
-            if weights:
-                numbers = _scaled(numbers, names)
-            chances = normalise(numbers, names).values()
+            return read(candidate)
         except ValueError as error:
             causes.append(str(error)[:200])
-            continue
-        probabilities = dict(zip(OUTCOMES[market], chances, strict=True))
-        total = sum_if_rescaled(numbers, names)
-        return Stated(probabilities, prose(candidate.get("rationale")), market, total)
     raise Malformed(causes[0] if causes else "the reply holds no JSON object")
+
+
+def read_forecast(
+    content: str, market: str, *, weights: bool = False, labels: Labels = None
+) -> Stated:
+    return last_valid(content, lambda answer: stated_in(answer, market, labels, weights))

@@ -6,17 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from brier_cup.core.text import storable
-from brier_cup.forecasts.answers import (
-    LONGEST_RATIONALE,
-    Malformed,
-    Stated,
-    by_label,
-    objects_in,
-    sum_if_rescaled,
-)
+from brier_cup.forecasts.answers import Stated, last_valid, prose, stated_in
 from brier_cup.maths.markets import posed_by
-from brier_cup.maths.probabilities import normalise
 from brier_cup.zero.models import Brief
 
 MOST_ASSUMPTIONS, LONGEST_ASSUMPTION = 20, 1000
@@ -47,33 +38,18 @@ class Considered:
     stated: Stated
 
 
-def _text(value: object, longest: int = LONGEST_RATIONALE) -> str:
-    return storable(value.strip())[:longest] if isinstance(value, str) else ""
-
-
 def _considered(answer: dict[str, Any], named: Mapping[str, str]) -> Considered:
-    if not (restatement := _text(answer.get("restatement"))):
+    if not (restatement := prose(answer.get("restatement"))):
         raise ValueError("the reply does not restate the question")
     listed = answer.get("assumptions")
     listed = listed if isinstance(listed, list) else [listed]
-    assumptions = [text for each in listed if (text := _text(each, LONGEST_ASSUMPTION))]
+    assumptions = [text for each in listed if (text := prose(each, LONGEST_ASSUMPTION))]
     if not assumptions:
         raise ValueError("the reply lists no assumptions")
-
-    numbers = by_label(answer, named.values())
-    scaled = normalise(numbers, list(named.values()))
-    chances = {place: scaled[label] for place, label in named.items()}
-    total = sum_if_rescaled(numbers, list(scaled))
-    stated = Stated(chances, _text(answer.get("rationale")), posed_by(list(named)).name, total)
+    stated = stated_in(answer, posed_by(list(named)).name, named)
     return Considered(restatement, assumptions[:MOST_ASSUMPTIONS], stated)
 
 
 def read_reply(content: str, named: Mapping[str, str]) -> Considered:
     """The last object that is a whole answer. `named` is each outcome's label, by its place."""
-    causes = []
-    for candidate in objects_in(content):
-        try:
-            return _considered(candidate, named)
-        except ValueError as error:
-            causes.append(str(error)[:200])
-    raise Malformed(causes[0] if causes else "the reply holds no JSON object")
+    return last_valid(content, lambda answer: _considered(answer, named))
