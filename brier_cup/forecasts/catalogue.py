@@ -1,5 +1,6 @@
 """OpenRouter's list of models: what each accepts, and what it may be served as."""
 
+from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from difflib import get_close_matches
@@ -7,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 from django.db import transaction
 from django.utils import timezone
-from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
+from pydantic import AliasPath, BaseModel, Field, ValidationError, WrapValidator
 
 from brier_cup.core.db import take_turn
 from brier_cup.core.errors import Refused
@@ -18,7 +19,7 @@ from brier_cup.forecasts import openrouter, roster
 from brier_cup.forecasts.amendments import token_limit
 from brier_cup.forecasts.models import Entrant, ListedModel
 from brier_cup.forecasts.openrouter import MAX_TOKENS
-from brier_cup.forecasts.releases import same_model as same_model
+from brier_cup.forecasts.releases import same_model
 
 FRESH_FOR = timedelta(hours=1)
 MOST_WRITTEN = 1_000_000
@@ -26,7 +27,7 @@ MOST_WRITTEN = 1_000_000
 SEE_SUCCESSORS = "See what could replace it: brier-cup roster successors"
 
 
-def _or_nothing(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+def _or_nothing(value: Any, validate: Callable[[Any], Any]) -> Any:
     try:
         return validate(value)
     except ValidationError:
@@ -37,60 +38,41 @@ _T = TypeVar("_T")
 _Optional = Annotated[_T | None, WrapValidator(_or_nothing)]
 """One odd field costs that field, and not the model its place in the catalogue."""
 
+_Count = Annotated[int, Field(gt=0, lt=2**62)]
 _Price = Annotated[float, Field(le=1, allow_inf_nan=False)]
 _Word = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
 
 
-class _Provider(BaseModel):
-    max_completion_tokens: _Optional[Annotated[int, Field(gt=0, lt=2**62)]] = None
-
-
-class _Pricing(BaseModel):
-    prompt: _Optional[_Price] = None
-    completion: _Optional[_Price] = None
-
-
-class _Reasoning(BaseModel):
-    supported_efforts: _Optional[list[_Word]] = None
-    default_effort: _Optional[_Word] = None
-
-
-class _Architecture(BaseModel):
-    output_modalities: _Optional[list[str]] = None
+def _at(*path: str) -> Any:
+    return Field(None, validation_alias=AliasPath(*path))
 
 
 class _Listing(BaseModel):
-    id: _Word
+    """The fields of a `ListedModel`, where OpenRouter has them, and those that others come from."""
+
+    slug: _Word = Field(alias="id")
     canonical_slug: _Optional[_Word] = None
+    knows_until: _Optional[Annotated[date, Field(gt=date(1970, 12, 31))]] = _at("knowledge_cutoff")
+    expires_on: _Optional[date] = _at("expiration_date")
+    most_tokens: _Optional[_Count] = _at("top_provider", "max_completion_tokens")
+    prompt_price: _Optional[_Price] = _at("pricing", "prompt")
+    token_price: _Optional[_Price] = _at("pricing", "completion")
+    efforts: _Optional[list[_Word]] = _at("reasoning", "supported_efforts")
+    default_effort: _Optional[_Word] = _at("reasoning", "default_effort")
+
     name: _Optional[str] = None
     created: _Optional[datetime] = None
-    knowledge_cutoff: _Optional[Annotated[date, Field(gt=date(1970, 12, 31))]] = None
-    expiration_date: _Optional[date] = None
-    supported_parameters: _Optional[list[str]] = None
-    top_provider: _Optional[_Provider] = None
-    pricing: _Optional[_Pricing] = None
-    reasoning: _Optional[_Reasoning] = None
-    architecture: _Optional[_Architecture] = None
+    takes: _Optional[list[str]] = _at("supported_parameters")
+    writes: _Optional[list[str]] = _at("architecture", "output_modalities")
 
     def row(self, now: datetime) -> ListedModel:
-        supported, pricing = self.supported_parameters, self.pricing or _Pricing()
-        reasoning = self.reasoning or _Reasoning()
-        writes = (self.architecture or _Architecture()).output_modalities
         return ListedModel(
-            slug=self.id,
-            canonical_slug=self.canonical_slug or "",
+            **self.model_dump(exclude={"name", "created", "takes", "writes"}, exclude_none=True),
             name=storable(self.name or "")[: roster.LONGEST_NAME],
             # A zero is no day, and as a cutoff it would let a replay ask about anything.
             listed_on=self.created.date() if self.created and self.created.year > 1970 else None,
-            knows_until=self.knowledge_cutoff,
-            expires_on=self.expiration_date,
-            takes_temperature=supported is None or "temperature" in supported,
-            most_tokens=(self.top_provider or _Provider()).max_completion_tokens,
-            prompt_price=pricing.prompt,
-            token_price=pricing.completion,
-            efforts=reasoning.supported_efforts or [],
-            default_effort=reasoning.default_effort or "",
-            text_only=not writes or set(writes) == {"text"},
+            takes_temperature=self.takes is None or "temperature" in self.takes,
+            text_only=not self.writes or set(self.writes) == {"text"},
             fetched_at=now,
         )
 
@@ -102,7 +84,7 @@ def refresh() -> None:
             entry = _Listing.model_validate(raw)
         except ValidationError:
             continue
-        listed[entry.id] = entry.row(now)
+        listed[entry.slug] = entry.row(now)
     if not listed:
         raise ServiceError("the catalogue is empty")
     with transaction.atomic():

@@ -7,8 +7,9 @@ from django.core.management import CommandError
 
 from brier_cup.demo.loopback import Response
 from brier_cup.forecasts import catalogue, diagnosis, predict, roster
-from brier_cup.forecasts.catalogue import Catalogue, same_model
+from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
+from brier_cup.forecasts.releases import same_model
 from brier_cup.monitoring import troubles
 from tests.support.cup import counted, model, play, see, with_setup
 from tests.support.fakes import completion, sensible
