@@ -1,22 +1,17 @@
 """The decision prompt: the week's markets, which all agents share, and then one portfolio."""
 
-import json
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from decimal import ROUND_DOWN, Decimal
 
 from brier_cup.arena.replies import MOST_ORDERS
 from brier_cup.arena.survey import LONGEST_RULES
+from brier_cup.forecasts.prompts import quoted_lines
 from brier_cup.markets.models import PolyMarket, Terms
 from brier_cup.maths.portfolio import Holding, Portfolio, for_side
 from brier_cup.maths.trading import Rules
 
 CENT = Decimal("0.01")
-
-
-def _quoted(rows: Iterable[Mapping[str, object]]) -> str:
-    """A line of JSON each, so that a market's text cannot pass for ours."""
-    return "\n".join(json.dumps(row, ensure_ascii=False, default=float) for row in rows)
 
 
 def _cents(amount: Decimal) -> Decimal:
@@ -25,7 +20,7 @@ def _cents(amount: Decimal) -> Decimal:
 
 
 def preamble(markets: Iterable[PolyMarket], now: datetime) -> str:
-    listed = _quoted(
+    listed = quoted_lines(
         {
             "market_id": market.external_id,
             "question": terms.question,
@@ -53,7 +48,7 @@ def preamble(markets: Iterable[PolyMarket], now: datetime) -> str:
 
 def for_agent(portfolio: Portfolio, markets: Mapping[int, PolyMarket], rules: Rules) -> str:
     """`markets` holds, by row id, at least those of the open positions."""
-    positions = _quoted(
+    positions = quoted_lines(
         {
             "position_id": str(held.id),
             "market_id": markets[held.market].external_id,

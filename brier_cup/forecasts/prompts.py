@@ -1,7 +1,7 @@
 """The built-in prompts. Every roster model gets the same words, and no odds."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from brier_cup.fixtures_app.models import Fixture, Phase
@@ -40,6 +40,11 @@ def labelled_price(line: Quote, market: str, labels: Mapping[str, str]) -> dict[
 def quoted(text: str) -> str:
     """As JSON, so that nothing in it can end the quotation."""
     return json.dumps(text, ensure_ascii=False)
+
+
+def quoted_lines(rows: Iterable[Mapping[str, object]]) -> str:
+    """A line of JSON each, so that a market's text cannot pass for ours."""
+    return "\n".join(json.dumps(row, ensure_ascii=False, default=float) for row in rows)
 
 
 def lines(facts: Mapping[str, str]) -> str:
