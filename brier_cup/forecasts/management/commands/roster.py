@@ -27,34 +27,30 @@ class Command(CupCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         actions = parser.add_subparsers(dest="action", required=True)
-        add_format_options(actions.add_parser("list", help="every model, active or retired"))
-        add = actions.add_parser("add", help="seat a model for a lab that has none")
-        add.add_argument("slug")
+
+        def action(name: str, purpose: str, *arguments: str) -> ArgumentParser:
+            own = actions.add_parser(name, help=purpose)
+            for argument in arguments:
+                own.add_argument(argument)
+            return own
+
+        add_format_options(action("list", "every model, active or retired"))
+        add = action("add", "seat a model for a lab that has none", "slug")
         add.add_argument("--lab", required=True)
-        actions.add_parser("retire", help="empty a seat; the record stays").add_argument("slug")
-        substitute = actions.add_parser("substitute", help="hand a seat to another model")
-        substitute.add_argument("old")
-        substitute.add_argument("new")
-        correct = actions.add_parser("correct", help="respell a model that has never answered")
-        correct.add_argument("slug")
-        correct.add_argument("new")
-        for action, purpose in (
-            ("withdraw", "undo the seating of a model that has never answered"),
-            ("retry", "give a model its tries back, for the forecasts that it lacks"),
-        ):
-            actions.add_parser(action, help=purpose).add_argument("slug")
-        twin = actions.add_parser("twin", help="seat a model's twin, which is shown the price")
-        twin.add_argument("slug")
-        endpoint = actions.add_parser("endpoint", help="correct where a model is called")
-        endpoint.add_argument("slug")
-        seat = actions.add_parser("seat", help="seat a setup, or update its address and key")
+        action("retire", "empty a seat; the record stays", "slug")
+        substitute = action("substitute", "hand a seat to another model", "old", "new")
+        correct = action("correct", "respell a model that has never answered", "slug", "new")
+        action("withdraw", "undo the seating of a model that has never answered", "slug")
+        action("retry", "give a model its tries back, for the forecasts that it lacks", "slug")
+        twin = action("twin", "seat a model's twin, which is shown the price", "slug")
+        endpoint = action("endpoint", "correct where a model is called", "slug")
+        seat = action("seat", "seat a setup, or update its address and key")
         seat.add_argument("file", type=Path)
-        tune = actions.add_parser("tune", help="set a model's token limit and reasoning effort")
-        tune.add_argument("slug")
+        tune = action("tune", "set a model's token limit and reasoning effort", "slug")
         tune.add_argument("--max-tokens", type=int, metavar="N", help="reasoning included")
         tune.add_argument("--effort", metavar="LEVEL", help=", ".join(tuning.EFFORTS))
         tune.add_argument("--reset", action="store_true", help="defaults for what is not given")
-        offers = actions.add_parser("successors", help="offer each seat's likely successor")
+        offers = action("successors", "offer each seat's likely successor")
         offers.add_argument("slugs", nargs="*", metavar="SLUG", help="only these seats")
         offers.add_argument("--approve", action="store_true", help="substitute them")
         add_format_options(offers)
