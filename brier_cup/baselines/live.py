@@ -73,7 +73,7 @@ class _Card:
 
     def opinion(self, slug: str, fixture: Fixture) -> Opinion | None:
         if slug == entrants.ROSTER_AVERAGE:
-            return self._average(fixture)
+            return roster_average(self.standing[fixture.question_id], fixture.market, self.models)
         if not plays(slug, fixture.market):
             return None
         lead = 0
@@ -85,9 +85,6 @@ class _Card:
             lead = played.goals[1] - played.goals[0]
         pairing = Pairing(fixture.home_id, fixture.away_id, fixture.market, lead, fixture.neutral)
         return self.learner.opinion(slug, pairing)
-
-    def _average(self, fixture: Fixture) -> Opinion | None:
-        return roster_average(self.standing[fixture.question_id], fixture.market, self.models)
 
     def forecast(
         self, baseline: Entrant, fixture: Fixture, at: datetime | None = None

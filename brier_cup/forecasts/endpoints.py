@@ -5,9 +5,8 @@ import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from types import MappingProxyType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import httpx
 from django.conf import settings
@@ -17,7 +16,6 @@ from brier_cup.core.http import Reply, ServiceError, Unreachable, fetch
 from brier_cup.core.redaction import private_segments
 from brier_cup.forecasts import keys
 from brier_cup.forecasts.amendments import Demands, Dialect
-from brier_cup.forecasts.amendments import overlaid as overlaid
 from brier_cup.forecasts.models import Entrant, ModelCall
 from brier_cup.forecasts.openrouter import FREE, Completion, Fault, read_reply
 
@@ -93,28 +91,16 @@ def same_server(one: str, other: str) -> bool:
     return one.split("/")[:3] == other.split("/")[:3]
 
 
-def _demands(model: Entrant, fixed: Mapping[str, Any]) -> Demands:
-    return Demands(model.max_tokens, model.effort, fixed)
-
-
-class _Past(NamedTuple):
-    id: int
-    recorded_at: datetime
-    parameters: dict[str, Any]
-    http_status: int
-    error: str
-
-
-def _last(model: Entrant, statuses: Sequence[int], errand: str = "") -> _Past | None:
+def _last(model: Entrant, statuses: Sequence[int], errand: str = "") -> ModelCall | None:
     """Unless it was made of another model or setup. Each query walks one index from its end."""
     calls = ModelCall.objects.filter(http_status__in=statuses).order_by("-id")
+    calls = calls.only("recorded_at", "parameters", "http_status", "error")
     if errand:
         searches = [calls.filter(errand=errand)]
     else:
         twins = model.twins.all() if model.kind == Entrant.Kind.MODEL else ()
         searches = [calls.filter(entrant=each) for each in (model, *twins)]
-    found = [_Past(*row) for each in searches for row in each.values_list(*_Past._fields)[:1]]
-    last = max(found, default=None)
+    last = max((call for each in searches for call in each[:1]), key=lambda c: c.pk, default=None)
     if last is None or last.parameters.get("model") != model.model_name:
         return None
     return None if model.setup and last.recorded_at < model.setup.recorded_at else last
@@ -127,7 +113,8 @@ def parameters(model: Entrant, errand: str = "") -> dict[str, Any]:
     for its own sake cannot change how the others are asked.
     """
     model = model.called
-    demands = _demands(model, model.setup.spec.parameters if model.setup else {})
+    fixed = model.setup.spec.parameters if model.setup else {}
+    demands = Demands(model.max_tokens, model.effort, fixed)
     last, dialect = _last(model, (200, *BAD_REQUEST), errand), None
     if last and last.http_status == 200:
         dialect = Dialect.of(last.parameters)
@@ -204,7 +191,8 @@ def complete(
             message += f": {' '.join(done.response[:500].split())}"
         halts = _refuses_key(reply)
         objects = done.status in BAD_REQUEST and not halts
-        amendable = objects and _demands(model, fixed).amended(sent, message) is not None
+        demands = Demands(model.max_tokens, model.effort, fixed)
+        amendable = objects and demands.amended(sent, message) is not None
         done.fault = replace(done.fault, message=message, halts=halts, amendable=amendable)
     elif _outgrew_context(prompt, done.prompt_tokens):
         done.fault = Fault(

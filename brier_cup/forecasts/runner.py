@@ -26,6 +26,7 @@ from brier_cup.core.jobs import Report
 from brier_cup.core.models import Claim
 from brier_cup.core.text import counted
 from brier_cup.forecasts import budget, endpoints, openrouter, roster
+from brier_cup.forecasts.amendments import overlaid
 from brier_cup.forecasts.attempts import Errand, store_attempt
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
@@ -249,7 +250,7 @@ class _Run:
         malformed = _that_count(history).filter(outcome=ModelCall.Outcome.MALFORMED).order_by("id")
         if tried and (fault := malformed.values_list("error", flat=True).last()):
             errand = errand.corrected(fault)
-        parameters = endpoints.overlaid(usual, errand.parameters)
+        parameters = overlaid(usual, errand.parameters)
         last = tried[-1] if tried else 0
         return _Request(errand, claim, parameters, estimate, errand.full_prompt, last)
 
@@ -314,19 +315,15 @@ def run_errands(errands: Sequence[Errand], report: Report, noun: str = "forecast
             return
         report.summary = f"No {noun} is due."
     else:
-        answered = _run_all(runnable, report)
+        by_address: dict[str, list[Errand]] = {}
+        for errand in runnable:
+            by_address.setdefault(errand.entrant.called.base_url, []).append(errand)
+        with Claimant() as claimant:
+            answered = run_queues(by_address, Steward(claimant, report))
         report.summary = f"Stored {answered} of {counted(len(runnable), noun)} due."
     if skipped:
         left_out = counted(sum(map(bool, obstacles.values())), "model")
         report.summary += f" Skipped {left_out}, because {skipped}."
-
-
-def _run_all(errands: Sequence[Errand], report: Report) -> int:
-    by_address: dict[str, list[Errand]] = {}
-    for errand in errands:
-        by_address.setdefault(errand.entrant.called.base_url, []).append(errand)
-    with Claimant() as claimant:
-        return run_queues(by_address, Steward(claimant, report))
 
 
 def run_queues(by_address: Mapping[str, Iterable[Errand]], steward: Steward) -> int:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.db.models import Avg
 
 from brier_cup.core.text import counted
-from brier_cup.forecasts import endpoints
+from brier_cup.forecasts.amendments import overlaid, token_limit
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.catalogue import Catalogue
 from brier_cup.forecasts.openrouter import MAX_TOKENS
@@ -52,9 +52,7 @@ def _cost(plan: Plan, course: Course, first: Errand, catalogue: Catalogue) -> st
     listing = catalogue.listing(entrant.model_name)
     if listing is None or listing.token_price is None or listing.token_price < 0:
         return f"unknown. OpenRouter lists no price for {entrant.model_name}"
-    sent = endpoints.overlaid(catalogue.parameters(entrant), first.parameters)
-    most = sent.get("max_tokens") or sent.get("max_completion_tokens")
-    most = most if isinstance(most, int) else MAX_TOKENS
+    most = token_limit(overlaid(catalogue.parameters(entrant), first.parameters)) or MAX_TOKENS
     prompt_tokens = _longest_prompt(plan, course, first) / CHARACTERS_A_TOKEN
     reading = prompt_tokens * (listing.prompt_price or 0)
     low, high = (

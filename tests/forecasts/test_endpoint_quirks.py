@@ -6,6 +6,7 @@ import pytest
 
 from brier_cup.demo.loopback import Response
 from brier_cup.forecasts import diagnosis, endpoints, predict, roster
+from brier_cup.forecasts.amendments import overlaid
 from brier_cup.forecasts.models import Entrant, Forecast, ModelCall
 from tests.support.cup import see, with_setup
 from tests.support.endpoints import GOOD, KEY, SLUG, VARIABLE, matches, seat, stored
@@ -131,8 +132,8 @@ def test_a_tuned_limit_is_sent_after_the_usual_one_was_refused_and_is_never_drop
 
 def test_what_is_fixed_wins_and_a_request_has_one_limit():
     fixed = {"max_completion_tokens": 5, "temperature": 1}
-    assert endpoints.overlaid(USUAL, fixed) == {"model": SLUG, **fixed}
-    assert endpoints.overlaid(fixed, {"max_tokens": 9}) == {"temperature": 1, "max_tokens": 9}
+    assert overlaid(USUAL, fixed) == {"model": SLUG, **fixed}
+    assert overlaid(fixed, {"max_tokens": 9}) == {"temperature": 1, "max_tokens": 9}
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,7 @@ def test_what_is_fixed_wins_and_a_request_has_one_limit():
 def test_a_fault_is_amendable_only_if_the_next_request_differs(server, fixed, said, amendable):
     seat(server.base_url)
     server.usual = refusing(lambda body: True, said)
-    sent = endpoints.overlaid(USUAL, fixed)
+    sent = overlaid(USUAL, fixed)
     done = endpoints.complete(roster.named(SLUG), sent, "Hello", 30, fixed=fixed)
     assert done.fault.amendable is amendable
 
