@@ -23,10 +23,10 @@ from brier_cup.core.text import counted
 from brier_cup.fixtures_app import competitions
 from brier_cup.forecasts import budget, roster, spending, successors
 from brier_cup.forecasts.catalogue import Catalogue
-from brier_cup.forecasts.cut_offs import cut_offs
+from brier_cup.forecasts.cut_offs import CutOff, cut_offs
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 from brier_cup.forecasts.openrouter import CUT_OFF
-from brier_cup.monitoring.failing import failing
+from brier_cup.monitoring.failing import Failing, failing
 from brier_cup.settlement.verification import awaiting_rulings
 
 RUNNABLE = {
@@ -67,17 +67,13 @@ def context(request: HttpRequest) -> dict[str, Any]:
         spent, arena = budget.spent_today(), budget.spent_this_week()
         found |= _spending(spent, arena)
         alerts += _spending_alerts(spent, arena)
-        alerts += _missing_alerts()
-        alerts += _cut_off_alerts()
+        alerts += _failure_alerts()
     if may("fixtures_app.view_competition"):
         alerts += _feed_alerts()
     if may("forecasts.view_entrant"):
         alerts += _roster_alerts(may_approve=request.user.has_perms(MAY_APPROVE))
-    if may("fixtures_app.view_fixture") and (held := rulings.held(rulings.matches()).count()):
-        where = reverse("admin:fixtures_app_fixture_changelist") + "?result=held"
-        alerts.append((f"{counted(held, 'match is', 'matches are')} held for a ruling.", where))
     if may("fixtures_app.view_fixture"):
-        alerts += _conflict_alerts()
+        alerts += _ruling_alerts()
     return {**found, "alerts": alerts}
 
 
@@ -147,19 +143,14 @@ def _spending_alerts(spent: budget.Spend, arena: budget.ArenaSpend) -> Iterator[
             yield notice, ""
 
 
-def _missing_alerts() -> Iterator[Alert]:
-    for each in failing():
-        where = reverse("admin:forecasts_entrant_change", args=[each.entrant.called.pk])
-        yield f"{each.text} {each.cure}", where
-
-
-def _cut_off_alerts() -> Iterator[Alert]:
+def _failure_alerts() -> Iterator[Alert]:
     since = budget.start_of_today() - timedelta(days=SPEND_DAYS)
     # Spares a healthy roster a query for each seat.
-    if ModelCall.objects.filter(recorded_at__gte=since, error=CUT_OFF).exists():
-        for each in cut_offs():
-            where = reverse("admin:forecasts_entrant_change", args=[each.entrant.pk])
-            yield f"{each.text} {each.cure}", where
+    cut = ModelCall.objects.filter(recorded_at__gte=since, error=CUT_OFF).exists()
+    found: list[Failing | CutOff] = [*failing(), *(cut_offs() if cut else ())]
+    for each in found:
+        where = reverse("admin:forecasts_entrant_change", args=[each.entrant.called.pk])
+        yield f"{each.text} {each.cure}", where
 
 
 def _feed_alerts() -> Iterator[Alert]:
@@ -172,7 +163,10 @@ def _feed_alerts() -> Iterator[Alert]:
             yield f"{each.name}. {feed_state(each)}", where
 
 
-def _conflict_alerts() -> Iterator[Alert]:
+def _ruling_alerts() -> Iterator[Alert]:
+    if held := rulings.held(rulings.matches()).count():
+        where = reverse("admin:fixtures_app_fixture_changelist") + "?result=held"
+        yield f"{counted(held, 'match is', 'matches are')} held for a ruling.", where
     for question, text in awaiting_rulings():
         yield text, reverse("admin:fixtures_app_fixture_change", args=[question.fixture_id])
 

@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
-from hashlib import sha256
+from hashlib import file_digest
 from typing import Any
 
 from django.conf import settings
@@ -86,11 +86,8 @@ def _content(request: Any) -> str:
     files = []
     for name, uploads in request.FILES.lists():
         for upload in uploads:
-            digest = sha256()
-            for chunk in upload.chunks():
-                digest.update(chunk)
+            files.append((name, upload.name, file_digest(upload, "sha256").hexdigest()))
             upload.seek(0)
-            files.append((name, upload.name, digest.hexdigest()))
     fields = sorted(request.POST.lists())
     return json.dumps([request.user.pk, request.get_full_path(), fields, files])
 

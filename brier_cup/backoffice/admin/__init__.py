@@ -1,6 +1,6 @@
 """Importing each module registers its pages."""
 
-from brier_cup.backoffice.admin import (
+from brier_cup.backoffice.admin import (  # noqa: F401
     accounts,
     arena,
     bots,
@@ -15,19 +15,3 @@ from brier_cup.backoffice.admin import (
     txline,
     zero,
 )
-
-__all__ = [
-    "accounts",
-    "arena",
-    "bots",
-    "competitions",
-    "entrants",
-    "facts",
-    "general",
-    "logs",
-    "matches",
-    "seals",
-    "teams",
-    "txline",
-    "zero",
-]

@@ -1,12 +1,9 @@
 """Users, and their logins."""
 
-from typing import Any
-
 from axes.models import AccessAttempt, AccessLog
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
-from django.http import HttpRequest
 
 from brier_cup.backoffice.admin.base import ReadOnlyAdmin, StrictAdmin
 
@@ -25,12 +22,9 @@ class GroupAdmin(StrictAdmin, auth_admin.GroupAdmin):
 
 @admin.register(AccessAttempt)
 class FailedLoginAdmin(ReadOnlyAdmin):
+    nobody_may = ("add", "change")  # deleting the failures lifts their lockout
     list_display = fields = ("username", "ip_address", "failures_since_start", "attempt_time")
     search_fields = ("username", "ip_address")
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """Deleting the failures lifts their lockout."""
-        return request.user.has_perm("axes.delete_accessattempt")
 
 
 @admin.register(AccessLog)

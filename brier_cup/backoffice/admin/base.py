@@ -2,7 +2,7 @@
 
 import re
 from copy import copy
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.admin.exceptions import DisallowedModelAdminLookup
@@ -37,6 +37,17 @@ class ListedFiltersOnly(ChangeList):
 class StrictAdmin(ModelAdmin):
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
+    nobody_may: ClassVar[tuple[str, ...]] = ()
+    """Of "add", "change" and "delete", whatever their permissions."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return "add" not in self.nobody_may and super().has_add_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return "change" not in self.nobody_may and super().has_change_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return "delete" not in self.nobody_may and super().has_delete_permission(request, obj)
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
         found = super().get_object(request, object_id, from_field)
@@ -76,13 +87,4 @@ class StrictAdmin(ModelAdmin):
 
 
 class ReadOnlyAdmin(StrictAdmin):
-    """Nobody adds, changes or deletes here, whatever their permissions."""
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
+    nobody_may: ClassVar[tuple[str, ...]] = ("add", "change", "delete")

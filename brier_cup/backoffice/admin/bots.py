@@ -17,6 +17,7 @@ from brier_cup.bots.models import Bot
 class BotAdmin(OperationsAdmin):
     add_operation = forms.AddBot
     operations = (forms.NewToken, forms.Revoke, forms.Retire)
+    nobody_may = ("change", "delete")  # nothing is edited: each change is one of the operations
 
     fields = readonly_fields = ("slug", "status", "token_issued_at", "minute_began_at")
     list_display = ("__str__", *fields)
@@ -25,30 +26,19 @@ class BotAdmin(OperationsAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Bot]:
         return registry.bots()
 
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """There is nothing to edit: each change is one of the operations."""
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def _perform(self, request: Any, form: Operation) -> Done | None:
-        done: Done | None = super()._perform(request, form)
-        request.done = done
-        return done
-
     def _serve(
         self, request: HttpRequest, operation: type[Operation], subject: Any
     ) -> HttpResponse:
-        """A token is the answer to the POST itself: to outlive a redirect, it would be stored."""
         sending = once.sending(request)
         if sending.repeat:
             return self._token_page(request, registry.TOKEN_PREFIX + sending.secret)
-        usual = super()._serve(request, operation, subject)
-        done = getattr(request, "done", None)
+        return super()._serve(request, operation, subject)
+
+    def _answer(self, request: HttpRequest, done: Done) -> HttpResponse:
+        """A token is the answer to the POST itself: to outlive a redirect, it would be stored."""
         if not isinstance(done, forms.Issued):
-            return usual
-        sending.shown = True
+            return super()._answer(request, done)
+        once.sending(request).shown = True
         return self._token_page(request, done.token)
 
     def _token_page(self, request: HttpRequest, token: str) -> HttpResponse:

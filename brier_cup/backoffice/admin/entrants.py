@@ -47,6 +47,7 @@ class EntrantAdmin(OperationsAdmin):
     )
     list_operations = (ApproveSuccessors, SeatSetup)
     form = forms.EntrantForm
+    nobody_may = ("delete",)
 
     list_display = ("name", "slug", "lab", "sees", "seat", "catalogue")
     list_filter = ("active", "kind")
@@ -79,9 +80,6 @@ class EntrantAdmin(OperationsAdmin):
             kwargs["help_texts"] = {"slug": "The setup's name."}
         return super().get_form(request, obj, change, **kwargs)
 
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> HttpResponse:
@@ -111,11 +109,9 @@ class EntrantAdmin(OperationsAdmin):
             return "Withdrawn"
         return "Active" if entrant.active else "Retired"
 
-    @admin.display
     def sees(self, entrant: Entrant) -> str:
         return SIGHTS[entrant.sees].capitalize()
 
-    @admin.display
     def endpoint(self, entrant: Entrant) -> str:
         model = entrant.called
         if entrant.setup and not model.base_url:

@@ -6,18 +6,16 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from brier_cup.backoffice.admin.base import ReadOnlyAdmin
-from brier_cup.backoffice.admin.operations import OperationsAdmin
+from brier_cup.backoffice.admin.operations import RulingsAdmin
 from brier_cup.backoffice.admin.zero import rulings_on
 from brier_cup.backoffice.forms import general as forms
-from brier_cup.backoffice.forms.operation import Done
 from brier_cup.general.models import Origin
 from brier_cup.general.resolving import told
 from brier_cup.settlement.models import Result
 
 
 @admin.register(Origin)
-class OriginAdmin(ReadOnlyAdmin, OperationsAdmin):
+class OriginAdmin(RulingsAdmin):
     operations = (forms.Correct, forms.Void)
 
     list_display = ("question__title", "state", "source", "resolution_date", "closes_at")
@@ -32,10 +30,6 @@ class OriginAdmin(ReadOnlyAdmin, OperationsAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Origin]:
         origins = Origin.objects.select_related("question__brief", "question__held")
         return origins.annotate(outcome=Result.latest("outcome"))
-
-    def url_after(self, done: Done) -> str:
-        assert done.subject
-        return self._url("change", done.subject.pk)
 
     def outcomes(self, origin: Origin) -> str:
         return "\n".join(origin.question.brief.labels)

@@ -9,11 +9,9 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from brier_cup.backoffice import rulings
-from brier_cup.backoffice.admin.base import ReadOnlyAdmin
 from brier_cup.backoffice.admin.facts import LeagueFilter
-from brier_cup.backoffice.admin.operations import OperationsAdmin
+from brier_cup.backoffice.admin.operations import RulingsAdmin
 from brier_cup.backoffice.forms.locks import MoveLock
-from brier_cup.backoffice.forms.operation import Done
 from brier_cup.backoffice.forms.results import Correct, Void
 from brier_cup.fixtures_app.models import Fixture, Question
 from brier_cup.settlement.models import Result
@@ -82,7 +80,7 @@ class ResultFilter(admin.SimpleListFilter):
 
 
 @admin.register(Fixture)
-class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
+class MatchAdmin(RulingsAdmin):
     """The row belongs to its feed. The operator's word is a result or a lock appended beside it."""
 
     operations = (Correct, Void, MoveLock)
@@ -114,10 +112,6 @@ class MatchAdmin(ReadOnlyAdmin, OperationsAdmin):
             "match": subject,
             "results": history.order_by("-id"),
         }
-
-    def url_after(self, done: Done) -> str:
-        assert done.subject
-        return self._url("change", done.subject.pk)
 
     def score_in_source(self, match: Fixture) -> str:
         if not match.started or match.home_score is None:

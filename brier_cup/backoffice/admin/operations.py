@@ -15,7 +15,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html_join
 
 from brier_cup.backoffice import once
-from brier_cup.backoffice.admin.base import StrictAdmin
+from brier_cup.backoffice.admin.base import ReadOnlyAdmin, StrictAdmin
 from brier_cup.backoffice.forms.operation import Done, Operation
 from brier_cup.backoffice.waking import wake_or_warn
 from brier_cup.core.errors import Refused
@@ -116,7 +116,7 @@ class OperationsAdmin(StrictAdmin):
             messages.success(request, done.message)
             if done.wake:
                 wake_or_warn(request, *done.wake)
-            return redirect(self.url_after(done))
+            return self._answer(request, done)
         title = form.label if operation in self.list_operations else f"Add {self.opts.verbose_name}"
         context = {
             **self.admin_site.each_context(request),
@@ -127,6 +127,9 @@ class OperationsAdmin(StrictAdmin):
             "back": self._url("change", subject.pk) if subject else self._url("changelist"),
         }
         return TemplateResponse(request, form.page, context)
+
+    def _answer(self, request: HttpRequest, done: Done) -> HttpResponse:
+        return redirect(self.url_after(done))
 
     def _perform(self, request: HttpRequest, form: Operation) -> Done | None:
         try:
@@ -145,3 +148,11 @@ class OperationsAdmin(StrictAdmin):
 
     def _url(self, page: str, *args: object) -> str:
         return reverse(f"admin:{self._url_name(page)}", args=args)
+
+
+class RulingsAdmin(ReadOnlyAdmin, OperationsAdmin):
+    """Each step appends facts beside a row, and leads to that row's page."""
+
+    def url_after(self, done: Done) -> str:
+        assert done.subject
+        return self._url("change", done.subject.pk)

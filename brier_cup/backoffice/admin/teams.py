@@ -1,5 +1,3 @@
-from typing import Any
-
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -27,6 +25,8 @@ class TeamAdmin(ReadOnlyAdmin):
 
 @admin.register(TeamAlias)
 class TeamAliasAdmin(StrictAdmin):
+    # An alias is only its mapping, so a wrong one is deleted and added again.
+    nobody_may = ("change",)
     form = AliasForm
     fields = ("alias", "team")
     list_display = ("alias", "team", "competition")
@@ -34,10 +34,6 @@ class TeamAliasAdmin(StrictAdmin):
     list_filter = (("team__competition", LeagueFilter),)
     search_fields = ("alias", "team__name")
     ordering = ("alias",)
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """An alias is only its mapping, so a wrong one is deleted and added again."""
-        return False
 
     @admin.display(ordering="team__competition__name")
     def competition(self, alias: TeamAlias) -> str:

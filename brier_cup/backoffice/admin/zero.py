@@ -8,11 +8,9 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils.html import format_html_join
 
-from brier_cup.backoffice.admin.base import ReadOnlyAdmin
 from brier_cup.backoffice.admin.facts import FactAdmin
-from brier_cup.backoffice.admin.operations import OperationsAdmin
+from brier_cup.backoffice.admin.operations import RulingsAdmin
 from brier_cup.backoffice.forms import zero as forms
-from brier_cup.backoffice.forms.operation import Done
 from brier_cup.backoffice.wording import utc
 from brier_cup.fixtures_app.models import Lock, Question
 from brier_cup.forecasts.models import Entrant
@@ -31,9 +29,10 @@ def rulings_on(brief: Brief) -> str:
 
 
 @admin.register(Brief)
-class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
+class BriefAdmin(RulingsAdmin):
     add_operation = forms.Pose
     operations = (forms.Close, forms.Resolve, forms.Void)
+    nobody_may = ("change", "delete")
 
     list_display = ("question__title", "state", "closing_time")
     search_fields = ("question__title", "criteria")
@@ -41,15 +40,12 @@ class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
     fields = ("question", "outcomes", "criteria", "claim", "closing_time", "state", "rulings")
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Brief]:
-        own = {"question": OuterRef("question")}
+        locks = Lock.objects.filter(question=OuterRef("question"))
         return briefs().annotate(
             is_open=Exists(Question.still_open().filter(pk=OuterRef("question"))),
-            locks_at=Subquery(Lock.objects.filter(**own).order_by("-id").values("locks_at")[:1]),
-            outcome=Subquery(Result.objects.filter(**own).order_by("-id").values("outcome")[:1]),
+            locks_at=Subquery(locks.order_by("-id").values("locks_at")[:1]),
+            outcome=Result.latest("outcome"),
         )
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm("zero.add_brief")
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         self._warn(request)
@@ -69,10 +65,6 @@ class BriefAdmin(ReadOnlyAdmin, OperationsAdmin):
 
     def get_view_on_site_url(self, obj: Any = None) -> str | None:
         return reverse("zero-question", args=[obj.question_id]) if obj else None
-
-    def url_after(self, done: Done) -> str:
-        assert done.subject
-        return self._url("change", done.subject.pk)
 
     def outcomes(self, brief: Brief) -> str:
         return "\n".join(brief.labels)

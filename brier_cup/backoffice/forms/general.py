@@ -2,7 +2,7 @@ from typing import Any
 
 from django import forms
 
-from brier_cup.backoffice.forms.operation import Done, Operation
+from brier_cup.backoffice.forms.operation import Done, Operation, reason_field
 from brier_cup.backoffice.wording import utc
 from brier_cup.general import resolving
 from brier_cup.general.models import HeldResult, Origin
@@ -11,9 +11,7 @@ from brier_cup.general.models import HeldResult, Origin
 class Ruling(Operation):
     permissions = ("settlement.add_result",)
 
-    reason = forms.CharField(
-        max_length=1000, widget=forms.Textarea({"rows": 3}), help_text="It is public."
-    )
+    reason = reason_field("It is public.")
 
     def perform(self) -> Done:
         question, outcome = self.subject.question, self.cleaned_data.get("outcome", "")

@@ -1,6 +1,6 @@
 from django import forms
 
-from brier_cup.backoffice.forms.operation import Done, Operation
+from brier_cup.backoffice.forms.operation import Done, Operation, reason_field
 from brier_cup.fixtures_app.models import Competition, Fixture
 from brier_cup.settlement import locks
 
@@ -15,10 +15,8 @@ class MoveLock(Operation):
     permissions = ("fixtures_app.add_lock", "settlement.add_result")
 
     to = forms.CharField(label="Play began at", help_text="In UTC, such as 2026-06-11 15:00.")
-    reason = forms.CharField(
-        max_length=locks.LONGEST_REASON,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="It is public, on the match's page, and cannot be edited later.",
+    reason = reason_field(
+        "It is public, on the match's page, and cannot be edited later.", locks.LONGEST_REASON
     )
 
     @staticmethod

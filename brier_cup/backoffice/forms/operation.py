@@ -15,6 +15,12 @@ class Done:
     """Whose history gets the message, if not that of the subjects."""
 
 
+def reason_field(help_text: str, longest: int = 1000) -> forms.CharField:
+    return forms.CharField(
+        max_length=longest, widget=forms.Textarea({"rows": 3}), help_text=help_text
+    )
+
+
 class Operation(forms.Form):
     """One step on a page of its own. `perform` may raise `Refused`, which the page shows."""
 

@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from brier_cup.backoffice.forms.operation import Done, Operation
+from brier_cup.backoffice.forms.operation import Done, Operation, reason_field
 from brier_cup.fixtures_app.models import Fixture
 from brier_cup.maths.markets import AWAY, HOME, MARKET_TYPES
 from brier_cup.settlement import possible, results
@@ -22,11 +22,7 @@ class ScoreField(forms.CharField):
 class Ruling(Operation):
     permissions = ("settlement.add_result",)
 
-    reason = forms.CharField(
-        max_length=1000,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="It is public, beside the result, and cannot be edited later.",
-    )
+    reason = reason_field("It is public, beside the result, and cannot be edited later.")
 
     @staticmethod
     def applies_to(subject: Fixture) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from brier_cup.backoffice.forms.operation import Done, Operation
+from brier_cup.backoffice.forms.operation import Done, Operation, reason_field
 from brier_cup.maths.probabilities import PLACES
 from brier_cup.monitoring import unanswered
 from brier_cup.settlement.results import standing_result
@@ -120,11 +120,7 @@ class Resolve(Closing):
     permissions = ("settlement.add_result",)
 
     outcome = forms.ChoiceField(label="What happened")
-    reason = forms.CharField(
-        max_length=1000,
-        widget=forms.Textarea({"rows": 3}),
-        help_text="Your evidence. It is public, and a correction must have one.",
-    )
+    reason = reason_field("Your evidence. It is public, and a correction must have one.")
 
     def __init__(self, data: Any, subject: Brief) -> None:
         super().__init__(data, subject)
@@ -144,9 +140,7 @@ class Void(Operation):
     explanation = "The question closes for good and leaves every score. Resolving brings it back."
     permissions = ("settlement.add_result",)
 
-    reason = forms.CharField(
-        max_length=1000, widget=forms.Textarea({"rows": 3}), help_text="It is public."
-    )
+    reason = reason_field("It is public.")
 
     @staticmethod
     def applies_to(subject: Any) -> bool:
