@@ -31,7 +31,7 @@ POLL_THREADS = 12
 MOST_RUNS: dict[str, int] = {}
 
 
-def limited(name: str, runs: int, *, requeue: bool = False) -> Callable[[Callable[..., None]], Any]:
+def limited(name: str, runs: int, *, requeue: bool = False) -> Callable[[Callable[..., Any]], Any]:
     """A task with its own share of the worker's threads. Only the polls have no limit."""
     MOST_RUNS[name] = runs
     return lambda job: app.task(name=name)(at_most(runs, requeue=requeue)(job))
@@ -95,19 +95,21 @@ def _sweep(competition: Competition, *, in_full: bool = False) -> None:
 _sweep_if_there_is_room = at_most(3)(_sweep)
 
 
+sync_odds = limited("sync_odds", 1, requeue=True)(odds.sync_odds)
+sync_txline_odds = limited("sync_txline", 1)(sync_txline)
+settle = limited("settle", 2, requeue=True)(results.settle)
+start_cohort = limited("start_cohort", 1, requeue=True)(cohorts.start_cohort)
+run_decisions = limited("run_decisions", 1, requeue=True)(decisions.run_decisions)
+sync_markets = limited("sync_markets", 1)(upkeep.sync_markets)
+take_snapshots = limited("take_snapshots", 1)(upkeep.take_snapshots)
+check_resolutions = limited("check_resolutions", 1)(upkeep.check_resolutions)
+backup = limited("backup", 1)(backups.backup)
+tidy = limited("tidy", 1)(housekeeping.tidy)
+
+
 @limited(feeds.JOB, 1)
 def sync_questions() -> None:
     feeds.sync_all(quietly)
-
-
-@limited("sync_odds", 1, requeue=True)
-def sync_odds() -> None:
-    odds.sync_odds()
-
-
-@limited("sync_txline", 1)
-def sync_txline_odds() -> None:
-    sync_txline()
 
 
 @limited("stream_odds", 1)
@@ -137,11 +139,6 @@ def predict_in_play() -> None:
     in_play.predict_in_play()
 
 
-@limited("settle", 2, requeue=True)
-def settle() -> None:
-    results.settle()
-
-
 @limited("seal", 2)
 def seal() -> None:
     sealing.seal()
@@ -161,44 +158,9 @@ def run_week() -> None:
     weekly.run_week()
 
 
-@limited("start_cohort", 1, requeue=True)
-def start_cohort() -> None:
-    cohorts.start_cohort()
-
-
-@limited("run_decisions", 1, requeue=True)
-def run_decisions() -> None:
-    decisions.run_decisions()
-
-
-@limited("sync_markets", 1)
-def sync_markets() -> None:
-    upkeep.sync_markets()
-
-
-@limited("take_snapshots", 1)
-def take_snapshots() -> None:
-    upkeep.take_snapshots()
-
-
-@limited("check_resolutions", 1)
-def check_resolutions() -> None:
-    upkeep.check_resolutions()
-
-
-@limited("backup", 1)
-def backup() -> None:
-    backups.backup()
-
-
 @limited("check_roster", 1)
 def check_roster() -> None:
     catalogue.check_roster(scheduled=True)
-
-
-@limited("tidy", 1)
-def tidy() -> None:
-    housekeeping.tidy()
 
 
 @limited("watch", 1)

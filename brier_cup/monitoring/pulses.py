@@ -17,12 +17,7 @@ EXPIRES_SECONDS = 120
 
 
 def record(part: str) -> None:
-    Pulse.objects.bulk_create(
-        [Pulse(part=part, at=database_now())],
-        update_conflicts=True,
-        update_fields=["at"],
-        unique_fields=["part"],
-    )
+    Pulse.objects.update_or_create(part=part, defaults={"at": database_now()})
 
 
 @shared_task(name="pulse")
