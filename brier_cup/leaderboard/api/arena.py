@@ -13,10 +13,6 @@ from brier_cup.leaderboard.arena import cohorts, decisions, history, markets
 from brier_cup.markets.models import PolyMarket
 
 
-def time_range() -> serializers.ChoiceField:
-    return choice(list(history.RANGES), "`all` by default. `1m` is 30 days.")
-
-
 def row_id(about: str) -> serializers.IntegerField:
     return serializers.IntegerField(required=False, min_value=1, max_value=10**9, help_text=about)
 
@@ -26,7 +22,7 @@ class CohortQuery(Parameters):
 
 
 class HistoryQuery(Parameters):
-    range = time_range()
+    range = choice(list(history.RANGES), "`all` by default. `1m` is 30 days.")
 
 
 class MarketQuery(Paged):
@@ -48,8 +44,7 @@ class DecisionQuery(AgentQuery):
     market = text("Only decisions that traded in the market with this Polymarket id.")
 
 
-class PerformanceQuery(AgentQuery):
-    range = time_range()
+class PerformanceQuery(AgentQuery, HistoryQuery):
     times = serializers.IntegerField(
         default=60,
         min_value=2,

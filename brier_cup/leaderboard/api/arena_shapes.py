@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from brier_cup.leaderboard.api.shapes import Board, CupModel, Page, Shape, Sourced, Standing
+from brier_cup.leaderboard.api.shapes import Board, CupModel, Luck, Page, Shape, Sourced, Standing
 
 
 class Who(Shape):
@@ -80,12 +80,9 @@ class Ranked(Shape):
     """Null for a reference agent, and for a model that has been in no cohort."""
 
 
-class TradingLuck(Shape):
+class TradingLuck(Luck):
     """The same bets' P/L if the prices paid were right: nine times in ten, `low` to `high`."""
 
-    low: float
-    median: float
-    high: float
     percentile: float
     """The share of replays, from 0 to 1, that ended below the real P/L."""
 

@@ -61,6 +61,13 @@ class Page(Shape):
     previous: str | None
 
 
+class Named(Shape):
+    entrant: str
+    name: str
+    kind: Kind
+    sees: Sees
+
+
 class Sourced(Shape):
     supplied_times: bool
     """True in an archive or the demo, whose times the database did not stamp."""

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from brier_cup.leaderboard.api.shapes.bets import Bankroll
-from brier_cup.leaderboard.api.shapes.common import Kind, Marked, Scoped, Sees, Shape
+from brier_cup.leaderboard.api.shapes.common import Marked, Named, Scoped, Shape
 from brier_cup.leaderboard.api.shapes.matches import Forecast
 from brier_cup.leaderboard.api.shapes.standings import Comparison, Official, Standing
 
@@ -59,12 +59,8 @@ class Setup(Shape):
     """The last day that the model can have seen."""
 
 
-class CupModel(Scoped, Marked):
-    entrant: str
-    name: str
+class CupModel(Scoped, Marked, Named):
     lab: str
-    kind: Kind
-    sees: Sees
     active: bool
     """Holds its lab's seat now."""
     setup: Setup | None

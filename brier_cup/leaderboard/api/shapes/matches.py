@@ -7,11 +7,10 @@ from brier_cup.fixtures_app.models import Status
 from brier_cup.forecasts.models import Purpose
 from brier_cup.leaderboard.api.shapes.common import (
     Credited,
-    Kind,
     Market,
+    Named,
     Outcome,
     Page,
-    Sees,
     Shape,
     Sourced,
 )
@@ -30,13 +29,9 @@ class Line(Shape):
     made_at: datetime
 
 
-class MatchForecast(Shape):
+class MatchForecast(Named):
     id: int
     question: int
-    entrant: str
-    name: str
-    kind: Kind
-    sees: Sees
     market: str
     """On a match `regulation`, `advance` or `winner`, and otherwise such as `binary`."""
     probabilities: dict[str, float]

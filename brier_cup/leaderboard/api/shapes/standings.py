@@ -2,15 +2,7 @@
 
 from typing import Literal
 
-from brier_cup.leaderboard.api.shapes.common import (
-    Earlier,
-    Kind,
-    Marked,
-    Scoped,
-    Sees,
-    Shape,
-    Sourced,
-)
+from brier_cup.leaderboard.api.shapes.common import Earlier, Marked, Named, Scoped, Shape, Sourced
 from brier_cup.leaderboard.api.shapes.matches import Match
 
 
@@ -62,13 +54,9 @@ class ClosingValue(Shape):
     """What to say wherever the value is shown: its assumption, and any warning about `untimed`."""
 
 
-class Standing(Sourced, Marked):
+class Standing(Sourced, Marked, Named):
     rank: int
-    entrant: str
-    name: str
     lab: str
-    kind: Kind
-    sees: Sees
     members: list[str]
     n: int
     skipped: int
@@ -104,13 +92,9 @@ class Standing(Sourced, Marked):
     cost_usd: float | None
 
 
-class Side(Marked):
+class Side(Marked, Named):
     """Means over the matches that both priced."""
 
-    entrant: str
-    name: str
-    kind: Kind
-    sees: Sees
     brier: float | None
     log_score: float | None
     rps: float | None
