@@ -30,10 +30,7 @@ def _timetable(opened_at: datetime) -> Iterator[tuple[datetime, Callable[..., ob
 
 
 def replay(world: World, since: datetime, until: datetime) -> None:
-    try:
-        for at, job in sorted(_timetable(world.opened_at), key=lambda pair: pair[0]):
-            if since <= at < until:
-                world.turned_back_to = at
+    for at, job in sorted(_timetable(world.opened_at), key=lambda pair: pair[0]):
+        if since <= at < until:
+            with world.turned_back(at):
                 job(lambda line: None, at=at)  # the invented failures need no warning on screen
-    finally:
-        world.turned_back_to = None

@@ -6,7 +6,6 @@ from datetime import timedelta
 from brier_cup.baselines import entrants
 from brier_cup.baselines.forecasters import coin_flip
 from brier_cup.core.jobs import Report
-from brier_cup.demo.openrouter import SUBSTITUTE
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app import competitions
 from brier_cup.forecasts import roster
@@ -24,11 +23,9 @@ DAYS_AGO = (15, 9, 3)
 def replay(world: World) -> None:
     """Needs the world to be serving, and the roster to be seated. It leaves today's open."""
     daily, asker = competitions.follow(SLUG), Asker()
-    models = [each for each in roster.active() if each.slug != SUBSTITUTE.slug]  # it came later
-    coin = entrants.enter(entrants.COIN_FLIP)
-    try:
-        for days in DAYS_AGO:
-            world.turned_back_to = at = world.opened_at - timedelta(days=days)
+    models, coin = roster.active(), entrants.enter(entrants.COIN_FLIP)
+    for days in DAYS_AGO:
+        with world.turned_back(at := world.opened_at - timedelta(days=days)):
             choosing.pose(daily, Report(), at)
             posed = daily.questions.filter(locks__scheduled_at=at + OPEN_FOR)
             errands = [
@@ -38,10 +35,8 @@ def replay(world: World) -> None:
                 for errand in errands_about(subject, asker, model, backdated=True)
             ]
             run_errands(errands, Report())
-            for question in posed:
-                coin_flip(BINARY).forecast(coin, question.pk, at).save()
-            world.turned_back_to = closing = at + OPEN_FOR - timedelta(minutes=5)
+        for question in posed:
+            coin_flip(BINARY).forecast(coin, question.pk, at).save()
+        with world.turned_back(closing := at + OPEN_FOR - timedelta(minutes=5)):
             tracking.quote(posed, closing)
-    finally:
-        world.turned_back_to = None
     jobs.sync()

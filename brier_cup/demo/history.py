@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import partial
 
 import httpx
 from django.db import transaction
@@ -26,39 +27,44 @@ from brier_cup.forecasts.predict import errand_for
 from brier_cup.forecasts.runner import MALFORMED_ALLOWED
 from brier_cup.forecasts.setups import files, seating
 from brier_cup.forecasts.setups.asking import Asker
-from brier_cup.settlement.results import settle
+from brier_cup.markets.espn_lines import store_espn_line
+from brier_cup.settlement.models import Result
+from brier_cup.settlement.results import Reading, append_result
 
-SUBSTITUTION_BEFORE = 28
-LATE_REPLY_IN = 53
+SUBSTITUTED_AGO = timedelta(weeks=arena_history.PAST_WEEKS)
+"""In the cup's break and the Arena's first week, whatever the day."""
+LATE_REPLY_IN = "9054"
 ASKED_BEFORE = timedelta(hours=3)
 BRIEFED = "magpie-form"
 BRIEFED_SETUP = f'model = "{openrouter.ERRATIC.slug}"\nbriefing = ["form"]'
 
+Scoreboard = Callable[[datetime], espn.Json]
+"""A game's event, as ESPN had it at some time."""
+Asked = list[tuple[Fixture, datetime]]
+
 
 def replay(world: World, progress: Progress, open_site: Callable[[], None]) -> None:
     """Needs the world to be serving. What the home page does not need comes after `open_site`."""
-    matches = cup.edition(world.opened_at, 0)[: cup.OPENS_DURING + 1]
     began = arena_history.first_sunday(world.opened_at)
+    seated = world.opened_at - SUBSTITUTED_AGO - timedelta(weeks=1)
     for persona in openrouter.PERSONAS.values():
         if persona is not openrouter.SUBSTITUTE:
-            roster.add(
-                persona.slug, lab=persona.lab, name=persona.name, at=began - timedelta(days=1)
-            )
+            roster.add(persona.slug, lab=persona.lab, name=persona.name, at=seated)
     for slug in baselines.NAMES:
-        baselines.seat(slug, at=began - timedelta(days=1))
+        baselines.seat(slug, at=seated)
     catalogue.refresh()
-    _seat_briefed(began - timedelta(days=1))
-    # The substitution happens within the cup, and only later cohorts should have the substitute.
-    substituted = matches[SUBSTITUTION_BEFORE].kickoff
-    progress("Trading the Arena's first weeks...")
-    arena_history.replay(world, began, substituted)
+    _seat_briefed(seated)
+    # Only the first round precedes the cup's substitution, and so needs the roster as it is now.
+    next_day = began + timedelta(days=1)
+    progress("Trading the Arena's first round...")
+    arena_history.replay(world, began, next_day)
     progress(f"Playing the cup's first {cup.OPENS_DURING} matches...")
-    _replay_cup(world, matches)
+    _replay_cup(world, cup.edition(world.opened_at, 0)[: cup.OPENS_DURING + 1])
     open_site()
-    progress("The site is open. Filling in the other competitions and the Arena's last weeks...")
+    progress("The site is open. Filling in the Arena's later weeks and the other competitions...")
+    arena_history.replay(world, next_day, world.opened_at)
     _replay_league(world)
     zero_history.replay(world)
-    arena_history.replay(world, substituted, world.opened_at)
     daily_history.replay(world)
     progress("The history is complete. Play resumes.")
 
@@ -70,72 +76,57 @@ def _seat_briefed(at: datetime) -> None:
     entrant.save(update_fields=["name"])
 
 
+def _follow(world: World, **fields: str) -> Competition:
+    kind, now = Competition.Kind.DEMO, world.opened_at
+    return Competition.objects.create(
+        kind=kind, following=True, window_hours=0.15, synced_at=now, **fields
+    )
+
+
 @transaction.atomic
 def _replay_cup(world: World, matches: Sequence[cup.Match]) -> None:
-    competition = Competition.objects.create(
-        slug=cup.SLUG, name=cup.NAME, kind=Competition.Kind.DEMO, following=True, window_hours=0.15
-    )
-    listed = catalogue.Catalogue()
-
-    def see(match: cup.Match, at: datetime) -> Fixture:
-        return store_event(competition, Event.model_validate(espn.event(match, at)), at=at)
-
-    asked = []
-    for number, match in enumerate(matches):
-        asked_at = match.kickoff - ASKED_BEFORE
-        if number == SUBSTITUTION_BEFORE:
-            old, new = openrouter.REPLACED, openrouter.SUBSTITUTE
-            roster.substitute(old.slug, new.slug, name=new.name, at=asked_at - timedelta(hours=1))
-        fixture = see(match, asked_at)
-        asked.append((fixture, asked_at))
-        for entrant in roster.active():
-            late = number == LATE_REPLY_IN and entrant.slug == openrouter.TIMID.slug
-            at = match.kickoff + timedelta(seconds=20) if late else asked_at
-            _ask(world, fixture, entrant, listed, at)
-        see(match, match.kickoff - espn.TEAM_NEWS)
-        see(match, world.opened_at)
-    settle()
-    _replay_briefed(world, asked, listed)
-    live.replay(competition, ASKED_BEFORE)
-    Competition.objects.update(synced_at=world.opened_at)
+    competition = _follow(world, slug=cup.SLUG, name=cup.NAME)
+    games = [(match.kickoff, partial(espn.event, match)) for match in matches]
+    asked = _play(world, competition, games[: cup.BREAK_AFTER])
+    old, new = openrouter.REPLACED, openrouter.SUBSTITUTE
+    roster.substitute(old.slug, new.slug, name=new.name, at=world.opened_at - SUBSTITUTED_AGO)
+    asked += _play(world, competition, games[cup.BREAK_AFTER :])
+    _ask_readers_of_results(world, competition, asked)
 
 
 @transaction.atomic
 def _replay_league(world: World) -> None:
-    league = Competition.objects.create(
-        slug=basketball.SLUG,
-        name=basketball.NAME,
-        family=BASKETBALL.name,
-        kind=Competition.Kind.DEMO,
-        following=True,
-        window_hours=0.15,
-        synced_at=world.opened_at,
-    )
-    listed, asked = catalogue.Catalogue(), []
+    league = _follow(world, slug=basketball.SLUG, name=basketball.NAME, family=BASKETBALL.name)
+    past = (basketball.game(world.opened_at, number) for number in range(basketball.PLAYED))
+    games = [(game.tip_off, partial(basketball.event, game)) for game in past]
+    _ask_readers_of_results(world, league, _play(world, league, games))
 
-    def see(game: basketball.Game, at: datetime) -> Fixture:
-        return store_event(league, Event.model_validate(basketball.event(game, at)), at=at)
 
-    for number in range(basketball.PLAYED):
-        game = basketball.game(world.opened_at, number)
-        at = game.tip_off - ASKED_BEFORE
-        fixture = see(game, at)
+def _play(
+    world: World, competition: Competition, games: Sequence[tuple[datetime, Scoreboard]]
+) -> Asked:
+    """Each game is listed, forecast by the roster, priced again and, if it is over, settled."""
+    listed, models, asked, now = catalogue.Catalogue(), roster.active(), [], world.opened_at
+    for kickoff, shown in games:
+        at, closing = kickoff - ASKED_BEFORE, kickoff - espn.TEAM_NEWS
+        fixture = store_event(competition, Event.model_validate(shown(at)), at=at)
         asked.append((fixture, at))
-        for entrant in roster.active():
-            _ask(world, fixture, entrant, listed, at)
-        see(game, world.opened_at)
-    settle()
-    _replay_briefed(world, asked, listed)
-    live.replay(league, ASKED_BEFORE)
+        for model in models:
+            late = fixture.external_id == LATE_REPLY_IN and model.slug == openrouter.TIMID.slug
+            _ask(world, fixture, model, listed, kickoff + timedelta(seconds=20) if late else at)
+        store_espn_line(fixture=fixture, event=Event.model_validate(shown(closing)), at=closing)
+        ended = store_event(competition, Event.model_validate(shown(now)), at=now)
+        if ended.outcome_90 and fixture.question:  # `settle` would take ten times as long
+            append_result(fixture.question, Reading.of_fixture(ended), source=Result.Source.FEED)
+    return asked
 
 
-def _replay_briefed(
-    world: World, asked: Sequence[tuple[Fixture, datetime]], listed: catalogue.Catalogue
-) -> None:
+def _ask_readers_of_results(world: World, competition: Competition, asked: Asked) -> None:
     """Once all is settled, so that results are read once. A briefing stops at its own time."""
-    entrant, asker = Entrant.objects.get(slug=BRIEFED), Asker()
+    briefed, listed, asker = Entrant.objects.get(slug=BRIEFED), catalogue.Catalogue(), Asker()
     for fixture, at in asked:
-        _ask(world, fixture, entrant, listed, at, asker)
+        _ask(world, fixture, briefed, listed, at, asker)
+    live.replay(competition, ASKED_BEFORE)
 
 
 def _ask(

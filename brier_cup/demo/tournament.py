@@ -31,6 +31,8 @@ MINUTE = timedelta(seconds=1)
 SLOT = timedelta(seconds=120)
 ALREADY_PLAYED = 45 * MINUTE
 GAP_IN_THE_PAST = timedelta(hours=9)
+BREAK_AFTER, BREAK = 16, timedelta(days=6)
+"""After the first round of the groups. Any longer, and the feeds would not look back so far."""
 
 # Seconds from kickoff on the fast clock. Each break is long enough for two polls to see it.
 HALF_TIME, SECOND_HALF, FULL_TIME = 45, 51, 96
@@ -165,7 +167,8 @@ def _played(match: Match) -> Match:
 def _kickoff(opened_at: datetime, number: int) -> datetime:
     first = opened_at - ALREADY_PLAYED
     if number < OPENS_DURING:
-        return (first - (OPENS_DURING - number) * GAP_IN_THE_PAST).replace(minute=0, second=0)
+        ago = (OPENS_DURING - number) * GAP_IN_THE_PAST + BREAK * (number < BREAK_AFTER)
+        return (first - ago).replace(minute=0, second=0)
     # An empty slot follows the semi-finals, so that the last two matches know their sides in time.
     return first + (number - OPENS_DURING + (number + 2) // MATCHES_PER_EDITION) * SLOT
 

@@ -1,7 +1,8 @@
 """Every simulated service, behind one address."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -32,6 +33,14 @@ class World:
 
     def now(self) -> datetime:
         return self.turned_back_to or datetime.now(UTC)
+
+    @contextmanager
+    def turned_back(self, to: datetime) -> Iterator[None]:
+        self.turned_back_to = to
+        try:
+            yield
+        finally:
+            self.turned_back_to = None
 
     def resumed_at(self) -> datetime:
         """The cup waits at half-time until it is first asked for, however slow the start was."""

@@ -37,9 +37,6 @@ def replay(world: World) -> None:
     )
     active = roster.active()
     errands = [errand_for(brief, each, posed_at) for brief in (past, coming) for each in active]
-    world.turned_back_to = posed_at
-    try:
+    with world.turned_back(posed_at):
         run_errands(errands, Report())
-    finally:
-        world.turned_back_to = None
     questions.resolve(past, SECOND, reason="The report lists two invoices repaired by hand.")
