@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    AliasPath,
     AwareDatetime,
     BaseModel,
     ConfigDict,
@@ -15,6 +16,7 @@ from pydantic import (
     model_validator,
 )
 from pydantic.alias_generators import to_camel
+from pydantic_core import PydanticUseDefault
 
 from brier_cup.core.text import storable
 from brier_cup.maths.markets import DRAW, MOST_POINTS, outcome_of
@@ -24,16 +26,15 @@ Id = Annotated[str, Field(pattern=r"^[\w.-]{1,40}$")]
 Goals = Annotated[int, Field(ge=0, le=MOST_POINTS)]
 
 
-def _or(default: Callable[[], Any]) -> WrapValidator:
+def _or_default(value: Any, handler: Callable[[Any], Any]) -> Any:
     """For a field that most sports do not read, so that it cannot spoil their matches."""
+    try:
+        return handler(value)
+    except ValidationError:
+        raise PydanticUseDefault from None
 
-    def validate(value: Any, handler: Callable[[Any], Any]) -> Any:
-        try:
-            return handler(value)
-        except ValidationError:
-            return default()
 
-    return WrapValidator(validate)
+_LENIENT = WrapValidator(_or_default)
 
 
 class Wire(BaseModel):
@@ -120,21 +121,15 @@ class Venue(Wire):
     full_name: Text = ""
 
 
-class Kind(Wire):
-    abbreviation: Text = ""
-
-
-class Note(Wire):
-    headline: Text = ""
-
-
 class Match(Wire):
     status: Status
     competitors: list[Competitor]
     time_valid: bool = True
-    neutral_site: Annotated[bool, _or(bool)] = False
-    type: Annotated[Kind, _or(Kind)] = Field(default_factory=Kind)
-    notes: Annotated[list[Note], _or(list)] = []
+    neutral_site: Annotated[bool, _LENIENT] = False
+    kind: Annotated[Text, _LENIENT] = Field("", validation_alias=AliasPath("type", "abbreviation"))
+    headline: Annotated[Text, _LENIENT] = Field(
+        "", validation_alias=AliasPath("notes", 0, "headline")
+    )
     alt_game_note: Text = ""
     venue: Venue = Field(default_factory=Venue)
     leg: Leg | None = None

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from brier_cup.fixtures_app.espn.reader import Reader
 from brier_cup.fixtures_app.models import Fixture, Phase
 from brier_cup.maths.elo import Tuning
+from brier_cup.maths.markets import DRAW
 
 HOME_SIDE, AWAY_SIDE = "the home side", "the away side"
 
@@ -39,6 +40,8 @@ class Sport(Reader):
     label: str
     words: Words
     tasks: Mapping[str, Task]
+    endings: Mapping[int, str] = {}
+    """By its last phase, how a finished match was decided, if its scores do not tell."""
     breaks: tuple[Phase, ...] = (Phase.HALF_TIME,)
     in_play = txline = False
     longest = timedelta(hours=3)
@@ -48,6 +51,10 @@ class Sport(Reader):
     @property
     def opening(self) -> str:
         return f"Forecast this {self.label} {self.words.match}."
+
+    @property
+    def two_way(self) -> bool:
+        return DRAW not in self.posed.outcomes
 
     @property
     def quoted(self) -> Task:
@@ -64,15 +71,19 @@ class Sport(Reader):
             "Venue": fixture.venue,
             "Home": fixture.home.name,
             "Away": fixture.away.name,
+            **_site(fixture),
         }
 
     def anonymous_facts(self, fixture: Fixture) -> dict[str, str]:
-        return {"Home": HOME_SIDE, "Away": AWAY_SIDE}
+        return {"Home": HOME_SIDE, "Away": AWAY_SIDE, **_site(fixture)}
 
     def ending(self, fixture: Fixture) -> str:
-        """How a finished match was decided, if its scores do not tell."""
-        return ""
+        return self.endings.get(fixture.phase, "")
 
     def elapsed(self, fixture: Fixture) -> tuple[int, int | None]:
         """The least and, if the clock tells, the most minutes since it began."""
         return 0, None
+
+
+def _site(fixture: Fixture) -> dict[str, str]:
+    return {"Site": "neutral, so the home side is so only in name"} if fixture.neutral else {}

@@ -1,7 +1,7 @@
 """Baseball, which has innings and no clock."""
 
 from brier_cup.fixtures_app.espn.wire import Match
-from brier_cup.fixtures_app.models import Fixture, Phase
+from brier_cup.fixtures_app.models import Phase
 from brier_cup.fixtures_app.sports.base import Words
 from brier_cup.fixtures_app.sports.two_way import TwoWay, who_wins
 from brier_cup.maths.elo import Tuning
@@ -12,6 +12,7 @@ class Baseball(TwoWay):
     leagues = ("mlb",)
     words = Words("game", "games", "first pitch", "final", "runs")
     tasks = who_wins("extra innings")
+    endings = {Phase.EXTRA_TIME: "After extra innings."}
     periods, period_minutes = 9, 2  # `minute` counts half-innings
     elo = Tuning.two_way(k=4, home_advantage=24)
 
@@ -19,9 +20,6 @@ class Baseball(TwoWay):
         """Half-innings played. ESPN has a game in its first inning from the day it is listed."""
         top_is_over = any(half in self.clock(match) for half in ("Mid ", "Bot ", "End "))
         return self.period_minutes * max(match.status.period - 1, 0) + top_is_over
-
-    def ending(self, fixture: Fixture) -> str:
-        return "After extra innings." if fixture.phase == Phase.EXTRA_TIME else ""
 
 
 BASEBALL = Baseball()

@@ -21,6 +21,7 @@ def who_wins(overtime: str, *, ties: bool = False) -> dict[str, Task]:
 
 class TwoWay(Sport):
     posed = MARKET_TYPES[Market.WINNER]
+    endings = {Phase.EXTRA_TIME: "After overtime."}
     breaks = ()  # ESPN's own words name them
     longest = timedelta(hours=6)
     heavy = relists = True
@@ -48,28 +49,15 @@ class TwoWay(Sport):
         unofficial = (
             event.season.type in (PRESEASON, OFF_SEASON) or event.season.slug == "preseason"
         )
-        return not (unofficial or event.match.type.abbreviation == "ALLSTAR")
+        return not (unofficial or event.match.kind == "ALLSTAR")
 
     def stage(self, event: Event) -> str:
         """A playoff game's headline, or its place in a doubleheader."""
-        headline = next((each.headline for each in event.match.notes), "")
+        headline = event.match.headline
         if (event.season.type or REGULAR_SEASON) != REGULAR_SEASON:
             return headline or super().stage(event)
         twin = re.match(r"Doubleheader - Game \d", headline)
         return twin[0] if twin else ""
 
-    def ending(self, fixture: Fixture) -> str:
-        return "After overtime." if fixture.phase == Phase.EXTRA_TIME else ""
-
     def is_neutral(self, match: Match) -> bool:
         return match.neutral_site
-
-    def facts(self, fixture: Fixture) -> dict[str, str]:
-        return super().facts(fixture) | _site(fixture)
-
-    def anonymous_facts(self, fixture: Fixture) -> dict[str, str]:
-        return super().anonymous_facts(fixture) | _site(fixture)
-
-
-def _site(fixture: Fixture) -> dict[str, str]:
-    return {"Site": "neutral, so the home side is so only in name"} if fixture.neutral else {}
