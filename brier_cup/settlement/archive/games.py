@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, tzinfo
 from pathlib import Path
 
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.sports.american_football import AMERICAN_FOOTBALL
-from brier_cup.fixtures_app.sports.base import Sport
-from brier_cup.maths.markets import AWAY, HOME, MOST_POINTS, WINNER
+from brier_cup.maths.markets import AWAY, HOME, MOST_POINTS
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.layouts import GOALS_90, UNSPECIFIED, OddsRow, ResultRow
-from brier_cup.settlement.archive.listings import MatchSheet
+from brier_cup.settlement.archive.listings import MatchSheet, Rules
 from brier_cup.settlement.archive.odds_formats import AMERICAN, proven_format, read_prices
 from brier_cup.settlement.archive.spreadsheet import Column, Row
 from brier_cup.settlement.archive.times import FIRST_YEAR, LAST_YEAR
@@ -39,68 +36,53 @@ _QUOTE: list[Column] = [*_PRICES.values(), _DRAW_PRICE, "observed_at", "source"]
 _RESULT: list[Column] = [*_SCORES, *GOALS_90, "winner", "season", "stage", "neutral", "location"]
 
 
-@dataclass(frozen=True)
-class GameFiles:
-    """How one import reads its files."""
-
-    sport: Sport
-    date_order: str | None = None
-    zone: tzinfo = UTC
-    odds_format: str | None = None
-    credit: str = ""
-    forgiving: bool = False
-
-    def results(self, path: Path, *, priced: bool) -> tuple[list[ResultRow], list[OddsRow] | None]:
-        """Its games and, if `priced`, any odds that are beside them."""
-        sheet = self._sheet(path, [], [*_RESULT, *_QUOTE])
-        sheet.refuse_three_way(*GOALS_90)
-        scores = [sheet.heading(each) for each in _SCORES]
-        if not (_has_both(sheet, scores) or "winner" in sheet.columns):
-            raise sheet.header_place.refusal(
-                "the header lacks home_score and away_score, or else winner."
-            )
-        games = []
-        for row in sheet:
-            with sheet.slips:
-                games.append(_game(sheet, row, *scores))
-        if not (priced and _has_both(sheet, [sheet.heading(each) for each in _PRICES.values()])):
-            return games, None
-        return games, list(self._lines(sheet))
-
-    def odds(self, path: Path) -> list[OddsRow]:
-        return list(self._lines(self._sheet(path, list(_PRICES.values()), _QUOTE)))
-
-    def _sheet(self, path: Path, required: list[Column], optional: list[Column]) -> MatchSheet:
-        sheet = MatchSheet(
-            path,
-            required,
-            optional,
-            self.date_order,
-            forgiving=self.forgiving,
-            market=WINNER,
-            zone=self.zone,
-            stamp="observed_at",
+def read_games(
+    path: Path, date_order: str | None, rules: Rules, *, priced: bool
+) -> tuple[list[ResultRow], list[OddsRow] | None]:
+    """Its games and, if `priced`, any odds that are beside them."""
+    sheet = _checked(MatchSheet(path, [], [*_RESULT, *_QUOTE], date_order, rules, "observed_at"))
+    sheet.refuse_three_way(*GOALS_90)
+    scores = [sheet.heading(each) for each in _SCORES]
+    if not (_has_both(sheet, scores) or "winner" in sheet.columns):
+        raise sheet.header_place.refusal(
+            "the header lacks home_score and away_score, or else winner."
         )
-        if sheet.is_nflverse:
-            if self.sport is not AMERICAN_FOOTBALL:
-                raise Refused(f"{path} is nflverse's table of NFL games, not {self.sport.label}.")
-            sheet.check_complete()
-        return sheet
+    games = []
+    for row in sheet:
+        with sheet.slips:
+            games.append(_game(sheet, row, *scores))
+    if not (priced and _has_both(sheet, [sheet.heading(each) for each in _PRICES.values()])):
+        return games, None
+    return games, list(_lines(sheet))
 
-    def _lines(self, sheet: MatchSheet) -> Iterator[OddsRow]:
-        sheet.refuse_three_way(*_DRAW_PRICE)
-        columns = {side: sheet.heading(names) for side, names in _PRICES.items()}
-        form = AMERICAN if sheet.is_nflverse else self.odds_format or proven_format(sheet, columns)
-        credit = self.credit or (NFLVERSE_CREDIT if sheet.is_nflverse else UNSPECIFIED)
-        timed, left_out = "observed_at" in sheet.columns, set(sheet.slips.found)
-        for row in sheet:
-            if row.place.row in left_out or all(cells.is_blank(row, c) for c in columns.values()):
-                continue
-            with sheet.slips:
-                match, odds = sheet.listing(row), read_prices(row, columns, form)
-                at = sheet.times.moment(row, "observed_at") if timed else match.kickoff
-                source = cells.optional_text(row, "source") or credit
-                yield OddsRow(match, source, odds, at, nominal=not timed)
+
+def read_game_odds(path: Path, date_order: str | None, rules: Rules) -> list[OddsRow]:
+    sheet = MatchSheet(path, list(_PRICES.values()), _QUOTE, date_order, rules, "observed_at")
+    return list(_lines(_checked(sheet)))
+
+
+def _checked(sheet: MatchSheet) -> MatchSheet:
+    if sheet.is_nflverse:
+        if (sport := sheet.rules.sport) is not AMERICAN_FOOTBALL:
+            raise Refused(f"{sheet.file} is nflverse's table of NFL games, not {sport.label}.")
+        sheet.check_complete()
+    return sheet
+
+
+def _lines(sheet: MatchSheet) -> Iterator[OddsRow]:
+    sheet.refuse_three_way(*_DRAW_PRICE)
+    rules, columns = sheet.rules, {side: sheet.heading(names) for side, names in _PRICES.items()}
+    form = AMERICAN if sheet.is_nflverse else rules.odds_format or proven_format(sheet, columns)
+    credit = rules.credit or (NFLVERSE_CREDIT if sheet.is_nflverse else UNSPECIFIED)
+    timed, left_out = "observed_at" in sheet.columns, set(sheet.slips.found)
+    for row in sheet:
+        if row.place.row in left_out or all(cells.is_blank(row, c) for c in columns.values()):
+            continue
+        with sheet.slips:
+            match, odds = sheet.listing(row), read_prices(row, columns, form)
+            at = sheet.times.moment(row, "observed_at") if timed else match.kickoff
+            source = cells.optional_text(row, "source") or credit
+            yield OddsRow(match, source, odds, at, nominal=not timed)
 
 
 def _has_both(sheet: MatchSheet, pair: list[str]) -> bool:

@@ -111,7 +111,7 @@ def sport_of(slug: str, wanted: Sport | None) -> Sport:
 
 
 def _told(sport: Sport) -> str:
-    return f"{sport.name} ({'three' if sport is SOCCER else 'two'}-way)"
+    return f"{sport.name} ({'two' if sport.two_way else 'three'}-way)"
 
 
 def _open(slug: str, name: str, sport: Sport) -> tuple[Competition, bool]:

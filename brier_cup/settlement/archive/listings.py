@@ -1,11 +1,13 @@
 """The match that a row names, under the headings that its sport allows."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import UTC, time, tzinfo
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from brier_cup.maths.markets import REGULATION
+from brier_cup.fixtures_app.sports import Sport
+from brier_cup.fixtures_app.sports.soccer import SOCCER
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.schedule import Listing
 from brier_cup.settlement.archive.spreadsheet import Column, Row, Sheet
@@ -21,6 +23,17 @@ NEW_YORK = ZoneInfo("America/New_York")
 _NFLVERSE = ("game_type", "gameday", "gametime", "home_team")
 
 
+@dataclass(frozen=True)
+class Rules:
+    """How one import reads its files."""
+
+    sport: Sport = SOCCER
+    forgiving: bool = False
+    zone: tzinfo = UTC
+    odds_format: str | None = None
+    credit: str = ""
+
+
 class MatchSheet(Sheet):
     """A sheet in which every row is about a match. `stamp` is its other column of times."""
 
@@ -30,20 +43,17 @@ class MatchSheet(Sheet):
         required: Sequence[Column],
         optional: Sequence[Column],
         date_order: str | None,
-        *,
-        forgiving: bool,
-        market: str = REGULATION,
-        zone: tzinfo = UTC,
+        rules: Rules,
         stamp: str = "",
     ) -> None:
-        two_way = market != REGULATION
+        self.rules, two_way = rules, rules.sport.two_way
         naming, more = (GAME, [CLOCK, _NFLVERSE]) if two_way else (MATCH, [])
         hint = "" if two_way else THREE_WAY
         super().__init__(
-            path, [*naming, *required], [*optional, *more], forgiving=forgiving, hint=hint
+            path, [*naming, *required], [*optional, *more], forgiving=rules.forgiving, hint=hint
         )
         self.is_nflverse = all(each in self.columns for each in _NFLVERSE)
-        self.zone = NEW_YORK if self.is_nflverse else zone
+        self.zone = NEW_YORK if self.is_nflverse else rules.zone
         self._day, self._home, self._away = map(self.heading, naming)
         self._clock = self.heading(CLOCK)
         self.times = Times(self, [self._day, stamp], date_order, self.zone)

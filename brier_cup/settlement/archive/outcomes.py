@@ -7,7 +7,7 @@ from pathlib import Path
 from brier_cup.core.text import storable
 from brier_cup.fixtures_app.models import Fixture, Status
 from brier_cup.fixtures_app.names import TeamNames
-from brier_cup.maths.markets import AWAY, DRAW, HOME, WINNER, outcome_of
+from brier_cup.maths.markets import AWAY, DRAW, HOME, outcome_of
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.layouts import GOALS_AET, PENS, ResultRow
 from brier_cup.settlement.archive.schedule import Schedule, described
@@ -84,7 +84,7 @@ def _one_row_each(
             reading = _reading(row, fixture, schedule.teams)
             _, first, said = matches.setdefault(fixture.external_id, (fixture, row, reading))
             if (said, first.shootout) != (reading, row.shootout):
-                twice = fixture.market == WINNER and not row.match.time_known
+                twice = schedule.sport.two_way and not row.match.time_known
                 raise row.match.place.refusal(
                     f"{described(fixture)} has another result in row {first.match.place.row}."
                     + " If they played twice that day, give each game its time." * twice

@@ -12,7 +12,6 @@ from brier_cup.core.tables import iso
 from brier_cup.fixtures_app.models import Competition, Fixture, Status, Team
 from brier_cup.fixtures_app.names import TeamNames, name_key
 from brier_cup.fixtures_app.questions import pose_imported
-from brier_cup.maths.markets import WINNER
 from brier_cup.settlement.archive.spreadsheet import Place
 
 NEARBY_HOURS = 24
@@ -59,7 +58,7 @@ class Schedule:
     """Every match of an archive, held in memory and locked until the transaction ends."""
 
     def __init__(self, competition: Competition, teams: TeamNames) -> None:
-        self.competition, self.teams, self.market = competition, teams, competition.sport.posed.name
+        self.competition, self.teams, self.sport = competition, teams, competition.sport
         self.fixtures: list[Fixture] = []
         self._by_sides: dict[tuple[Team | None, Team | None], list[Fixture]] = defaultdict(list)
         self._playing: dict[tuple[Team | None, datetime], Fixture] = {}
@@ -121,13 +120,13 @@ class Schedule:
         ]
 
     def _candidates(self, listing: Listing) -> list[Fixture]:
-        if self.market != WINNER or listing.may_drift:
+        if not self.sport.two_way or listing.may_drift:
             return self._nearby(listing.kickoff, listing.home, listing.away)
         return [each for each in self._meetings(listing.home, listing.away) if _fits(each, listing)]
 
     def _only_nearby(self, listing: Listing) -> Fixture | None:
         nearby = self._candidates(listing)
-        if not (nearby or listing.time_known or self.market == WINNER):
+        if not (nearby or listing.time_known or self.sport.two_way):
             # An evening match in the Americas falls on the next day in UTC.
             nearby = self._nearby(listing.kickoff + NEARBY / 2, listing.home, listing.away)
         if len(nearby) > 1:
@@ -192,7 +191,7 @@ class Schedule:
             time_known=listing.time_known,
             home=home,
             away=away,
-            market=self.market,
+            market=self.sport.posed.name,
         )
         self._index(fixture)
         return fixture
@@ -221,7 +220,7 @@ class Schedule:
                 return f"It has {other} at that time. If that is the match, spell its sides alike."
         if meetings := self._meetings(listing.home, listing.away):
             nearest = min(meetings, key=lambda each: abs(each.kickoff - listing.kickoff))
-            far = "too far" if self.market == WINNER else f"over {NEARBY_HOURS} hours"
+            far = "too far" if self.sport.two_way else f"over {NEARBY_HOURS} hours"
             return (
                 f"The nearest is at {iso(nearest.kickoff)}, {far} away. "
                 "Correct the kickoff, or add the match with --results."

@@ -9,11 +9,10 @@ from brier_cup.core.errors import Refused
 from brier_cup.core.text import printable
 from brier_cup.fixtures_app.names import tidy
 from brier_cup.fixtures_app.sports import SPORTS
-from brier_cup.maths.markets import WINNER
-from brier_cup.settlement.archive import layouts
+from brier_cup.settlement.archive import games, layouts
 from brier_cup.settlement.archive.cells import LONGEST_TEXT
-from brier_cup.settlement.archive.games import GameFiles
 from brier_cup.settlement.archive.importing import Contents, import_archive, sport_of
+from brier_cup.settlement.archive.listings import Rules
 from brier_cup.settlement.archive.odds_formats import AMERICAN, DECIMAL
 from brier_cup.settlement.archive.times import DMY, MDY
 
@@ -84,26 +83,22 @@ class Command(CupCommand):
         assume, credit = options["assume_in_time"], printable(tidy(options.get("credit", "")))
         if len(credit) > LONGEST_TEXT:
             raise Refused(f"--credit holds at most {LONGEST_TEXT} characters.")
-        how: dict[str, Any] = {
-            "forgiving": options["skip_bad_rows"],
-            "zone": options.get("time_zone") or UTC,
-        }
-        pricing: dict[str, Any] = how | {
-            "odds_format": options.get("odds_format"),
-            "credit": credit,
-        }
+        zone, forgiving = options.get("time_zone") or UTC, options["skip_bad_rows"]
+        rules = Rules(sport, forgiving, zone, options.get("odds_format"), credit)
         played = lines = said = None
         names = list(layouts.read_aliases(aliases)) if aliases else None
-        if sport.posed.name == WINNER:
-            games = GameFiles(sport, date_order, **pricing)
-            played, lines = games.results(results, priced=not odds) if results else (None, None)
-            lines = games.odds(odds) if odds else lines
+        if sport.two_way:
+            if results:
+                played, lines = games.read_games(results, date_order, rules, priced=not odds)
+            lines = games.read_game_odds(odds, date_order, rules) if odds else lines
         else:
-            played = list(layouts.read_results(results, date_order, **how)) if results else None
-            lines = list(layouts.read_odds(odds, date_order, **pricing)) if odds else None
+            played = (
+                list(layouts.read_results(results, date_order, rules=rules)) if results else None
+            )
+            lines = list(layouts.read_odds(odds, date_order, rules=rules)) if odds else None
         if forecasts:
-            how |= {"assume_in_time": assume, "market": sport.posed.name}
-            said = list(layouts.read_forecasts(forecasts, date_order, **how))
+            rows = layouts.read_forecasts(forecasts, date_order, assume_in_time=assume, rules=rules)
+            said = list(rows)
         contents = Contents(names, played, lines, said, sport)
         for line in import_archive(slug, contents, name=name, assume_in_time=assume).lines():
             self.say(line)
