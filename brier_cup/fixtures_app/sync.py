@@ -129,16 +129,19 @@ def _sync(competition: Competition, periods: set[str], progress: Progress, *, fu
             words = competition.sport.words
             read = counted(len(seen), words.match, words.matches)
             report.summary = f"{competition.slug}: read {read}."
-
-            now = timezone.now()
-            state: dict[str, Any] = {"swept_at": now} if full else {}
-            # A good poll of one day says nothing about what the last sweep could not read.
-            if full or report.problems or competition.synced_at == competition.swept_at:
-                state["feed_error"] = storable(report.problems[0]) if report.problems else ""
-            if full and not report.problems:
-                state["synced_at"] = now
-            Competition.objects.filter(pk=competition.pk).update(**state)
+            note_freshness(competition, report, full=full)
     return report
+
+
+def note_freshness(competition: Competition, report: Report, *, full: bool) -> None:
+    now = timezone.now()
+    state: dict[str, Any] = {"swept_at": now} if full else {}
+    # A good poll of one day says nothing about what the last sweep could not read.
+    if full or report.problems or competition.synced_at == competition.swept_at:
+        state["feed_error"] = storable(report.problems[0]) if report.problems else ""
+    if full and not report.problems:
+        state["synced_at"] = now
+    Competition.objects.filter(pk=competition.pk).update(**state)
 
 
 def _read(competition: Competition, dates: str, seen: set[str], report: Report) -> None:

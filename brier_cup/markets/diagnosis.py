@@ -30,23 +30,14 @@ def _txline() -> Iterator[Finding]:
         yield Finding(f"TxLINE ({settings.TXODDS_ENV}) lists {counted(len(listed), 'fixture')}.")
 
 
-def _polymarket_in_use() -> bool:
-    runs = JobRun.objects.filter(Q(job="sync_markets") | Q(subject="polymarket"))
-    return PolyMarket.objects.exists() or runs.exists()
-
-
 @check
 def _polymarket() -> Iterator[Finding]:
-    if _polymarket_in_use():
+    runs = JobRun.objects.filter(Q(job="sync_markets") | Q(subject="polymarket"))
+    if PolyMarket.objects.exists() or runs.exists():
         yield from _ask_polymarket()
     else:
         yield Finding("The Arena has not read Polymarket yet.")
-
-
-@check
-def _polymarket_ahead() -> Iterator[Finding]:
-    """Until something depends on it, its failure is only a warning."""
-    if not _polymarket_in_use():
+        # Until something depends on it, its failure is only a warning.
         yield from (Finding(each.text, advice=each.fix) for each in _ask_polymarket())
 
 

@@ -251,7 +251,8 @@ def test_doctor_checks_both_services_once_they_are_in_use(poly):
         [finding] = diagnosis._polymarket()
         return finding.fix
 
-    assert (fix(), poly.requests) == ("", [])
+    unread, warning = diagnosis._polymarket()
+    assert (unread.fix, warning.fix, bool(warning.advice)) == ("", "", True)
     sync(poly, row())
     poly.books = [book("10")]
     assert fix() == ""

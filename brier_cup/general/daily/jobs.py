@@ -2,16 +2,14 @@
 
 from typing import Any
 
-from django.utils import timezone
-
 from brier_cup.core.claims import Claimant
 from brier_cup.core.db import database_now
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
-from brier_cup.core.text import counted, storable
+from brier_cup.core.text import counted
 from brier_cup.fixtures_app import feeds
 from brier_cup.fixtures_app.models import Competition, Question
-from brier_cup.fixtures_app.sync import patience
+from brier_cup.fixtures_app.sync import note_freshness, patience
 from brier_cup.general import resolving
 from brier_cup.general.daily import NAME, SLUG, choosing, tracking
 from brier_cup.general.family import FAMILY
@@ -47,7 +45,7 @@ def _sync(daily: Competition, report: Report) -> None:
         posed = choosing.pose(daily, report) if daily.following else 0
     except ServiceError as error:
         report.fail(f"Today's questions are not posed yet, as Polymarket fails: {error}.")
-    _note_freshness(daily, report)
+    note_freshness(daily, report, full=True)
     report.problems += awaited.problems  # one old market that never resolves is no stale feed
 
     settled = tracking.settle(daily)
@@ -59,13 +57,6 @@ def _sync(daily: Competition, report: Report) -> None:
         report.summary += f" Resolved early, and held until the scheduled close: {held}."
     if daily.following and not report.problems and not choosing.is_posed(daily, began):
         report.summary += " No market qualifies yet today."
-
-
-def _note_freshness(daily: Competition, report: Report) -> None:
-    now = timezone.now()
-    state = {"feed_error": storable(report.problems[0])} if report.problems else {}
-    fresh: dict[str, Any] = state or {"feed_error": "", "synced_at": now}
-    Competition.objects.filter(pk=daily.pk).update(swept_at=now, **fresh)
 
 
 def settle(**_: Any) -> int:

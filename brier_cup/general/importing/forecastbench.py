@@ -1,11 +1,12 @@
 """ForecastBench's question sets, resolution files and forecast sets."""
 
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
 
 from brier_cup.core.errors import Refused
+from brier_cup.core.periods import read_moment
 from brier_cup.core.text import counted, storable
 from brier_cup.general.importing.contents import (
     Contents,
@@ -202,9 +203,8 @@ def _row(place: Place, found: dict[str, object]) -> Row:
 def _moment(row: Row, key: str) -> datetime:
     """In any year: some markets close in 2525."""
     try:
-        when = datetime.fromisoformat(row[key])
-        return when.replace(tzinfo=when.tzinfo or UTC).astimezone(UTC)
-    except (ValueError, OverflowError):
+        return read_moment(row[key])
+    except ValueError:
         raise cells.bad_cell(row, key, "is not a date or time such as 2026-03-01") from None
 
 

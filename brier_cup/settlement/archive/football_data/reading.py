@@ -1,5 +1,6 @@
 """One file, read into plain values. Nothing here touches the database."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -68,8 +69,9 @@ def read_download(path: Source, date_order: str | None = None) -> Download:
             )
             download.odds.append(_odds(row, download))
             # Without a closing line beside it, the earlier price would become The Market.
-            if download.odds[-1] and quoter and (earlier := _earlier(row, quoter)):
-                download.earlier[row.place.row] = earlier
+            with suppress(BadRow, ValueError):  # no score rests on it, so a slip is no bad row
+                if download.odds[-1] and quoter and (earlier := _checked(row, quoter.earlier)):
+                    download.earlier[row.place.row] = earlier
             download.split_season |= split
     return download
 
@@ -87,22 +89,15 @@ def _score(row: Row, home_goals: str, away_goals: str, result: str) -> Goals | N
 def _odds(row: Row, download: Download) -> dict[str, Decimal] | None:
     """A slip in the site's prices costs one line, and not the file."""
     try:
-        if odds := download.quoter.odds(row) if download.quoter else None:
-            check_odds(odds)
+        return _checked(row, download.quoter)
     except BadRow as slip:
         download.slips.add(slip, "the line in row")
-        return None
     except ValueError as error:
         download.broken_lines.append(f"row {row.place.row}: {error}")
-        return None
-    return odds
+    return None
 
 
-def _earlier(row: Row, line: quotes.Quoter) -> dict[str, Decimal] | None:
-    """No score rests on it, so a slip here is no bad row."""
-    try:
-        if odds := line.earlier.odds(row) if line.earlier else None:
-            check_odds(odds)
-    except (BadRow, ValueError):
-        return None
+def _checked(row: Row, quoter: quotes.Quoter | None) -> dict[str, Decimal] | None:
+    if odds := quoter.odds(row) if quoter else None:
+        check_odds(odds)
     return odds
