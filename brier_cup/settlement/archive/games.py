@@ -9,7 +9,7 @@ from brier_cup.fixtures_app.sports.american_football import AMERICAN_FOOTBALL
 from brier_cup.maths.markets import AWAY, HOME, MOST_POINTS
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.layouts import GOALS_90, UNSPECIFIED, OddsRow, ResultRow
-from brier_cup.settlement.archive.listings import MatchSheet, Rules
+from brier_cup.settlement.archive.listings import Dialect, MatchSheet
 from brier_cup.settlement.archive.odds_formats import AMERICAN, proven_format, read_prices
 from brier_cup.settlement.archive.spreadsheet import Column, Row
 from brier_cup.settlement.archive.times import FIRST_YEAR, LAST_YEAR
@@ -37,10 +37,10 @@ _RESULT: list[Column] = [*_SCORES, *GOALS_90, "winner", "season", "stage", "neut
 
 
 def read_games(
-    path: Path, date_order: str | None, rules: Rules, *, priced: bool
+    path: Path, date_order: str | None, dialect: Dialect, *, priced: bool
 ) -> tuple[list[ResultRow], list[OddsRow] | None]:
     """Its games and, if `priced`, any odds that are beside them."""
-    sheet = _checked(MatchSheet(path, [], [*_RESULT, *_QUOTE], date_order, rules, "observed_at"))
+    sheet = _checked(MatchSheet(path, [], [*_RESULT, *_QUOTE], date_order, dialect, "observed_at"))
     sheet.refuse_three_way(*GOALS_90)
     scores = [sheet.heading(each) for each in _SCORES]
     if not (_has_both(sheet, scores) or "winner" in sheet.columns):
@@ -56,14 +56,14 @@ def read_games(
     return games, list(_lines(sheet))
 
 
-def read_game_odds(path: Path, date_order: str | None, rules: Rules) -> list[OddsRow]:
-    sheet = MatchSheet(path, list(_PRICES.values()), _QUOTE, date_order, rules, "observed_at")
+def read_game_odds(path: Path, date_order: str | None, dialect: Dialect) -> list[OddsRow]:
+    sheet = MatchSheet(path, list(_PRICES.values()), _QUOTE, date_order, dialect, "observed_at")
     return list(_lines(_checked(sheet)))
 
 
 def _checked(sheet: MatchSheet) -> MatchSheet:
     if sheet.is_nflverse:
-        if (sport := sheet.rules.sport) is not AMERICAN_FOOTBALL:
+        if (sport := sheet.dialect.sport) is not AMERICAN_FOOTBALL:
             raise Refused(f"{sheet.file} is nflverse's table of NFL games, not {sport.label}.")
         sheet.check_complete()
     return sheet
@@ -71,9 +71,10 @@ def _checked(sheet: MatchSheet) -> MatchSheet:
 
 def _lines(sheet: MatchSheet) -> Iterator[OddsRow]:
     sheet.refuse_three_way(*_DRAW_PRICE)
-    rules, columns = sheet.rules, {side: sheet.heading(names) for side, names in _PRICES.items()}
-    form = AMERICAN if sheet.is_nflverse else rules.odds_format or proven_format(sheet, columns)
-    credit = rules.credit or (NFLVERSE_CREDIT if sheet.is_nflverse else UNSPECIFIED)
+    columns = {side: sheet.heading(names) for side, names in _PRICES.items()}
+    dialect = sheet.dialect
+    form = AMERICAN if sheet.is_nflverse else dialect.odds_format or proven_format(sheet, columns)
+    credit = dialect.credit or (NFLVERSE_CREDIT if sheet.is_nflverse else UNSPECIFIED)
     timed, left_out = "observed_at" in sheet.columns, set(sheet.slips.found)
     for row in sheet:
         if row.place.row in left_out or all(cells.is_blank(row, c) for c in columns.values()):

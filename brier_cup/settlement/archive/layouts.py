@@ -16,7 +16,7 @@ from brier_cup.maths.proved import Goals as Goals
 from brier_cup.maths.standings import THE_MARKET
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.listings import MATCH as MATCH
-from brier_cup.settlement.archive.listings import THREE_WAY, MatchSheet, Rules
+from brier_cup.settlement.archive.listings import THREE_WAY, Dialect, MatchSheet
 from brier_cup.settlement.archive.odds_formats import DECIMAL, read_prices
 from brier_cup.settlement.archive.schedule import Listing
 from brier_cup.settlement.archive.spreadsheet import Place, Row, Sheet
@@ -28,7 +28,7 @@ PENS = ("home_pens", "away_pens")
 UNSPECIFIED = "unspecified"
 OR_ASSUME = "If these forecasts were all made before kickoff, pass --assume-in-time."
 
-_PLAIN = Rules()
+_PLAIN = Dialect()
 _RESERVED = {name_key(THE_MARKET.slug), name_key(THE_MARKET.name)}
 
 # Kept free even in an archive with no baselines, which may walk through it later.
@@ -86,10 +86,10 @@ def read_aliases(path: Path) -> Iterator[Alias]:
 
 
 def read_results(
-    path: Path, date_order: str | None, *, rules: Rules = _PLAIN
+    path: Path, date_order: str | None, dialect: Dialect = _PLAIN
 ) -> Iterator[ResultRow]:
     optional = ["stage", *GOALS_AET, *PENS, "advanced"]
-    sheet = MatchSheet(path, GOALS_90, optional, date_order, rules)
+    sheet = MatchSheet(path, GOALS_90, optional, date_order, dialect)
     columns = frozenset(sheet.columns)
     for row in sheet:
         with sheet.slips:
@@ -109,27 +109,30 @@ def _result(row: Row, match: Listing, columns: frozenset[str]) -> ResultRow:
     return ResultRow(match, stage, at_90, aet, shootout, advanced, columns)
 
 
-def read_odds(path: Path, date_order: str | None, *, rules: Rules = _PLAIN) -> Iterator[OddsRow]:
-    prices, stamp = {each: f"odds_{each}" for each in rules.sport.posed.outcomes}, "observed_at"
-    sheet = MatchSheet(path, [*prices.values(), stamp], ["source"], date_order, rules, stamp)
+def read_odds(path: Path, date_order: str | None, dialect: Dialect = _PLAIN) -> Iterator[OddsRow]:
+    prices, stamp = {each: f"odds_{each}" for each in dialect.sport.posed.outcomes}, "observed_at"
+    sheet = MatchSheet(path, [*prices.values(), stamp], ["source"], date_order, dialect, stamp)
     for row in sheet:
         with sheet.slips:
-            match, odds = sheet.listing(row), read_prices(row, prices, rules.odds_format or DECIMAL)
-            source = cells.optional_text(row, "source") or rules.credit or UNSPECIFIED
+            match, odds = (
+                sheet.listing(row),
+                read_prices(row, prices, dialect.odds_format or DECIMAL),
+            )
+            source = cells.optional_text(row, "source") or dialect.credit or UNSPECIFIED
             yield OddsRow(match, source, odds, sheet.times.moment(row, stamp))
 
 
 def read_forecasts(
-    path: Path, date_order: str | None, *, assume_in_time: bool = False, rules: Rules = _PLAIN
+    path: Path, date_order: str | None, *, assume_in_time: bool = False, dialect: Dialect = _PLAIN
 ) -> Iterator[ForecastRow]:
     required = ["entrant", "p_home", "p_away"]
     optional = ["lab", "market", "p_draw", "created_at", "rationale"]
-    sheet = MatchSheet(path, required, optional, date_order, rules, "created_at")
+    sheet = MatchSheet(path, required, optional, date_order, dialect, "created_at")
     if "created_at" not in sheet.columns and not assume_in_time:
         raise sheet.header_place.refusal(f"the header lacks created_at. {OR_ASSUME}")
     for row in sheet:
         with sheet.slips:
-            yield _forecast(row, sheet, rules.sport.posed.name)
+            yield _forecast(row, sheet, dialect.sport.posed.name)
 
 
 def entrant_and_lab(row: Row) -> tuple[str, str]:

@@ -24,7 +24,7 @@ _NFLVERSE = ("game_type", "gameday", "gametime", "home_team")
 
 
 @dataclass(frozen=True)
-class Rules:
+class Dialect:
     """How one import reads its files."""
 
     sport: Sport = SOCCER
@@ -43,17 +43,17 @@ class MatchSheet(Sheet):
         required: Sequence[Column],
         optional: Sequence[Column],
         date_order: str | None,
-        rules: Rules,
+        dialect: Dialect,
         stamp: str = "",
     ) -> None:
-        self.rules, two_way = rules, rules.sport.two_way
+        self.dialect, two_way = dialect, dialect.sport.two_way
         naming, more = (GAME, [CLOCK, _NFLVERSE]) if two_way else (MATCH, [])
         hint = "" if two_way else THREE_WAY
         super().__init__(
-            path, [*naming, *required], [*optional, *more], forgiving=rules.forgiving, hint=hint
+            path, [*naming, *required], [*optional, *more], forgiving=dialect.forgiving, hint=hint
         )
         self.is_nflverse = all(each in self.columns for each in _NFLVERSE)
-        self.zone = NEW_YORK if self.is_nflverse else rules.zone
+        self.zone = NEW_YORK if self.is_nflverse else dialect.zone
         self._day, self._home, self._away = map(self.heading, naming)
         self._clock = self.heading(CLOCK)
         self.times = Times(self, [self._day, stamp], date_order, self.zone)

@@ -12,7 +12,7 @@ from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.settlement.archive import games, layouts
 from brier_cup.settlement.archive.cells import LONGEST_TEXT
 from brier_cup.settlement.archive.importing import Contents, import_archive, sport_of
-from brier_cup.settlement.archive.listings import Rules
+from brier_cup.settlement.archive.listings import Dialect
 from brier_cup.settlement.archive.odds_formats import AMERICAN, DECIMAL
 from brier_cup.settlement.archive.times import DMY, MDY
 
@@ -84,20 +84,20 @@ class Command(CupCommand):
         if len(credit) > LONGEST_TEXT:
             raise Refused(f"--credit holds at most {LONGEST_TEXT} characters.")
         zone, forgiving = options.get("time_zone") or UTC, options["skip_bad_rows"]
-        rules = Rules(sport, forgiving, zone, options.get("odds_format"), credit)
+        dialect = Dialect(sport, forgiving, zone, options.get("odds_format"), credit)
         played = lines = said = None
         names = list(layouts.read_aliases(aliases)) if aliases else None
         if sport.two_way:
             if results:
-                played, lines = games.read_games(results, date_order, rules, priced=not odds)
-            lines = games.read_game_odds(odds, date_order, rules) if odds else lines
+                played, lines = games.read_games(results, date_order, dialect, priced=not odds)
+            lines = games.read_game_odds(odds, date_order, dialect) if odds else lines
         else:
-            played = (
-                list(layouts.read_results(results, date_order, rules=rules)) if results else None
-            )
-            lines = list(layouts.read_odds(odds, date_order, rules=rules)) if odds else None
+            played = list(layouts.read_results(results, date_order, dialect)) if results else None
+            lines = list(layouts.read_odds(odds, date_order, dialect)) if odds else None
         if forecasts:
-            rows = layouts.read_forecasts(forecasts, date_order, assume_in_time=assume, rules=rules)
+            rows = layouts.read_forecasts(
+                forecasts, date_order, assume_in_time=assume, dialect=dialect
+            )
             said = list(rows)
         contents = Contents(names, played, lines, said, sport)
         for line in import_archive(slug, contents, name=name, assume_in_time=assume).lines():
