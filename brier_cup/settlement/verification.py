@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.fixtures_app.sports import SPORTS
@@ -51,11 +51,14 @@ def against_result(proof: Proof, result: Result) -> Verification:
 
 
 def standing_results(questions: QuerySet[Question]) -> dict[int, Result]:
-    results = Result.objects.filter(question__in=questions).order_by("id")
-    return {each.question_id: each for each in results}
+    by_question = Result.objects.filter(question__in=questions).values("question")
+    latest = by_question.annotate(last=Max("id")).values("last")
+    return {each.question_id: each for each in Result.objects.filter(pk__in=latest).order_by("id")}
 
 
 def _proved(questions: QuerySet[Question]) -> dict[int, Verification]:
+    if not Proof.objects.exists():  # most sites have none, and the next query is slow to build
+        return {}
     standing = Proof.standing().filter(question__in=questions)
     if not (proofs := list(standing.defer("response", "shootout_response", "account"))):
         return {}
