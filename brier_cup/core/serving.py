@@ -53,7 +53,8 @@ def _declare_queues() -> None:
 def prepare(bind: str, roles: Sequence[str], say: Callable[[str], None]) -> Parts:
     """The parts that fill these roles, ready for the supervisor."""
     jobs = [role for role in roles if role != WEB]
-    if jobs or not settings.REDIS_URL:
+    # One job runner can set up SQLite's broker alone, and the site need not wait a second for it.
+    if jobs if settings.REDIS_URL else len(roles) == 1:
         _declare_queues()
     if os.geteuid() == 0:
         say("This is running as root. On a server, give it a user of its own.")

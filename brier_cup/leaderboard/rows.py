@@ -1,7 +1,7 @@
 """Standings as plain rows, shared by the commands, the API and the downloads."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from decimal import Decimal
 from typing import Any
 
@@ -51,7 +51,8 @@ def floats(numbers: Mapping[str, Decimal]) -> dict[str, float]:
 
 
 def comparison(versus: Comparison) -> Row:
-    return {**asdict(versus), "matches_needed": matches_needed(versus)}
+    stated = {each.name: getattr(versus, each.name) for each in fields(versus)}
+    return {**stated, "matches_needed": matches_needed(versus)}
 
 
 def corrected(record: Record, versus: Comparison) -> Row:

@@ -147,12 +147,14 @@ class Scope:
     def record(self) -> Record:
         return Record(self.competitions, self.season, self.period)
 
+    @cached_property
+    def _pool(self) -> str:
+        return ALL if self.family == _first_family(self.known) else f"{ALL}:{self.family}"
+
     @property
     def query(self) -> dict[str, str]:
         """The parameters that carry this scope to another page."""
-        first = self.family == _first_family(self.known)
-        pool = ALL if first else f"{ALL}:{self.family}"
-        query = {"competition": self.competition.slug if self.competition else pool}
+        query = {"competition": self.competition.slug if self.competition else self._pool}
         return query | ({"season": str(self.season)} if self.season else {}) | self.period.query
 
     @property

@@ -68,7 +68,7 @@ def halved_brier(scores: Rows) -> float | None:
 
 
 def _is_copy(rows: Rows) -> bool:
-    distances = priced(rows)["distance"]
+    distances = rows["distance"][~np.isnan(rows["versus"][:, 0])]
     return repeats_the_price([distances.max(initial=0)], len(distances), len(rows))
 
 
@@ -91,6 +91,7 @@ class Board:
 
     def __init__(self, sheet: Sheet, within: Array, field: Field) -> None:
         self.sheet, self.within, self._field = sheet, within, field
+        self._ranked: dict[tuple[bool, int], list[Placing]] = {}
 
     @classmethod
     def of(cls, sheet: Sheet, competitions: Sequence[int], field: Field) -> "Board":
@@ -124,7 +125,7 @@ class Board:
 
     def count(self, flag: str) -> int:
         """How many questions are `settled`, `quoted`, `held` out, or have an `earlier` price."""
-        return int(self._flagged(flag).sum())
+        return int(np.count_nonzero(self._flagged(flag)))
 
     def _parts(self, column: str) -> Iterator[tuple[str, Array]]:
         for slug in self.sheet.parts.owned:
@@ -204,7 +205,9 @@ class Board:
         return np.concatenate(found)[np.concatenate(order).argsort(kind="stable")]
 
     def standings(self, *, by_lab: bool = True) -> list[Placing]:
-        return in_order(self.members.values(), self.measure, by_lab=by_lab)
+        if (key := (by_lab, len(self.members))) not in self._ranked:  # a page may add a member
+            self._ranked[key] = in_order(self.members.values(), self.measure, by_lab=by_lab)
+        return list(self._ranked[key])
 
     def placing(self, slug: str, *, by_lab: bool = True) -> Placing | None:
         """One of `standings`, for which the others are only ranked."""
@@ -287,7 +290,7 @@ class Board:
         if against not in known:
             weighed, events = rows[against], self.sheet.events[rows["question"]]
             kept = ~np.isnan(weighed[:, 0])
-            known[against] = conclude(weighed if kept.all() else weighed[kept], events[kept])
+            known[against] = conclude(weighed.compress(kept, 0), events[kept])
         return known[against]
 
     def closing_value(self, rows: Rows) -> closing.ClosingValue:

@@ -133,15 +133,15 @@ def summed(worth: Array, events: Array, untimed: Array, reasons: Array) -> Closi
 
 def conclude(worth: Array, events: Array, alpha: float = ALPHA) -> ClosingValue:
     """The mean of `values` ± `verdict.half_width`. Bets on one event count once, as their mean."""
-    placed = ~np.isnan(worth)
-    each = by_event(worth[placed, None], events[placed])[:, 0]
+    placed = np.flatnonzero(~np.isnan(worth))
+    bets = worth[placed]
+    each, wobbling = by_event(np.array([bets, wobbles(bets)]).T, events[placed]).T
     n = len(each)
     if n < 2:
         return ClosingValue(n, float(each[0]) if n else None)
     mean = total(each) / n
     spread = float(deviation(total((each - mean) ** 2), n))
-    wobble = total(by_event(wobbles(worth[placed, None]), events[placed])[:, 0]) / n
-    return at_level(ClosingValue(n, mean, deviation=spread, wobble=wobble), alpha)
+    return at_level(ClosingValue(n, mean, deviation=spread, wobble=total(wobbling) / n), alpha)
 
 
 def deviation(squares: Array | float, n: Array | int) -> Array:

@@ -28,12 +28,16 @@ def total(values: Array) -> float:
     Each pass takes off the leading digits, which add without rounding (Rump, Ogita and Oishi).
     """
     sums, room = [], (len(values) + 2).bit_length()
-    while 0 < (largest := np.abs(values).max(initial=0)) < 1e200:
-        shift = ldexp(1, frexp(largest)[1] + room)
-        leading = values + shift - shift
+    if not (largest := np.abs(values).max(initial=0)) < 1e200:
+        return float(values.sum())
+    rest, shift = values.astype(float), ldexp(1, frexp(largest)[1] + room)
+    while (rest != 0).any():
+        leading = rest + shift
+        leading -= shift
         sums.append(leading.sum())
-        values = values - leading
-    return fsum([*sums, values.sum()])
+        rest -= leading
+        shift = ldexp(shift, room - 52)
+    return fsum(sums)
 
 
 def padded(rows: Sequence[Sequence[Any]], width: int = 1) -> Array:
@@ -49,9 +53,13 @@ def errors(chances: Array, outcomes: Array) -> Array:
 
 
 def briers(chances: Array, outcomes: Array) -> Array:
-    """`scoring.brier` of each row, to the last digit."""
-    squares = (errors(chances, outcomes) ** 2).T.tolist()
-    return np.fromiter(map(fsum, zip(*squares, strict=True)), float, len(chances))
+    """`scoring.brier` of each row. What each addition rounds off is put back, as `fsum` does."""
+    summed, lost = np.zeros((2, len(chances)))
+    for square in errors(chances, outcomes).T ** 2:
+        larger, smaller = np.maximum(summed, square), np.minimum(summed, square)
+        summed = larger + smaller
+        lost += smaller - (summed - larger)
+    return np.asarray(summed + lost)
 
 
 @dataclass(frozen=True)

@@ -68,11 +68,12 @@ def bankrolls(
     played = np.zeros(len(board.within), bool)
     for slug in slugs:
         played[board.scores(slug)["question"]] = True
-    places, curves = np.sort(board.sheet.asked["place"][played]), []
+    sheet, curves = board.sheet, []
+    places = np.flatnonzero(played[sheet.order])
     for purse in map(board.purse, slugs):
         at = places.searchsorted(board.column("place", purse.rows)) + 1
         curves.append((np.r_[at[0] - 1, at], purse.path))
-    return [each.kickoff for each in board.sheet.headings.values() if played[each.id]], curves
+    return [sheet.headings[id].kickoff for id in sheet.order[places].tolist()], curves
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import accumulate
 
 import numpy as np
 
@@ -119,12 +118,11 @@ def bankrolls(share: Array, odds: Array, won: Array) -> Array:
     path = np.r_[float(STARTING_BANKROLL), growth].cumprod()
     too_small = np.flatnonzero(path[:-1] * share < least)
     if len(too_small):  # from the first stake that is not placed, each depends on the last
-        first, needed = too_small[0], least / share[too_small[0] :]
-        after = accumulate(
-            zip(needed.tolist(), growth[first:].tolist(), strict=True),
-            lambda bankroll, bet: bankroll * bet[1] if bankroll >= bet[0] else bankroll,
-            initial=float(path[first]),
-        )
-        path[first:] = list(after)
+        first, bankroll = too_small[0], path.item(too_small[0])
+        bets = zip((least / share[first:]).tolist(), growth[first:].tolist(), strict=True)
+        path[first + 1 :] = [
+            (bankroll := bankroll * grown) if bankroll >= needed else bankroll
+            for needed, grown in bets
+        ]
     every_row: Array = path[np.r_[0, wanted.cumsum()]]
     return every_row

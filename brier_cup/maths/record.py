@@ -170,8 +170,9 @@ class QuestionRecord:
 
 def leading_quote(quotes: Iterable[Quote], outdated_after: timedelta) -> Quote | None:
     """The preferred feed's last quote, unless it fell silent that long before another's."""
-    return max(
-        quotes,
-        key=lambda each: (each.made_at + outdated_after * each.preferred, each.id),
-        default=None,
-    )
+    leader, best = None, None
+    for each in quotes:
+        lead = each.made_at + outdated_after if each.preferred else each.made_at, each.id
+        if best is None or lead > best:
+            leader, best = each, lead
+    return leader

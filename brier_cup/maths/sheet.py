@@ -5,13 +5,14 @@ never changed: `updated` gives a new one. A further figure is a column of `SCORE
 `_score_rows`, and `board.means` then gives it by name.
 """
 
-from collections import defaultdict
+from bisect import bisect
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import cached_property
+from decimal import Decimal
+from functools import cache
 from hashlib import blake2b
-from itertools import chain
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from brier_cup.maths.markets import MARKET_TYPES, OUTCOMES, PLACES
 from brier_cup.maths.odds import margin
 from brier_cup.maths.probabilities import Probabilities
 from brier_cup.maths.record import MARKET, QuestionRecord, Quote
-from brier_cup.maths.rows import Rows, Table
+from brier_cup.maths.rows import NONE, Columns, Rows, Table
 from brier_cup.maths.scoring import LEAST_PROBABILITY, score_question
 from brier_cup.maths.verdict import weigh
 
@@ -100,7 +101,7 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    asked: Array = field(default_factory=lambda: np.zeros(0, ASKED))
+    asked: Columns = field(default_factory=lambda: Columns(0, ASKED))
     """Indexed by the question's id."""
     headings: Mapping[int, Heading] = field(default_factory=dict)
     scores: Table = field(default_factory=lambda: Table.of(SCORE))
@@ -109,7 +110,9 @@ class Sheet:
     editions: Mapping[int, object] = field(default_factory=dict)
     """By competition, a token that is replaced whenever one of its questions is."""
     sums: dict[bytes, Any] = field(default_factory=dict)
-    """What boards have worked out from the scores, until a settled question changes."""
+    """What boards have worked out, by the ids of their settled questions, until one changes."""
+    order: Array = field(default_factory=lambda: NONE)
+    """The ids of `headings`, by `place`."""
 
     def updated(self, readings: Iterable[Reading]) -> "Sheet":
         """With these questions added or replaced. Only one reading need be in memory at a time."""
@@ -130,25 +133,31 @@ class Sheet:
         if not about:
             return self
 
-        asked = np.zeros(max(len(self.asked), max(about) + 1), ASKED)
+        asked, ids = Columns(max(len(self.asked), max(about) + 1), ASKED), np.array(list(about))
         asked[: len(self.asked)] = self.asked
-        asked[list(about)] = np.array(list(about.values()), ASKED)
+        asked[ids] = np.array(list(about.values()), ASKED)
         stale = np.zeros(len(asked), bool)
-        stale[list(about)] = True
+        stale[ids] = True
         taken = self.parts.updated(parts, stale)
-        if not any(id in headings or id in self.headings for id in about):  # no score has moved
-            return Sheet(asked, self.headings, self.scores, taken, editions, self.sums)
-        in_order = {each.id: each for each in sorted(headings.values())}
-        asked["place"][list(in_order)] = np.arange(len(in_order))
+        others = self.order[~stale[self.order]]
+        settled = sorted(headings[id] for id in about if id in headings)
+        if not settled and len(others) == len(self.order):  # no score has moved
+            return Sheet(asked, self.headings, self.scores, taken, editions, self.sums, others)
+        places = [bisect(others, each, key=headings.__getitem__) for each in settled]
+        order = np.insert(others, places, [each.id for each in settled])
+        asked["place"][order] = np.arange(len(order))
         scored = self.scores.updated(scores, stale, asked["place"])
-        return Sheet(asked, in_order, scored, taken, editions)
+        # Rows of a store that has been outgrown cannot be joined to those of the new one.
+        known = self.sums.copy() if scored.store is self.scores.store else {}
+        sums = {of: each for of, each in known.items() if not stale[np.frombuffer(of, int)].any()}
+        return Sheet(asked, headings, scored, taken, editions, sums, order)
 
     def edition(self, competitions: Iterable[int]) -> object:
         return [self.editions.get(each) for each in competitions]
 
-    @cached_property
+    @property
     def events(self) -> Array:
-        return np.ascontiguousarray(self.asked["event"])
+        return self.asked["event"]
 
 
 def _about(question: QuestionRecord, reading: Reading) -> tuple[object, ...]:
@@ -164,20 +173,25 @@ def _about(question: QuestionRecord, reading: Reading) -> tuple[object, ...]:
     return reading.competitions[question.id], event, 0, *times, *flags, earlier
 
 
+def _by_owner(slugs: list[str], rows: Array) -> Iterator[tuple[str, Array]]:
+    numbers = {slug: number for number, slug in enumerate(set(slugs))}
+    owners = np.fromiter(map(numbers.__getitem__, slugs), int)
+    return ((slug, rows.compress(owners == number)) for slug, number in numbers.items())
+
+
 def _part_rows(reading: Reading) -> Iterator[tuple[str, Array]]:
-    first: dict[tuple[int, str], datetime] = {}
-    for question in reading.questions:
-        for entry in question.entries:
-            key = question.id, entry.entrant
-            if key not in first or entry.made_at < first[key]:
-                first[key] = entry.made_at
-    rows = defaultdict(list)
-    for key in sorted(first.keys() | reading.costs.keys()):
-        time = first[key].timestamp() if key in first else np.nan
-        rows[key[1]].append(
-            (key[0], time, reading.costs.get(key, np.nan), reading.in_play.get(key, 0))
-        )
-    return ((slug, np.array(each, PART)) for slug, each in rows.items())
+    first = dict.fromkeys(reading.costs, np.nan) | {
+        (question.id, entry.entrant): entry.made_at.timestamp()
+        for question in reading.questions
+        for entry in sorted(question.entries, key=attrgetter("made_at"), reverse=True)
+    }
+    rows = np.zeros(len(first), PART)
+    rows["question"], rows["first_forecast"] = [id for id, _ in first], list(first.values())
+    rows["cost"][:] = np.nan
+    rows["cost"][: len(reading.costs)] = list(reading.costs.values())
+    if reading.in_play:
+        rows["in_play"] = [reading.in_play.get(key, 0) for key in first]
+    return _by_owner([slug for _, slug in first], rows)
 
 
 def _wide(numbers: Probabilities | None, market: str) -> list[float]:
@@ -193,7 +207,9 @@ def _prices(line: Quote | None, market: str) -> tuple[list[float], list[float]]:
 
 
 def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Array]]:
-    slugs, about, said, known = [], [], [], list(MARKET_TYPES)
+    slugs, kinds, known = [], [], list(MARKET_TYPES)
+    about: list[tuple[int, ...]] = []
+    said: list[Decimal] = []
     # Many scores share a line, so each is converted once and referred to by its number.
     numbers: dict[tuple[int, str], int] = {}
     prices: list[tuple[list[float], list[float]]] = []
@@ -206,20 +222,26 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
         return numbers[key]
 
     for question in questions:
+        seen: dict[tuple[str, int], int] = {}  # most of its scores met the very same price
         for score in score_question(question):
             market, names, met = score.market, OUTCOMES[score.market], score.entry_price
-            lines = number(score.line, market), number(met.then, market), number(met.line, market)
-            outcome = known.index(market), len(names), names.index(score.outcome)
+            if (key := (market, id(met))) not in seen:
+                seen[key] = len(about)
+                lines = [number(each, market) for each in (score.line, met.then, met.line)]
+                outcome = known.index(market), len(names), names.index(score.outcome)
+                obstacle = closing.CODES[met.obstacle]
+                about.append((question.id, *outcome, *lines, obstacle, met.untimed))
             slugs.append(score.entrant)
-            about.append((question.id, *outcome, *lines, closing.CODES[met.obstacle], met.untimed))
-            said.append(tuple(map(score.probabilities.__getitem__, names)))
+            kinds.append(seen[key])
+            said += map(score.probabilities.__getitem__, names)
     if not slugs:
         return
 
-    ids, markets, sizes, outcomes, last, then, entered, obstacles, untimed = np.array(about).T
+    columns = np.array(about)[kinds].T
+    ids, markets, sizes, outcomes, last, then, entered, obstacles, untimed = columns
     width = max(sizes.max(), KEPT_OUTCOMES)
-    chances = np.zeros((len(said), width))
-    chances[np.arange(width) < sizes[:, None]] = list(map(float, chain.from_iterable(said)))
+    chances = np.zeros((len(slugs), width))
+    chances[np.arange(width) < sizes[:, None]] = list(map(cache(float), said))
     fair, odds = np.array(prices).transpose(1, 0, 2)[:, :, :width]
     rows = np.zeros(len(ids), SCORE)
     rows["question"], rows["market"], rows["size"], rows["outcome"] = ids, markets, sizes, outcomes
@@ -228,17 +250,15 @@ def _score_rows(questions: Iterable[QuestionRecord]) -> Iterator[tuple[str, Arra
     rows["versus"] = weigh(Pairs(chances, fair[last], outcomes, ids))
     rows["versus_then"] = weigh(Pairs(chances, fair[then], outcomes, ids))
     rows["distance"] = np.fmin(*(np.abs(chances - fair[each]).max(1) for each in (last, then)))
-    owners = np.array(slugs, dtype=object)
     on_match = np.array([each.on_match for each in MARKET_TYPES.values()])[markets]
-    bettors = np.where(owners == MARKET, np.nan, 1)[:, None]
+    bettors = np.where(np.array(slugs, object) == MARKET, np.nan, 1)[:, None]
     paid = np.where(on_match[:, None], odds[last], np.nan)
     rows["pick"], rows["share"], rows["odds"] = kelly.shares(chances * bettors, paid)
     worth = closing.values(chances, odds[entered], fair[last])
     no_edge = np.isnan(worth) * closing.CODES[closing.NO_EDGE]
     rows["unvalued"] = np.where(obstacles, obstacles, no_edge)
     rows["value"], rows["untimed"] = np.where(obstacles, np.nan, worth), untimed
-    for slug in set(slugs):
-        yield slug, rows.compress(owners == slug)
+    yield from _by_owner(slugs, rows)
 
 
 def as_the_market(rows: Rows) -> Rows:

@@ -25,7 +25,7 @@ from brier_cup.settlement.verification import conflicts
 
 
 def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
-    about = questions.values_list("pk", "title", "competition__kind", _text("outcomes"), "event")
+    about = questions.values_list("pk", "title", "competition__kind", as_text("outcomes"), "event")
     records = {
         pk: QuestionRecord(
             pk,
@@ -50,7 +50,7 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
     for pk in conflicts(Question.objects.filter(pk__in=ids)):
         records[pk].ruling = None
 
-    times = map(_text, ("scheduled_at", "locks_at", "recorded_at"))
+    times = map(as_text, ("scheduled_at", "locks_at", "recorded_at"))
     movable = set(records)
     for _, question, final, reason, *move in facts(Lock.objects.all(), "final", "reason", *times):
         scheduled_at, locks_at, recorded_at = map(_in_utc, move)
@@ -58,14 +58,20 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
         if final:
             movable.discard(question)
 
-    about_line = _text("odds"), "source", _text(MADE_AT), "prices_advance", Q(feed=Line.Feed.TXLINE)
+    about_line = (
+        as_text("odds"),
+        "source",
+        as_text(MADE_AT),
+        "prices_advance",
+        Q(feed=Line.Feed.TXLINE),
+    )
     lines = facts(Line.objects.filter(in_play=False), *about_line)
     for pk, question, stored, source, made_at, prices_advance, preferred in lines:
         record = records[question]
         odds = _by_outcome(stored, record.market)
         record.quotes.append(Quote(pk, odds, source, _in_utc(made_at), prices_advance, preferred))
 
-    said = "entrant", "market", _text("probabilities"), _text(MADE_AT)
+    said = "entrant", "market", as_text("probabilities"), as_text(MADE_AT)
     # Nothing is hidden after a final lock, and the query is far simpler for not asking.
     forecasts = facts((Forecast.objects if movable else Forecast.everything).all(), *said)
     slugs = dict(Entrant.objects.values_list("pk", "slug"))
@@ -76,7 +82,7 @@ def load_questions(questions: QuerySet[Question]) -> dict[int, QuestionRecord]:
     return records
 
 
-def _text(column: Any) -> Cast:
+def as_text(column: Any) -> Cast:
     return Cast(column, TextField())
 
 

@@ -5,9 +5,10 @@ Nothing is stored, so nothing can be left stale by a crash, a restore or an upgr
 """
 
 import gc
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from django.db.models import FloatField, Q, Sum
+from django.db.models import QuerySet
 
 from brier_cup.core.arrivals import Arrivals, Keeper
 from brier_cup.core.db import id_list
@@ -17,17 +18,25 @@ from brier_cup.markets.models import Line
 from brier_cup.maths.record import QuestionRecord
 from brier_cup.maths.sheet import Reading, Sheet
 from brier_cup.settlement.archive.football_data.quotes import is_earlier_price
-from brier_cup.settlement.loading import load_questions
+from brier_cup.settlement.loading import as_text, load_questions
 from brier_cup.settlement.models import Proof, Result
 from brier_cup.settlement.verification import conflicts
 
-QUESTIONS_AT_ONCE = 400
+QUESTIONS_AT_ONCE = 1000
 
 
 def is_earlier(question: QuestionRecord) -> bool:
     """An archive of matches tells by a line's source, and a general question by its time."""
     line = question.locked_line() if question.archived else None
     return bool(line and is_earlier_price(line.source)) or question.price_is_earlier()
+
+
+def _costs(calls: QuerySet[ModelCall]) -> dict[tuple[int, str], float]:
+    """Summed here, since the database would sort them first."""
+    costs: dict[tuple[int, str], float] = defaultdict(float)
+    for question, slug, cost in calls.values_list("question", "entrant__slug", as_text("cost")):
+        costs[question, slug] += float(cost)
+    return costs
 
 
 def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[Reading]:
@@ -41,12 +50,7 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
             continue
         records = load_questions(Question.objects.filter(pk__in=id_list(homes)))
         calls = ModelCall.objects.filter(question__in=id_list(homes), cost__isnull=False)
-        paid = calls.values_list("question", "entrant__slug").annotate(
-            total=Sum("cost", output_field=FloatField()),
-            in_play=Sum("cost", output_field=FloatField(), filter=Q(purpose=Purpose.IN_PLAY)),
-        )
-        costs = {(question, slug): total for question, slug, total, _ in paid}
-        in_play = {(question, slug): part for question, slug, _, part in paid if part}
+        costs, in_play = _costs(calls), _costs(calls.filter(purpose=Purpose.IN_PLAY))
         unruled = [pk for pk, each in records.items() if each.ruling is None]
         held = conflicts(Question.objects.filter(pk__in=id_list(unruled))) if unruled else {}
         earlier = {pk for pk, each in records.items() if each.ruling and is_earlier(each)}

@@ -88,6 +88,30 @@ def test_an_entry_keeps_its_id_and_a_correction_updates_it(client):
     assert later["updated"] > first["updated"]
 
 
+def test_corrections_push_no_result_out_of_the_feed_and_bring_none_back(client, monkeypatch):
+    monkeypatch.setattr(news, "MOST_RESULTS", 2)
+    for id, home in enumerate(("Ayle", "Cole", "Dale"), start=1):
+        settle(str(id), home=home)
+    for id, score in (("3", "2-0"), ("3", "3-0"), ("1", "4-0")):
+        run("correct_result", LEAGUE, id, "--score", score, "--reason", "Misread.")
+    titles = [each["title"] for each in entries(client)]
+    assert titles == ["Corrected: Dale 3–0 Brill", "Cole 1–0 Brill"]
+
+
+def test_a_match_takes_no_more_queries_for_more_corrections(client):
+    def queries():
+        with CaptureQueriesContext(connection) as made:
+            assert "Misread." in client.get(MATCH).text
+        return len(made)
+
+    settle()
+    counts = []
+    for goals in (2, 3, 4):
+        run("correct_result", LEAGUE, "1", "--score", f"{goals}-0", "--reason", "Misread.")
+        counts.append(queries())
+    assert counts[1] == counts[2]
+
+
 def test_a_name_stays_text(client):
     settle()
     Team.objects.filter(name="Ayle").update(name=f"{MARKUP}\x0b")

@@ -18,10 +18,10 @@ from brier_cup.fixtures_app.models import Competition
 from brier_cup.leaderboard import ledgers
 from brier_cup.maths import blend, calibration, kelly, luck, verdict
 from brier_cup.maths.board import Board, reliability
-from brier_cup.maths.columns import total
+from brier_cup.maths.columns import briers, total
 from brier_cup.maths.probabilities import OUTCOMES, normalise
 from brier_cup.maths.record import MARKET, Entry, LockMove, QuestionRecord, Quote, Ruling
-from brier_cup.maths.scoring import score_all
+from brier_cup.maths.scoring import brier, score_all
 from brier_cup.maths.sheet import Reading, Sheet
 from brier_cup.maths.standings import THE_MARKET, Member, rank
 from brier_cup.settlement import sheets
@@ -130,7 +130,7 @@ def test_a_sheet_kept_up_to_date_gives_what_a_fresh_fold_does(seed):
         assert asdict(purse.luck()) == pytest.approx(asdict(luck.bankroll_range(ledger)))
 
 
-def test_sums_outlast_a_change_to_an_open_question_and_no_other():
+def test_sums_last_until_one_of_their_settled_questions_changes():
     dice = random.Random(0)
     questions = {pk: invented(pk, dice) for pk in range(1, 200)}
 
@@ -145,13 +145,44 @@ def test_sums_outlast_a_change_to_an_open_question_and_no_other():
     assert standings(sheet, upto=100)["A"].n < before.n
     reseated = MEMBERS | {"a/new": replace(MEMBERS["a/new"], seated=[START + 61 * DAY])}
     assert standings(sheet, reseated)["A"].brier != before.brier
-    voided = replace(questions[int(before.scores["question"][0])], ruling=None)
+    settled = questions[int(before.scores["question"][0])]
+    sheet = sheet.updated([reading([replace(settled, id=300)])])  # which is on another board
+    assert standings(sheet)["A"].scores is before.scores
+    voided = replace(settled, ruling=None)
     assert standings(sheet.updated([reading([voided])]))["A"].n == before.n - 1
+
+
+def test_a_board_is_right_after_each_change_while_its_sheet_outgrows_its_room():
+    dice = random.Random(0)
+    questions, sheet, stores = {}, Sheet(), []
+    for pk in dice.choices(range(1, 60), k=150):
+        questions[pk] = invented(pk, dice)
+        sheet = sheet.updated([reading([questions[pk]])])
+        stores.append(sheet.scores.store)
+        chosen = [each for each in questions.values() if each.id % 2]
+        within = np.isin(np.arange(len(sheet.asked)), [each.id for each in chosen])
+        # Only now and then, so that some of what a board kept is older than the rest.
+        members = {slug: each for slug, each in MEMBERS.items() if dice.random() < 0.6}
+        board, scores = Board(sheet, within, lambda *_, now=members: now), score_all(chosen)
+        folded = rank(members.values(), scores, by_lab=True, questions=chosen)
+        assert [(each.brier, each.skill) for each in board.standings()] == [
+            (each.brier, each.skill) for each in folded
+        ]
+        for slug in members:
+            staked = [score.question.id for score in scores.get(slug, ())]
+            assert board.scores(slug)["question"].tolist() == staked
+    assert len(set(stores)) > 2
 
 
 @given(st.lists(st.floats(-1e100, 1e100), max_size=60))
 def test_a_total_is_correctly_rounded(values):
     assert total(np.array(values)) == math.fsum(values)
+
+
+@given(st.lists(st.integers(0, 10**6), min_size=2, max_size=8).filter(any))
+def test_a_column_of_briers_is_that_of_the_formula(weights):
+    chances = [each / sum(weights) for each in weights]
+    assert briers(np.array([chances]), np.array([0]))[0] == brier(dict(enumerate(chances)), 0)
 
 
 def test_an_edge_of_exactly_two_percent_and_a_tie_go_as_in_decimals():

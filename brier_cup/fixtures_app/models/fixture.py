@@ -91,10 +91,13 @@ class Fixture(models.Model):
             models.UniqueConstraint(name="fixture_once", fields=["competition", "external_id"])
         ]
         indexes = [
-            models.Index(fields=["competition", "kickoff"]),
             models.Index(fields=["status"]),
             models.Index(fields=["competition", "season"]),
-            # Lists of matches are counted and sorted from this alone.
+            # Lists of matches are counted and sorted from one of these alone, as rows are large.
+            models.Index(
+                fields=["competition", "kickoff", "external_id", "status", "market", "id"],
+                name="match_lists",
+            ),
             models.Index(
                 fields=["kickoff", "external_id", "competition", "status", "id"], name="match_order"
             ),

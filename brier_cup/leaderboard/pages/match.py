@@ -17,7 +17,6 @@ from brier_cup.maths.field import BASELINE, BOT
 from brier_cup.maths.record import BY_OPERATOR, MARKET, QuestionRecord
 from brier_cup.maths.scoring import score_question
 from brier_cup.settlement.loading import load_questions
-from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import Record
 
 FORECAST_COLUMNS = [
@@ -59,7 +58,7 @@ def match(request: HttpRequest, competition: str, match_id: str) -> HttpResponse
         "missing": missing,
         "replayed": any(each.get("replay") for each in (*entries, *missing)),
         "market_score": market,
-        "results": Result.objects.filter(question__current_for=fixture).order_by("id"),
+        "results": fixture.question.results.order_by("id") if fixture.question else (),
         "play": play,
         "lock_history": _lock_history(fixture),
     }

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from uuid import NAMESPACE_URL, uuid5
 
-from django.db.models import Count, Exists, F, Max, Min, OuterRef
+from django.db.models import Count, Exists, F, Func, Max, Min, OuterRef
 from django.db.models.functions import Least
 from django.urls import reverse
 
@@ -39,20 +39,24 @@ def urn(*parts: object) -> str:
 
 def _latest(scope: Scope) -> list[Row]:
     """The last questions to get a result, oldest first."""
-    told = Min("recorded_at")
-    # An archive's results all arrive at once, so each is dated by its match.
-    dated = (
-        Least(told, F("question__current_for__kickoff")) if scope.record.supplied_times else told
-    )
-    results = Result.objects.filter(question__current_for__in=scope.fixtures())
-    if not scope.words.sport:
-        own = Result.objects.filter(Exists(questions.of(scope).filter(pk=OuterRef("question"))))
-        last = own.order_by("-id").values_list("question", flat=True)[:MOST_RESULTS]
-        results, dated = Result.objects.filter(question__in=list(last)), told
+    told, asked = Min("recorded_at"), OuterRef("question")
+    rulings = Result.objects.filter(question=asked)
+    dated: Func = told
+    if scope.words.sport and scope.record.supplied_times:
+        # An archive's results all arrive at once, so each is dated by its match.
+        played = scope.fixtures().filter(Exists(rulings)).order_by("-kickoff", "-question")
+        last = list(played.values_list("question", flat=True)[:MOST_RESULTS])
+        dated = Least(told, F("question__current_for__kickoff"))
+    else:
+        own = scope.fixtures().filter(question=asked)
+        here = Exists(own if scope.words.sport else questions.of(scope).filter(pk=asked))
+        firsts = Result.objects.filter(here, ~Exists(rulings.filter(id__lt=OuterRef("id"))))
+        last = list(firsts.order_by("-id").values_list("question", flat=True)[:MOST_RESULTS])
+    results = Result.objects.filter(question__in=last)
     found = results.values("question", match=F("question__current_for")).annotate(
         told=told, published=dated, last=Max("recorded_at"), rulings=Count("id"), first=Min("id")
     )
-    return [dict(each) for each in found.order_by("-published", "-first")[:MOST_RESULTS]][::-1]
+    return [dict(each) for each in found.order_by("published", "first")]
 
 
 def entries(scope: Scope) -> list[Entry]:
