@@ -7,10 +7,8 @@ from brier_cup.arena import portfolios
 from brier_cup.audit.kinds import belonging
 from brier_cup.audit.models import Seal
 from brier_cup.fixtures_app.models import Competition, Question
-from brier_cup.maths.record import MARKET, QuestionRecord
-from brier_cup.sealed import format
-from brier_cup.sealed.format import body_of
-from brier_cup.sealed.published import bankroll_row, closing_values, general_figures, standing_row
+from brier_cup.maths.record import QuestionRecord
+from brier_cup.sealed.published import closing_values, general_figures, main_figures
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.record import Record
 
@@ -48,21 +46,8 @@ class Figures:
         ]
 
     def published(self, head: Seal) -> dict[str, Any]:
-        record = self._record
-        bankrolls = [
-            bankroll_row(slug, record.scores.get(slug, ()))
-            for slug in sorted(record.members.keys() - {MARKET})
-        ]
-        return {
-            "format": format.VERSION,
-            "competition": head.competition.slug,
-            "kind": str(head.competition.kind),
-            "seal": head.number,
-            "head": head.hash,
-            "standings_by_lab": [standing_row(row) for row in record.standings(by_lab=True)],
-            "standings_by_model": [standing_row(row) for row in record.standings(by_lab=False)],
-            "bankrolls": bankrolls,
-            "cash": [body_of(format.CASH_FIELDS, row) for row in self._cash],
-            **self._general,
-            **closing_values(record.standings(by_lab=True), record.standings(by_lab=False)),
-        }
+        record, chain = self._record, head.competition
+        about = chain.slug, str(chain.kind), head.number, head.hash
+        tables = record.standings(by_lab=True), record.standings(by_lab=False)
+        found = main_figures(about, tables, record.members.keys(), record.scores, self._cash)
+        return found | self._general | closing_values(*tables)

@@ -75,13 +75,9 @@ def belonging(kind: str, competition: Competition) -> QuerySet[Any]:
         case "call":
             own = Q(question__competition=competition)
             return rows.filter(own | Q(question=None) if trades else own)
-        case "roster_change":
+        case "roster_change" | "setup":
             archived = competition.kind == Competition.Kind.ARCHIVE
             return rows.filter(entrant__archive=competition if archived else None)
-        case "setup" if competition.kind == Competition.Kind.ARCHIVE:
-            return rows.filter(entrant__archive=competition)
-        case "setup":
-            return rows.filter(entrant__archive=None)
         case "prompt":
             calls = belonging("call", competition)
             return rows.filter(

@@ -21,10 +21,6 @@ from brier_cup.sealed import format
 BATCH = 500
 
 
-def _line(fields: tuple[str, ...], *values: object) -> bytes:
-    return format.canonical(dict(zip(fields, values, strict=True))) + b"\n"
-
-
 @dataclass(frozen=True)
 class Snapshot:
     """Sealed facts cannot change, so they are read later, with no transaction in anyone's way."""
@@ -105,4 +101,5 @@ class Snapshot:
                 shown: tuple[object, object] = salt, bodies[pk]
                 if pk in self.hidden.get(kind, ()):
                     shown = None, format.hidden_body(kind, pk, salt, bodies[pk])
-                yield _line(format.FACT_FIELDS, number, kind, pk, digest, *shown)
+                row = zip(format.FACT_FIELDS, (number, kind, pk, digest, *shown), strict=True)
+                yield format.canonical(dict(row)) + b"\n"

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol
+from typing import Any, BinaryIO, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from django.conf import settings
@@ -47,14 +47,10 @@ class Zip:
         return 0 <= time.time() - self.checked_at < seconds
 
 
-class Contents(Protocol):
-    @property
-    def head(self) -> Seal: ...
-
-    @property
-    def hidden(self) -> Withheld: ...
-
-    def files(self) -> Iterator[tuple[str, Iterator[bytes]]]: ...
+class Contents(NamedTuple):
+    head: Seal
+    hidden: Withheld
+    files: Iterator[tuple[str, Iterator[bytes]]]
 
 
 class Kind:
@@ -77,7 +73,8 @@ class Kind:
 
     def take(self, competition: Competition, staging: Path) -> Contents:
         """Seal what is new. `staging` lasts until the files have been read."""
-        return Snapshot.take(competition)
+        snapshot = Snapshot.take(competition)
+        return Contents(snapshot.head, snapshot.hidden, snapshot.files())
 
 
 RECORD = Kind()
@@ -159,7 +156,7 @@ def is_behind(competition: Competition) -> bool:
 def _write(contents: Contents, edition: str, path: Path) -> None:
     with ZipFile(path, "w") as archive:
         archive.comment = edition.encode()
-        for name, lines in contents.files():
+        for name, lines in contents.files:
             entry = ZipInfo(name)  # undated, so the same record gives the same bytes
             entry.compress_type, entry.external_attr = ZIP_DEFLATED, 0o100644 << 16
             with archive.open(entry, "w", force_zip64=True) as file:

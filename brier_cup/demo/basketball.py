@@ -8,8 +8,7 @@ from zlib import crc32
 
 from brier_cup.demo import espn
 from brier_cup.demo import tournament as cup
-from brier_cup.demo.espn import Json
-from brier_cup.demo.loopback import Request, Response
+from brier_cup.demo.loopback import Json, Request, Response
 from brier_cup.maths.markets import AWAY, HOME, outcome_of
 
 SLUG, NAME = "demo-hoops", "Demo Basketball League"

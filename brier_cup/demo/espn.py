@@ -4,16 +4,13 @@ import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from random import Random
-from typing import Any
 from zlib import crc32
 
 from brier_cup.demo import tournament as cup
-from brier_cup.demo.loopback import Request, Response
+from brier_cup.demo.loopback import Json, Request, Response
 from brier_cup.demo.tournament import Match, Side
 from brier_cup.fixtures_app.espn.client import filing_day
 from brier_cup.maths.probabilities import AWAY, HOME
-
-Json = dict[str, Any]
 
 BOOKMAKER, MARGIN = "Demo Bookmaker", 1.05
 TEAM_NEWS = timedelta(hours=1)

@@ -14,6 +14,7 @@ from brier_cup.core.http import Reply
 from brier_cup.core.jobs import Progress
 from brier_cup.demo import arena_history, basketball, daily_history, espn, openrouter, zero_history
 from brier_cup.demo import tournament as cup
+from brier_cup.demo.loopback import Json
 from brier_cup.demo.world import World
 from brier_cup.fixtures_app.espn.wire import Event
 from brier_cup.fixtures_app.ingest import store_event
@@ -38,7 +39,7 @@ ASKED_BEFORE = timedelta(hours=3)
 BRIEFED = "magpie-form"
 BRIEFED_SETUP = f'model = "{openrouter.ERRATIC.slug}"\nbriefing = ["form"]'
 
-Scoreboard = Callable[[datetime], espn.Json]
+Scoreboard = Callable[[datetime], Json]
 """A game's event, as ESPN had it at some time."""
 Asked = list[tuple[Fixture, datetime]]
 

@@ -8,11 +8,10 @@ import json
 import re
 from dataclasses import dataclass
 from random import Random
-from typing import Any
 
 from brier_cup.demo import tournament as cup
 from brier_cup.demo import traders
-from brier_cup.demo.loopback import Response
+from brier_cup.demo.loopback import Json, Response
 from brier_cup.maths.probabilities import AWAY, DRAW, HOME
 
 
@@ -98,7 +97,7 @@ def _strength_from(margins: list[int]) -> float:
     return sum(margins) / (len(margins) + 5) / 2.6
 
 
-def _answer(persona: Persona, prompt: str) -> dict[str, Any]:
+def _answer(persona: Persona, prompt: str) -> Json:
     facts = dict(re.findall(r"^([A-Z][a-z ]+): (.*)$", prompt, re.MULTILINE))
     teams = {HOME: facts["Home"], AWAY: facts["Away"]}
     minute = int(facts.get("Clock", "0").rstrip("'"))
@@ -126,7 +125,7 @@ def _answer(persona: Persona, prompt: str) -> dict[str, Any]:
     return {name: round(p, 2) for name, p in stated.items()} | {"rationale": rationale}
 
 
-def _consider(persona: Persona, prompt: str) -> dict[str, Any]:
+def _consider(persona: Persona, prompt: str) -> Json:
     """An operator can ask anything, so the "truth" is drawn from the question's wording."""
     asked = json.loads(prompt.split("\n\n")[1])
     title, labels = asked["question"], asked["outcomes"]
@@ -141,7 +140,7 @@ def _consider(persona: Persona, prompt: str) -> dict[str, Any]:
     }
 
 
-def _reply(persona: Persona, prompt: str, truth: traders.Belief) -> dict[str, Any]:
+def _reply(persona: Persona, prompt: str, truth: traders.Belief) -> Json:
     if '{"restatement"' in prompt:
         return _consider(persona, prompt)
     believed = traders.belief(truth, persona.slug, persona.noise + 0.15, persona.confidence)
@@ -154,7 +153,7 @@ def _reply(persona: Persona, prompt: str, truth: traders.Belief) -> dict[str, An
     return traders.decide(prompt, believed, persona.confidence, Random(persona.slug + prompt))
 
 
-def completion(body: dict[str, Any], luck: Random, truth: traders.Belief) -> Response:
+def completion(body: Json, luck: Random, truth: traders.Belief) -> Response:
     persona = PERSONAS.get(body["model"])
     if persona is None:
         message = f"{body['model']} is not a valid model ID"

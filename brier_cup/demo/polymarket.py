@@ -7,10 +7,8 @@ from random import Random
 from typing import Any
 
 from brier_cup.demo import polymarket_markets as world
-from brier_cup.demo.loopback import Request, Response
+from brier_cup.demo.loopback import Json, Request, Response
 from brier_cup.demo.polymarket_markets import DAY, Market
-
-Json = dict[str, Any]
 
 PAGE_SIZE = 10
 MOST_BOOKS = 500

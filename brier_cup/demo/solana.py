@@ -3,7 +3,6 @@
 from base64 import b64encode
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any
 
 from brier_cup.chain import accounts
 from brier_cup.chain.networks import DEVNET
@@ -12,7 +11,6 @@ from brier_cup.demo.loopback import Request, Response
 from brier_cup.demo.txline_scores import posted_roots
 from brier_cup.markets.txline.wire import epoch_day
 
-Json = dict[str, Any]
 Ledger = Callable[[str], bytes | None]
 """The data at an address, if the program has an account there."""
 
@@ -21,23 +19,16 @@ def _encoded(data: bytes) -> list[str]:
     return [b64encode(data).decode(), "base64"]
 
 
-def _account(data: bytes | None) -> Json | None:
-    if data is None:
-        return None
-    return {"data": _encoded(data), "owner": DEVNET.program_id, "space": len(data)}
-
-
-def _outcome(call: object, ledger: Ledger) -> Json:
-    context = {"context": {"slot": 1}}
-    match call:
-        case {"method": "getAccountInfo", "params": [str(address), *_]}:
-            return {"result": context | {"value": _account(ledger(address))}}
-    return {"error": {"code": -32601, "message": "Method not found"}}
-
-
 def serve_rpc(request: Request, ledger: Ledger) -> Response:
     call = request.json if isinstance(request.json, dict) else {}
-    return Response({"jsonrpc": "2.0", "id": call.get("id"), **_outcome(call, ledger)})
+    reply = {"jsonrpc": "2.0", "id": call.get("id")}
+    match call:
+        case {"method": "getAccountInfo", "params": [str(address), *_]}:
+            account = None
+            if (data := ledger(address)) is not None:
+                account = {"data": _encoded(data), "owner": DEVNET.program_id, "space": len(data)}
+            return Response(reply | {"result": {"context": {"slot": 1}, "value": account}})
+    return Response(reply | {"error": {"code": -32601, "message": "Method not found"}})
 
 
 def respond(request: Request, opened_at: datetime, now: datetime) -> Response:

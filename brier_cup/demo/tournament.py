@@ -48,10 +48,6 @@ def _rates(edge: float) -> tuple[float, float]:
     return 1.4 * exp(edge), 1.2 * exp(-edge)
 
 
-def goal_rates(home: str, away: str) -> tuple[float, float]:
-    return _rates(strength(home) - strength(away))
-
-
 def true_chances(home: str, away: str, minutes_left: float = 90, lead: int = 0) -> dict[str, float]:
     return chances_at(strength(home) - strength(away), minutes_left, lead)
 
@@ -141,7 +137,7 @@ class Match:
 
 
 def _incidents(match: Match, rng: Random, minutes: range) -> Iterator[Incident]:
-    rates = goal_rates(match.home.team, match.away.team)
+    rates = _rates(strength(match.home.team) - strength(match.away.team))
     for minute in minutes:
         for side, rate in zip((HOME, AWAY), rates, strict=True):
             if rng.random() < rate / 90:

@@ -4,11 +4,10 @@ import json
 import re
 from collections.abc import Callable
 from random import Random
-from typing import Any
 
 from brier_cup.demo import tournament as cup
+from brier_cup.demo.loopback import Json
 
-Json = dict[str, Any]
 Belief = Callable[[str], float]
 """From a market's id or question to the chance of its first outcome."""
 

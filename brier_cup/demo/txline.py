@@ -5,17 +5,14 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from random import Random
-from typing import Any
 from zlib import crc32
 
 from brier_cup.demo import tournament as cup
 from brier_cup.demo import txline_scores
-from brier_cup.demo.loopback import Request, Response, plain_text
+from brier_cup.demo.loopback import Json, Request, Response, plain_text
 from brier_cup.demo.tournament import Match, fixture_id, home_is_first
 from brier_cup.markets.txline.wire import MATCH_RESULT, PRICE_NAMES, epoch_day, milliseconds
 from brier_cup.maths.probabilities import AWAY, DRAW, HOME
-
-Json = dict[str, Any]
 
 TOKEN = "simulated-key"
 JWT_LIFE = timedelta(minutes=3)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from random import Random
-from typing import Any
 
 from solders.keypair import Keypair
 
@@ -15,7 +14,7 @@ from brier_cup.chain.keys import ALL_KEYS, FINALISED, MOST_KEYS, SHOOTOUT_KEYS
 from brier_cup.chain.proof import WINDOW_MS, Variant
 from brier_cup.chain.trees import Batch, Record, as_v4_response
 from brier_cup.demo import tournament as cup
-from brier_cup.demo.loopback import Request, Response, plain_text
+from brier_cup.demo.loopback import Json, Request, Response, plain_text
 from brier_cup.demo.tournament import Incident, Match
 from brier_cup.markets.txline.wire import milliseconds
 from brier_cup.maths.probabilities import AWAY, HOME
@@ -129,7 +128,7 @@ def posted_roots(opened_at: datetime, day: int, now: datetime) -> dict[int, str]
     }
 
 
-def _on_the_wire(match: Match, update: Update) -> dict[str, Any]:
+def _on_the_wire(match: Match, update: Update) -> Json:
     record = update.record
     return {
         "FixtureId": record.fixture_id,

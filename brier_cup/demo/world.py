@@ -7,12 +7,11 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from random import Random
-from typing import Any
 
 from django.conf import settings
 
 from brier_cup.demo import basketball, espn, openrouter, polymarket, solana, txline, txline_scores
-from brier_cup.demo.loopback import Request, Response
+from brier_cup.demo.loopback import Json, Request, Response
 from brier_cup.demo.tsa import Authority
 
 FOOTBALL: dict[str, Callable[[Request, datetime, datetime], Response]] = {
@@ -48,7 +47,7 @@ class World:
             self._resumed_at = self._resumed_at or self.now().replace(microsecond=0)
             return self._resumed_at
 
-    def complete(self, body: dict[str, Any]) -> Response:
+    def complete(self, body: Json) -> Response:
         truth = partial(polymarket.true_chance, now=self.now(), opened_at=self.opened_at)
         return openrouter.completion(body, self.luck, truth)
 

@@ -38,23 +38,31 @@ def recompute(
             raise Failed(note.place, cause)
     ranked = partial(rank, record.members.values(), scores, questions=record.questions.values())
     tables = ranked(by_lab=True), ranked(by_lab=False)
-    by_lab, by_model = (list(map(standing_row, each)) for each in tables)
-    bankrolls = [
-        bankroll_row(slug, scores.get(slug, ()))
-        for slug in sorted(record.members.keys() - {MARKET})
-    ]
     cash = []
     for agent in contents.in_order("agent"):
         slug = contents.slug(agent.body["entrant"], agent.place)
-        values = agent.body["cohort"], agent.id, slug, record.portfolios[agent.id].cash
-        cash.append(format.body_of(format.CASH_FIELDS, values))
-    about = format.VERSION, head.competition, head.kind, head.number, head.hash
+        cash.append((agent.body["cohort"], agent.id, slug, record.portfolios[agent.id].cash))
+    about = head.competition, head.kind, head.number, head.hash
+    found = main_figures(about, tables, record.members.keys(), scores, cash)
     stamps = format.digest_of_list(row for _, row in reading.rows(folder, format.TIMESTAMPS))
-    figures = by_lab, by_model, bankrolls, cash, stamps
     credits = {each.body["credit"] for each in contents.facts["origin"].values()}
     general = general_figures(credits, record.questions.values())
-    later = general | closing_values(*tables)
-    return format.body_of(format.PUBLISHED_FIELDS, (*about, *figures)) | later
+    return found | {"timestamps": stamps} | general | closing_values(*tables)
+
+
+def main_figures(
+    about: tuple[str, str, int, str],
+    tables: Iterable[Sequence[Standing[Any]]],
+    slugs: Set[str],
+    scores: Mapping[str, Sequence[Score]],
+    cash: Iterable[Sequence[object]],
+) -> Row:
+    """All of `PUBLISHED_FIELDS` but the last, `timestamps`, which follows from no fact."""
+    standings = ([standing_row(row) for row in each] for each in tables)
+    bankrolls = [bankroll_row(slug, scores.get(slug, ())) for slug in sorted(slugs - {MARKET})]
+    held = [format.body_of(format.CASH_FIELDS, row) for row in cash]
+    values = format.VERSION, *about, *standings, bankrolls, held
+    return format.body_of(format.PUBLISHED_FIELDS[:-1], values)
 
 
 def closing_values(by_lab: Sequence[Standing[Any]], by_model: Sequence[Standing[Any]]) -> Row:

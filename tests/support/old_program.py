@@ -18,8 +18,8 @@ from brier_cup.chain.merkle import EMPTY, Path, Sibling, fold
 from brier_cup.chain.networks import DEVNET
 from brier_cup.chain.proof import STAT_LAYOUT, SUMMARY_LAYOUT, Proof, Stat, Summary
 from brier_cup.demo import solana
-from brier_cup.demo.loopback import Response
-from brier_cup.demo.solana import Json, Ledger, _encoded
+from brier_cup.demo.loopback import Json, Response
+from brier_cup.demo.solana import Ledger, _encoded
 
 LEADER = str(Pubkey(b"the demo's only validator".ljust(32)))
 UNKNOWN_INSTRUCTION, UNREADABLE_INSTRUCTION, NO_SUCH_ACCOUNT = 101, 102, 3012

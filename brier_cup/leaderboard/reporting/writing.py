@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -101,16 +100,10 @@ def write(competition: Competition, folder: Path) -> Seal:
     return head
 
 
-@dataclass(frozen=True)
-class _Written:
-    head: Seal
-    folder: Path
-    hidden: zips.Withheld = field(default_factory=dict)
-
-    def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
-        for name in FILES:
-            with (self.folder / name).open("rb") as file:
-                yield name, file
+def _opened(folder: Path) -> Iterator[tuple[str, Iterator[bytes]]]:
+    for name in FILES:
+        with (folder / name).open("rb") as file:
+            yield name, file
 
 
 class _Report(zips.Kind):
@@ -126,7 +119,7 @@ class _Report(zips.Kind):
         return digest([head.hash, head.competition.name, __version__])
 
     def take(self, competition: Competition, staging: Path) -> zips.Contents:
-        return _Written(_fill(competition, staging), staging)
+        return zips.Contents(_fill(competition, staging), {}, _opened(staging))
 
 
 REPORT = _Report()
