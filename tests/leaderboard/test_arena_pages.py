@@ -19,6 +19,7 @@ from brier_cup.maths.probabilities import BINARY, FIRST, SECOND
 from brier_cup.settlement import sheets
 from tests.support import arena_scene
 from tests.support.arena_scene import LATE, MARKUP, ONE, RANDOM, TWO
+from tests.support.cup import KICKOFF, see
 from tests.support.factories import (
     AgentFactory,
     ForecastFactory,
@@ -121,9 +122,24 @@ def test_kept_portfolios_follow_every_trade_price_resolution_and_call(scene):
         lambda: ResolutionFactory(market=fresh, payout=0),
         ledger.pay_out,
         lambda: arena_scene.call(agent, round),
+        lambda: arena_scene.decide(scene.agents[1][RANDOM], round, "HOLD"),
+        lambda: Entrant.objects.filter(slug=LATE).update(name="Renamed"),
     ):
         change()
         assert before != (before := check())
+
+
+def test_the_tables_are_worked_out_again_only_for_a_change_in_the_arena(scene, monkeypatch):
+    before = standings.leaderboard(), standings.stated()
+    standings.leaderboard()[0].clear()  # a caller's rows are its own
+    see(KICKOFF, "FULL_TIME", (1, 0))
+    run("settle")
+    with monkeypatch.context() as patch:
+        patch.delattr(standings.accounts, "load")
+        patch.delattr(standings.rows, "standings")
+        assert (standings.leaderboard(), standings.stated()) == before
+    Entrant.objects.filter(slug=ONE).update(name="Renamed")
+    assert "Renamed" in [row["name"] for row in standings.stated()]
 
 
 def test_old_prices_are_thinned_within_a_day_and_keep_each_periods_last(db):

@@ -15,6 +15,7 @@ from django.test.utils import CaptureQueriesContext
 from benchmarks import routes
 from benchmarks.bench import Bench
 from benchmarks.generate import generate
+from brier_cup.arena.models import Valuation
 from brier_cup.audit import export, sealing
 from brier_cup.bots import registry
 from brier_cup.core.db import database_now
@@ -26,7 +27,9 @@ from brier_cup.leaderboard.api.parameters import Parameters
 from brier_cup.markets.models import PolyMarket
 from brier_cup.monitoring import polls
 from brier_cup.zero.questions import pose
+from tests.support import arena_scene
 from tests.support.cup import KICKOFF, LEAGUE, forecast, see
+from tests.support.factories import ValuationFactory
 from tests.support.helpers import eventually, in_hours, run
 
 pytestmark = pytest.mark.usefixtures("committed_db")
@@ -113,6 +116,19 @@ def test_a_page_is_made_again_only_when_something_that_it_shows_has_changed(clie
 
     see(KICKOFF, home="Renamed")
     assert "Renamed" in client.get(page).text
+
+
+def test_the_arena_outlasts_a_result_in_the_cup_but_not_a_valuation(client):
+    arena_scene.build()
+    see(KICKOFF)
+    assert is_rendered(client, "/arena/")
+    see(KICKOFF, "FULL_TIME", (1, 0))
+    run("settle")
+    assert not is_rendered(client, "/arena/")
+
+    last = Valuation.objects.latest("at")
+    ValuationFactory(agent=last.agent, at=last.at + timedelta(minutes=10))
+    assert is_rendered(client, "/arena/")
 
 
 @pytest.mark.slow

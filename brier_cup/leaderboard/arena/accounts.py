@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cached_property
 from statistics import fmean
 
-from django.db.models import Exists, Model, OuterRef, QuerySet
+from django.db.models import Model, QuerySet
 from django.http import Http404
 
 from brier_cup.arena.models import Agent, Cohort, Decision
@@ -106,8 +106,7 @@ def load(chosen: QuerySet[Agent]) -> list[Account]:
     # Agents are read first, so that each has a book even if a cohort starts meanwhile.
     listed = with_owners(chosen)
     held, costs = books.current()
-    decided = Exists(Decision.objects.filter(agent=OuterRef("pk")))
-    played = set(chosen.filter(decided).values_list("pk", flat=True))
+    played = set(Decision.objects.values_list("agent", flat=True).distinct())
     failed = Counter(agent for agent, _ in books.failures())
     return [
         Account(each, held[each.pk], costs.get(each.pk), each.pk in played, failed[each.pk])

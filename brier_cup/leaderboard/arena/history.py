@@ -22,6 +22,7 @@ from django.utils import timezone
 
 from brier_cup.arena.models import Agent, Valuation
 from brier_cup.arena.valuations import every_time
+from brier_cup.core.changes import depend_on
 from brier_cup.leaderboard.arena import accounts
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.columns import Array
@@ -60,7 +61,8 @@ def performance(
     everyone = cohort is None and entrant is None
     stored = Valuation.objects.all() if everyone else Valuation.objects.filter(agent__in=chosen)
     if everyone:
-        times = every_time()
+        # `Reads` repeats only a plain SELECT, and would otherwise take every commit for a change.
+        times = depend_on(every_time, tuple)
     else:
         times = list(stored.order_by("at").values_list("at", flat=True).distinct())
     found: Row = {"range": span, "valued_at": times[-1] if times else None, "series": []}

@@ -1,11 +1,13 @@
 """The leaderboard across cohorts, one model's record, and the stated probabilities."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from typing import TypeVar
 
 from django.db.models import Sum
 
 from brier_cup.arena import survey
+from brier_cup.core.changes import Reads, depend_on
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose
 from brier_cup.leaderboard import rows
 from brier_cup.leaderboard.arena import accounts
@@ -13,6 +15,26 @@ from brier_cup.leaderboard.arena.accounts import Account
 from brier_cup.leaderboard.bankrolls import luck_row
 from brier_cup.leaderboard.rows import Row
 from brier_cup.maths.luck import trading_range
+
+T = TypeVar("T")
+
+
+def _kept(work: Callable[[], T]) -> Callable[[], T]:
+    """Done again only when what it read has changed, so it must not go by the clock.
+
+    These tables go out beside the Cup's, whose results leave them as they are.
+    """
+    last: tuple[Reads, T] | None = None
+
+    def current() -> tuple[Reads, T]:
+        nonlocal last
+        if not ((known := last) and known[0].are_unchanged()):
+            with (reads := Reads()).noting():
+                known = reads, work()
+            last = known  # only now, since its reads are complete once the noting ends
+        return known
+
+    return lambda: depend_on(current, mark=lambda known: known[0])[1]
 
 
 def _row(entrant: Entrant, own: Sequence[Account], excess: Mapping[int, Decimal]) -> Row:
@@ -27,11 +49,16 @@ def _row(entrant: Entrant, own: Sequence[Account], excess: Mapping[int, Decimal]
     }
 
 
-def _table(everyone: Sequence[Account], excess: Mapping[int, Decimal]) -> list[Row]:
+@_kept
+def _field() -> tuple[list[Row], dict[Entrant, list[Account]], dict[int, Decimal]]:
+    """The ranked table, each entrant's accounts, and each agent's excess return."""
+    everyone = accounts.load(accounts.agents())
+    excess = accounts.excess_returns(everyone)
     grouped: dict[Entrant, list[Account]] = {}
     for each in everyone:
         grouped.setdefault(each.agent.entrant, []).append(each)
-    return accounts.rank((_row(*each, excess) for each in grouped.items()), "excess_return")
+    table = accounts.rank((_row(*each, excess) for each in grouped.items()), "excess_return")
+    return table, grouped, excess
 
 
 def leaderboard() -> list[Row]:
@@ -39,17 +66,14 @@ def leaderboard() -> list[Row]:
 
     `excess_return` sets the order, so a latecomer gains nothing from having missed a bad week.
     """
-    everyone = accounts.load(accounts.agents())
-    return _table(everyone, accounts.excess_returns(everyone))
+    return [dict(row) for row in _field()[0]]
 
 
 def model(slug: str) -> Row:
     """An `ArenaRecord`, with no rank for a roster model that has not been in a cohort yet."""
     entrant = accounts.find_entrant(slug)
-    everyone = accounts.load(accounts.agents())
-    excess = accounts.excess_returns(everyone)
-    own = [each for each in everyone if each.agent.entrant_id == entrant.pk]
-    ranked = (row for row in _table(everyone, excess) if row["entrant"] == slug)
+    table, grouped, excess = _field()
+    own, ranked = grouped.get(entrant, []), (row for row in table if row["entrant"] == slug)
     markets = accounts.markets_held(entrant.agents.all())
     positions = [
         accounts.position_row(each, holding, markets[holding.market])
@@ -63,7 +87,7 @@ def model(slug: str) -> Row:
     }
 
 
-_stated: tuple[object, list[Row]] = None, []
+_surveyed = _kept(lambda: rows.standings(survey.record(), by_lab=False))
 
 
 def stated() -> list[Row]:
@@ -71,13 +95,7 @@ def stated() -> list[Row]:
 
     `n` counts questions, and `vs_market["n"]` events, since sibling markets move together.
     """
-    global _stated
-    record, (known, table) = survey.record(), _stated
-    basis = record.board.edition([each.pk for each in record.competitions]), record.supplied_times
-    if basis != known:
-        table = rows.standings(record, by_lab=False)
-        _stated = basis, table
     # One call answers a whole survey, so it belongs to no question.
     calls = ModelCall.objects.filter(question=None, purpose=Purpose.SURVEY, cost__isnull=False)
     costs = dict(calls.values_list("entrant__slug").annotate(total=Sum("cost")))
-    return [{**row, "cost_usd": accounts.number(costs.get(row["entrant"]))} for row in table]
+    return [{**row, "cost_usd": accounts.number(costs.get(row["entrant"]))} for row in _surveyed()]

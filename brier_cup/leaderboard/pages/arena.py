@@ -9,7 +9,6 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from brier_cup.arena.models import Agent
 from brier_cup.forecasts import roster
 from brier_cup.leaderboard import plots, rows
 from brier_cup.leaderboard.arena import accounts, cohorts, decisions, history, standings, statements
@@ -148,25 +147,20 @@ def _activity(
     span = request.GET.get("range") or "all"
     values = partial(history.performance, span, cohort=cohort, entrant=entrant)
     feed = decisions.Feed(cohort=cohort, entrant=entrant)
+    agents = accounts.agents(cohort=cohort, entrant=entrant)
 
     def points() -> Iterator[Row]:
         return ({**each, **point} for each in values()["series"] for point in each["points"])
 
-    def lines() -> Iterator[Row]:
-        return statements.lines(accounts.agents(cohort=cohort, entrant=entrant))
-
     tables: dict[str, Table] = {
         "value": (VALUE_COLUMNS, points),
-        "statement": (STATEMENT_COLUMNS, lines),
+        "statement": (STATEMENT_COLUMNS, partial(statements.lines, agents)),
         **feed_tables(feed),
     }
     if is_download(request):  # a download draws nothing
         return {}, tables
     found = values(most=TIMES_DRAWN)
-    running = Agent.objects.filter(cohort__completion=None)
-    running = running.filter(cohort=cohort) if cohort else running
-    running = running.filter(entrant__slug=entrant) if entrant else running
-    valued_at = found["valued_at"]
+    running, valued_at = agents.filter(cohort__completion=None), found["valued_at"]
     context = {
         "chart": _value_chart(found["series"], "value" if cohort else "pnl"),
         "range": found["range"],
