@@ -47,6 +47,8 @@ class Newest(Sequence[int]):
 
     def __init__(self, questions: QuerySet[Question], wanted: Q) -> None:
         self._questions, self._wanted = questions, wanted
+        # Unlike `question__in`, this leaves the database to start from some other index.
+        self._here = Q(Exists(questions.filter(pk=OuterRef("question"))))
 
     def _among(self, forecasts: QuerySet[Forecast]) -> QuerySet[Forecast]:
         return forecasts.alias(made=MADE_AT).filter(self._wanted)
@@ -55,7 +57,8 @@ class Newest(Sequence[int]):
     def _count(self) -> int:
         # Counted apart, since telling whether each forecast is hidden would take longer.
         stored = self._among(Forecast.everything.filter(question__in=self._questions))
-        return stored.count() - stored.filter(hidden_now()).count()
+        hidden = self._among(Forecast.everything.filter(hidden_now(), self._here))
+        return stored.count() - hidden.count()
 
     def __len__(self) -> int:
         return self._count
@@ -67,7 +70,7 @@ class Newest(Sequence[int]):
 
     def by_index(self, part: slice) -> list[int]:
         """This form has the database walk back through time, and stop when it has enough."""
-        return self._ids(Q(Exists(self._questions.filter(pk=OuterRef("question")))), part)
+        return self._ids(self._here, part)
 
     def _ids(self, here: Q, part: slice) -> list[int]:
         found = self._among(Forecast.objects.filter(here)).order_by(MADE_AT.desc(), "-id")
