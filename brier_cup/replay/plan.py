@@ -8,6 +8,7 @@ from datetime import datetime
 from django.db import transaction
 
 from brier_cup.core.errors import Refused
+from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.families import Matches
@@ -21,8 +22,7 @@ from brier_cup.replay import sources
 
 @dataclass(frozen=True)
 class Selection:
-    since: datetime | None = None
-    until: datetime | None = None
+    period: Period = ALWAYS
     limit: int | None = None
     include_seen: bool = False
     priced: bool = False
@@ -30,13 +30,12 @@ class Selection:
     """Ids of questions."""
 
     def __post_init__(self) -> None:
-        if self.since and self.until and self.until <= self.since:
-            raise Refused("--until must be later than --since.")
         if self.limit is not None and self.limit < 1:
             raise Refused("--limit must be 1 or more.")
 
     def covers(self, lock: datetime) -> bool:
-        return (self.since or lock) <= lock and (self.until is None or lock < self.until)
+        since, until = self.period.since, self.period.until
+        return (since or lock) <= lock and (until is None or lock < until)
 
 
 @dataclass(eq=False)

@@ -11,9 +11,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import call_command
 
-from brier_cup.core.commands import CupCommand, moment
+from brier_cup.core.commands import CupCommand, moment, period_of
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Report
+from brier_cup.core.periods import Period
 from brier_cup.core.redaction import redact
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.setups import files
@@ -56,10 +57,9 @@ class Command(CupCommand):
             raise Refused(f"There is no archive {slug!r}. The archives are: {listed}.")
         setups = [files.given(each) for each in options["setups"]]
         submission = self.submission(archive, setups, options)
-        chosen = {
-            key: options[key] for key in ("since", "until", "limit", "include_seen", "priced")
-        }
-        selection = Selection(**chosen, only=submission.questions if submission else None)
+        chosen = {key: options[key] for key in ("limit", "include_seen", "priced")}
+        only = submission.questions if submission else None
+        selection = Selection(period_of(options), **chosen, only=only)
         report = Report(lambda line: self.say(redact(line)))
         if options["dry_run"]:
             running.dry_run(archive, setups, selection, report)
@@ -70,7 +70,7 @@ class Command(CupCommand):
         if submission:
             submission.write(report)
         else:
-            self.standings(archive, [each.name for each in setups], selection)
+            self.standings(archive, [each.name for each in setups], selection.period)
         self.finish([report])
 
     def submission(
@@ -87,10 +87,10 @@ class Command(CupCommand):
             raise Refused("A forecast set holds one setup's answers. Give one setup.")
         return Submission(archive, setups[0], options["forecast_set"], **about)
 
-    def standings(self, archive: Competition, names: Sequence[str], selection: Selection) -> None:
+    def standings(self, archive: Competition, names: Sequence[str], period: Period) -> None:
         played = archive.imported_entrants.filter(slug__in=names, forecasts__isnull=False)
         scored = set(played.values_list("slug", flat=True).distinct())
-        shared = {"since": selection.since, "until": selection.until, "stdout": self.stdout}
+        shared = {"since": period.since, "until": period.until, "stdout": self.stdout}
         if scored:
             self.say("")
             call_command("standings", archive.slug, **shared)
