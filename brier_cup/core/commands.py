@@ -2,7 +2,7 @@
 
 import json
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from io import StringIO
 from typing import Any
@@ -124,3 +124,12 @@ class CupCommand(BaseCommand):
                 table.add_row(*(_shown(row.get(column)) for column in columns))
             Console(file=out, width=1000).print(table)  # ids and slugs must never be cut
             self.stdout.write(out.getvalue(), ending="")
+
+
+class JobCommand(CupCommand):
+    """Runs one job, and prints its progress."""
+
+    job: Callable[..., Report]
+
+    def handle(self, *_: Any, **options: Any) -> None:
+        self.finish([self.job(progress=self.say)])

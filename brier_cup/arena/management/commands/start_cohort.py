@@ -1,11 +1,7 @@
-from typing import Any
-
 from brier_cup.arena.cohorts import start_cohort
-from brier_cup.core.commands import CupCommand
+from brier_cup.core.commands import JobCommand
 
 
-class Command(CupCommand):
+class Command(JobCommand):
     help = "Start this week's Arena cohort, if it has not started."
-
-    def handle(self, *_: Any, **options: Any) -> None:
-        self.finish([start_cohort(self.say)])
+    job = staticmethod(start_cohort)

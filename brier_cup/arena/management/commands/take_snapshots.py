@@ -1,11 +1,7 @@
-from typing import Any
-
 from brier_cup.arena.upkeep import take_snapshots
-from brier_cup.core.commands import CupCommand
+from brier_cup.core.commands import JobCommand
 
 
-class Command(CupCommand):
+class Command(JobCommand):
     help = "Value each Arena portfolio, and thin old chart points."
-
-    def handle(self, *_: Any, **options: Any) -> None:
-        self.finish([take_snapshots(self.say)])
+    job = staticmethod(take_snapshots)

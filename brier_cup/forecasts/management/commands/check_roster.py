@@ -1,11 +1,7 @@
-from typing import Any
-
-from brier_cup.core.commands import CupCommand
+from brier_cup.core.commands import JobCommand
 from brier_cup.forecasts.catalogue import check_roster
 
 
-class Command(CupCommand):
+class Command(JobCommand):
     help = "Check the active slugs against OpenRouter's catalogue."
-
-    def handle(self, *_: Any, **options: Any) -> None:
-        self.finish([check_roster(self.say)])
+    job = staticmethod(check_roster)

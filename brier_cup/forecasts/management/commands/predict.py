@@ -1,11 +1,7 @@
-from typing import Any
-
-from brier_cup.core.commands import CupCommand
+from brier_cup.core.commands import JobCommand
 from brier_cup.forecasts.predict import predict
 
 
-class Command(CupCommand):
+class Command(JobCommand):
     help = "Ask the roster for the forecasts that are due."
-
-    def handle(self, *_: Any, **options: Any) -> None:
-        self.finish([predict(progress=self.say)])
+    job = staticmethod(predict)
