@@ -3,12 +3,11 @@
 from datetime import datetime
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 
 from brier_cup.arena import reference
 from brier_cup.arena.models import Agent, Cohort
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.jobs import Progress, Report, logged, quietly
 from brier_cup.core.text import counted
 from brier_cup.core.weeks import week_of
@@ -23,8 +22,7 @@ def deciding() -> QuerySet[Cohort]:
 
 def start_cohort(progress: Progress = quietly, *, at: datetime | None = None) -> Report:
     """Start this week's cohort, once. Only the demo's history passes `at`."""
-    with logged("start_cohort", progress=progress) as report, transaction.atomic():
-        take_turn("cohort")
+    with logged("start_cohort", progress=progress) as report, in_turn("cohort"):
         week = week_of(at or database_now())
         cohort, new = Cohort.objects.get_or_create(
             week=week, defaults={"rules": Rules().as_text(), "supplied_at": at}

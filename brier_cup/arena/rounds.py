@@ -2,12 +2,11 @@
 
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import Q
 
 from brier_cup.arena import ledger, prompts, survey
 from brier_cup.arena.models import Round
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.jobs import Report
 from brier_cup.core.weeks import week_of
 from brier_cup.forecasts.models import Prompt
@@ -54,8 +53,7 @@ def this_week(report: Report, at: datetime | None = None) -> Round | None:
     if not markets:
         report.fail("The week's round was not opened: no listed market has a price.")
         return None
-    with transaction.atomic():
-        take_turn("round")
+    with in_turn("round"):
         return Round.objects.filter(week=week_of(now)).first() or Round.objects.create(
             week=week_of(now),
             markets=[

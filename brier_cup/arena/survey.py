@@ -8,11 +8,10 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import partial
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from brier_cup.arena.models import Round, Survey, SurveyQuestion
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.facts import exact
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.fixtures_app.questions import lock_for_good
@@ -62,10 +61,9 @@ def write_prompt(worded: list[Terms], today: datetime) -> str:
     )
 
 
-@transaction.atomic
+@in_turn("survey")
 def pose(round: Round, at: datetime | None = None) -> Survey:
     """Pose the round's markets, once. Only the demo's history passes `at`."""
-    take_turn("survey")
     if posed := Survey.objects.filter(week=round.week).first():
         return posed
     now, arena = at or database_now(), competition()
@@ -173,13 +171,12 @@ def awaited() -> QuerySet[PolyMarket]:
     return PolyMarket.objects.filter(pk__in=waiting.values("terms__market"))
 
 
-@transaction.atomic
+@in_turn("survey")
 def settle() -> int:
     """Record each result whose market has resolved and whose scheduled end has passed.
 
     "By date X" markets resolve Yes early and No late, so counting early would favour Yes.
     """
-    take_turn("survey")
     now = database_now()
     ripe = _unsettled().filter(
         terms__market__resolution__isnull=False,

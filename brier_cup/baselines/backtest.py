@@ -9,7 +9,7 @@ from django.db import transaction
 
 from brier_cup.baselines import entrants, history
 from brier_cup.baselines.forecasters import Learner, Pairing, plays
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, quietly
 from brier_cup.core.text import counted
@@ -55,8 +55,7 @@ def walk_forward(archive: Competition, progress: Progress = quietly) -> int:
         # The fits take seconds, which on SQLite no other writer should have to wait for.
         course = _Course.of(archive)
         forecasts = list(_forecasts(course, sport, walkers, progress))
-        with transaction.atomic():
-            take_turn(f"archive {archive.slug}")
+        with in_turn(f"archive {archive.slug}"):
             if _Course.of(archive) == course:  # or another import got in between
                 return _store(forecasts, walkers)
 

@@ -4,10 +4,10 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import QuerySet
 
-from brier_cup.core.db import is_migrated, take_turn
+from brier_cup.core.db import in_turn, is_migrated, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts.models import Entrant
@@ -42,10 +42,9 @@ def enter(slug: str, archive: Competition | None = None) -> Entrant:
     return entrant
 
 
-@transaction.atomic
+@in_turn("roster")
 def seat(slug: str, *, at: datetime | None = None) -> Entrant:
     """A retired baseline comes back to its own record. Only the demo passes `at`."""
-    take_turn("roster")
     entrant = enter(slug)
     if entrant.active:
         raise Refused(f"{slug!r} is already seated.")
@@ -53,9 +52,8 @@ def seat(slug: str, *, at: datetime | None = None) -> Entrant:
     return entrant
 
 
-@transaction.atomic
+@in_turn("roster")
 def retire(slug: str) -> Entrant:
-    take_turn("roster")
     entrant = live().filter(slug=slug, active=True).first()
     if entrant is None:
         raise Refused(f"{slug!r} is not a seated baseline. See `brier-cup baselines list`.")
@@ -66,8 +64,7 @@ def retire(slug: str) -> Entrant:
 def seat_defaults(**_: Any) -> None:
     """Give a live install, new or upgraded, each baseline that it has never had."""
     if settings.SEED_DEFAULTS and is_migrated(connection):
-        with transaction.atomic():
-            take_turn("roster")
+        with in_turn("roster"):
             for slug in NAMES:
                 if not Entrant.objects.filter(slug=slug, archive=None).exists():
                     seat(slug)

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from brier_cup.bots.models import Bot
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts.models import Entrant, Lab
 from brier_cup.forecasts.roster import set_active
@@ -25,10 +25,9 @@ def holder_of(token: str) -> Bot | None:
     return bots().filter(token_hash=_hashed(token), entrant__active=True).first()
 
 
-@transaction.atomic
+@in_turn("roster")
 def add(name: str, *, secret: str = "") -> tuple[Bot, str]:
     """The bot, and the only copy of its token. A retired name comes back to its own record."""
-    take_turn("roster")
     name, slug = name.removeprefix(SLUG_PREFIX), _slug(name)
     bot = bots().filter(entrant__slug=slug).first()
     if bot is None:

@@ -10,9 +10,9 @@ from datetime import timedelta
 from typing import Self
 
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import Error, connection
 
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.models import Claim
 
 logger = logging.getLogger(__name__)
@@ -68,8 +68,7 @@ class Claimant:
         return claim
 
     def _take_over(self, key: str) -> Claim | None:
-        with transaction.atomic():
-            take_turn(key)
+        with in_turn(key):
             now = database_now()
             Claim.objects.filter(key=key, expires_at__lte=now).delete()
             claim, ours = Claim.objects.get_or_create(

@@ -1,10 +1,11 @@
 """The few places where SQLite and PostgreSQL need different words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
-from django.db import connections
+from django.db import connections, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.migrations.executor import MigrationExecutor
 from django.db.models.expressions import RawSQL
@@ -41,6 +42,14 @@ def take_turn(name: str) -> None:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_xact_lock(hashtext(%s))", [name])
+
+
+@contextmanager
+def in_turn(name: str) -> Iterator[None]:
+    """A transaction that starts with `take_turn`. It can decorate a function too."""
+    with transaction.atomic():
+        take_turn(name)
+        yield
 
 
 def id_list(ids: Iterable[int]) -> RawSQL:

@@ -17,7 +17,7 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.sqlite3.base import DatabaseWrapper
 
 from brier_cup.core import backups, copiers, presence, triggers
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, quietly
 from brier_cup.core.text import counted
@@ -142,8 +142,7 @@ def move(file: Path, progress: Progress = quietly) -> int:
         )
     presence.require_solitude()
     try:
-        with _opened(file) as source, transaction.atomic():
-            take_turn("move")
+        with _opened(file) as source, in_turn("move"):
             _refuse_data()
             return _fill(source, progress)
     except (Refused, DatabaseError) as error:

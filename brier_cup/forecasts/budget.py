@@ -6,10 +6,9 @@ from decimal import Decimal
 from enum import Enum, auto
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Sum
 
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.models import Claim
 from brier_cup.core.weeks import start_of, week_of
 from brier_cup.forecasts.models import Entrant, ModelCall, Purpose, Reservation
@@ -131,9 +130,8 @@ class BudgetSpent(Exception):
     pass
 
 
-@transaction.atomic
+@in_turn("budget")
 def reserve(claim: Claim, purpose: str, amount: Decimal, tally: Tally | None = None) -> Grant:
-    take_turn("budget")
     now = database_now()
     # Reservations are read first, so a call that ends in between is counted twice, never missed.
     in_flight = Reservation.objects.filter(claim__expires_at__gt=now)

@@ -6,11 +6,10 @@ from decimal import Decimal
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
-from django.db import transaction
 from django.utils import timezone
 from pydantic import AliasPath, BaseModel, Field, ValidationError, WrapValidator
 
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.http import Gone, ServiceError
 from brier_cup.core.jobs import Progress, Report, logged, quietly
@@ -87,8 +86,7 @@ def refresh() -> None:
         listed[entry.slug] = entry.row(now)
     if not listed:
         raise ServiceError("the catalogue is empty")
-    with transaction.atomic():
-        take_turn("catalogue")
+    with in_turn("catalogue"):
         ListedModel.objects.all().delete()
         ListedModel.objects.bulk_create(listed.values())
 

@@ -2,16 +2,15 @@
 
 from django.db import transaction
 
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Entrant, RosterChange
 
 
-@transaction.atomic
+@in_turn("roster")
 def retry(slug: str) -> Entrant:
     """Give a model and its twin their tries back, after a repair made outside Brier Cup."""
-    take_turn("roster")
     model = roster.seated(slug, twins=True).called
     model.mended_at = database_now()
     model.save(update_fields=["mended_at"])

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 
-from brier_cup.core.db import database_now, is_migrated, take_turn
+from brier_cup.core.db import database_now, in_turn, is_migrated, take_turn
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.lineup import active as active
@@ -51,7 +51,7 @@ def set_active(entrant: Entrant, active: bool, *, at: datetime | None = None) ->
     RosterChange.objects.create(entrant=entrant, action=action, supplied_at=at)
 
 
-@transaction.atomic
+@in_turn("roster")
 def add(
     slug: str,
     *,
@@ -61,22 +61,19 @@ def add(
     at: datetime | None = None,
 ) -> Entrant:
     """Seat a model. A retired slug comes back to its own record. Only the demo passes `at`."""
-    take_turn("roster")
     return take_seat(_model(slug, lab_named(lab), endpoint), name, None, at)
 
 
-@transaction.atomic
+@in_turn("roster")
 def twin(slug: str, *, name: str = "", at: datetime | None = None) -> Entrant:
     """Seat an active model's price-shown twin."""
-    take_turn("roster")
     refuse_setup(slug, 'Add "price" to the briefing in a copy, and seat that under another name')
     return take_seat(_twin(seated(slug)), name, None, at)
 
 
-@transaction.atomic
+@in_turn("roster")
 def retire(slug: str, *, at: datetime | None = None) -> Entrant:
     """A model takes its twin with it."""
-    take_turn("roster")
     entrant = seated(slug, twins=True)
     for each in (entrant, *entrant.twins.filter(active=True)):
         set_active(each, False, at=at)
@@ -115,10 +112,9 @@ def substitute(
     return entrant
 
 
-@transaction.atomic
+@in_turn("roster")
 def move(slug: str, endpoint: Endpoint | None) -> Entrant:
     """Correct where a model is called, active or retired. None is OpenRouter. Its twin follows."""
-    take_turn("roster")
     entrant = named(slug)
     _point(entrant, endpoint)
     entrant.save(update_fields=["base_url", "endpoint_model", "key_variable", "mended_at"])

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.text import counted
 from brier_cup.forecasts import lineage, roster
@@ -121,10 +120,9 @@ def offers(catalogue: Catalogue, slugs: Sequence[str] = ()) -> list[Offer]:
     return found
 
 
-@transaction.atomic
+@in_turn("roster")
 def approve(pairs: Iterable[Sequence[str]]) -> list[tuple[Entrant, Entrant]]:
     """Substitute each (slug, successor), or none. Returns those that were not done already."""
-    take_turn("roster")
     standing = {
         (each.seat.slug, each.successor.slug): each
         for each in offers(Catalogue())

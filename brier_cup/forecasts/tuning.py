@@ -1,8 +1,6 @@
 """How long a roster model may reply, and how hard it reasons. Each call stores what was sent."""
 
-from django.db import transaction
-
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.catalogue import Catalogue
@@ -48,10 +46,9 @@ def tunable(slug: str) -> Entrant:
     return roster.named(slug)
 
 
-@transaction.atomic
+@in_turn("roster")
 def tune(slug: str, *, max_tokens: int | None, effort: str) -> Entrant:
     """Set both, for a model and so for its twin. None and "" are the defaults."""
-    take_turn("roster")
     entrant = tunable(slug)
     listing = listing_of(entrant)
     if max_tokens is not None and not 1 <= max_tokens <= most_tokens(listing):

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 
-from django.db import transaction
 from django.db.models import QuerySet
 
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.facts import exact
 from brier_cup.fixtures_app.models import Competition, Question
@@ -92,7 +91,7 @@ def _claimant(name: str) -> Entrant:
     )[0]
 
 
-@transaction.atomic
+@in_turn("zero")
 def pose(
     title: str,
     labels: Sequence[str],
@@ -104,7 +103,6 @@ def pose(
     at: datetime | None = None,
 ) -> Brief:
     """With two outcomes, the claim can be the first's alone. Only the demo passes `at`."""
-    take_turn("zero")
     title, labels = _line(title, "A question", LONGEST_TITLE), checked_labels(labels)
     if not 0 < len(criteria := "\n".join(criteria.strip().splitlines())) <= LONGEST_CRITERIA:
         raise Refused(f"The resolution criteria need 1 to {LONGEST_CRITERIA:,} characters.")
@@ -135,9 +133,8 @@ def pose(
     return Brief.objects.create(question=question, labels=labels, criteria=criteria)
 
 
-@transaction.atomic
+@in_turn("zero")
 def close(brief: Brief) -> None:
-    take_turn("zero")
     if not still_open().filter(pk=brief.pk).exists():
         raise Refused("This question is already closed.")
     lock_for_good(brief.question, database_now(), if_early="closed early by the operator")
@@ -156,9 +153,8 @@ def void(brief: Brief, *, reason: str) -> Result:
     return _rule(brief.question, "", reason.strip())
 
 
-@transaction.atomic
+@in_turn("zero")
 def _rule(question: Question, outcome: str, reason: str) -> Result:
-    take_turn("zero")
     before = standing_result(question)
     if before and before.outcome == outcome:
         raise Refused("That is already this question's result.")

@@ -23,7 +23,7 @@ from brier_cup.backoffice.forms.setups import SeatSetup
 from brier_cup.backoffice.forms.successors import ApproveSuccessors
 from brier_cup.backoffice.waking import wake_or_warn
 from brier_cup.backoffice.wording import utc
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.forecasts import tuning
 from brier_cup.forecasts.models import Entrant, ListedModel
 from brier_cup.maths.field import SIGHTS
@@ -85,9 +85,8 @@ class EntrantAdmin(OperationsAdmin):
     ) -> HttpResponse:
         if request.method != "POST":
             return super().change_view(request, object_id, form_url, extra_context)
-        with transaction.atomic():
-            # Holds back a first forecast, or a rival for the slug, until the edit is saved.
-            take_turn("roster")
+        # Holds back a first forecast, or a rival for the slug, until the edit is saved.
+        with in_turn("roster"):
             Entrant.objects.select_for_update().get(pk=self.get_object(request, object_id).pk)
             return super().change_view(request, object_id, form_url, extra_context)
 
