@@ -53,12 +53,8 @@ def warm_up() -> None:
         logging.getLogger(__name__).exception("Could not warm up, so first readers will wait.")
     finally:
         connections.close_all()
-    # A page leaves megabytes of columns in reference cycles, so full collections must be frequent.
-    # They are quick once they pass over all that is here to stay.
     gc.collect()
-    gc.freeze()
-    gc.collect()  # which resets the count by which the collector puts off the next
-    gc.set_threshold(5000, 1, 1)
+    gc.freeze()  # the rest is here to stay, and no reader should wait while it is walked again
 
 
 def application() -> object:

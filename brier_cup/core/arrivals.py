@@ -2,14 +2,12 @@
 
 import threading
 from collections.abc import Callable
-from datetime import datetime
 from itertools import pairwise
 from typing import Generic, TypeVar
 
 from django.db import connection
-from django.db.models import Q, QuerySet
 
-from brier_cup.core.changes import depend_on
+from brier_cup.core.changes import depend_on, fetch
 from brier_cup.core.facts import Fact
 
 # Far more than can be uncommitted at once. Older gaps were left by rollbacks.
@@ -29,20 +27,18 @@ class Arrivals:
     """
 
     def __init__(self, model: type[Fact], subject: str) -> None:
-        self._model, self._subject = model, subject
-        self._top: tuple[int, datetime | None] = 0, None
+        table = model._base_manager.order_by()
+        # Every request asks, and the ORM would take ten times as long as the database.
+        self._select = str(table.values_list("pk", "recorded_at", subject).query)
+        self._id = f'"{model._meta.db_table}"."id"'
         self._gaps: list[tuple[int, int]] = []
         """Each lies between two ids that were seen."""
-        recent = list(self._table().order_by("-pk").values_list("pk", "recorded_at")[:1])
-        if recent:
-            self._top = recent[0]
+        recent = fetch(f"{self._select} ORDER BY {self._id} DESC LIMIT 1", None)
+        self._top: tuple[int, object] = recent[0][:2] if recent else (0, None)
         if recent and connection.vendor == "postgresql":
-            below = self._table().filter(pk__lte=self._top[0]).order_by("-pk")
+            below = table.filter(pk__lte=self._top[0]).order_by("-pk")
             ids = list(below.values_list("pk", flat=True)[:RECENT_ROWS])
             self._note_gaps([(0 if len(ids) < RECENT_ROWS else ids[-1], ids[0])], ids)
-
-    def _table(self) -> QuerySet[Fact]:
-        return self._model._base_manager.all()
 
     def _note_gaps(self, spans: list[tuple[int, int]], seen: list[int]) -> None:
         gaps = []
@@ -54,10 +50,8 @@ class Arrivals:
     def subjects(self) -> set[int]:
         """What the rows that have arrived since the last call are about."""
         top, stamp = self._top
-        wanted = Q(pk__gte=top)
-        for low, high in self._gaps:
-            wanted |= Q(pk__gt=low, pk__lt=high)
-        found = self._table().filter(wanted).values_list("pk", "recorded_at", self._subject)
+        gaps = (f" OR {self._id} BETWEEN {low + 1} AND {high - 1}" for low, high in self._gaps)
+        found = fetch(f"{self._select} WHERE {self._id} >= {top}{''.join(gaps)}", None)
         rows = {pk: (recorded_at, subject) for pk, recorded_at, subject in found}
         if top and rows.pop(top, (None,))[0] != stamp:
             raise Rewound

@@ -70,7 +70,7 @@ def _copy_rows(cursor: Any, into: list[Any]) -> None:
     cursor.row_factory = (lambda _, row: copy(row)) if sqlite else (lambda _: copy)
 
 
-def _fetch(sql: str, params: Any) -> list[Any]:
+def fetch(sql: str, params: Any) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         return list(cursor.fetchall())
@@ -119,7 +119,7 @@ class Reads:
             return (
                 self._repeatable
                 and all(ask() == mark for ask, mark in self._marks)
-                and all(_digest(_fetch(sql, params)) == was for sql, params, was in self._queries)
+                and all(_digest(fetch(sql, params)) == was for sql, params, was in self._queries)
             )
         except Error:
             return False  # the work will meet the same fault, and knows how to report it

@@ -130,8 +130,7 @@ class Board:
     def _parts(self, column: str) -> Iterator[tuple[str, Array]]:
         for slug in self.sheet.parts.owned:
             rows = self.sheet.parts.rows(slug)
-            values = rows[column][self.within[rows["question"]]]
-            values = values[~np.isnan(values)]
+            values = rows[column][self.within.take(rows["question"]) & ~np.isnan(rows[column])]
             if len(values):
                 yield slug, values
 
@@ -156,7 +155,7 @@ class Board:
     def scores(self, slug: str) -> Rows:
         if slug not in self._sums.scores:
             rows = self.sheet.scores.rows(slug)
-            self._sums.scores[slug] = rows.only(self.within[rows["question"]])
+            self._sums.scores[slug] = rows.only(self.within.take(rows["question"]))
         return self._sums.scores[slug]
 
     def headings(self, rows: Rows) -> list[Heading]:
@@ -164,8 +163,7 @@ class Board:
 
     def column(self, name: str, rows: Rows) -> Array:
         """Something about each row's question."""
-        values: Array = self.sheet.asked[name][rows["question"]]
-        return values
+        return self.sheet.asked[name].take(rows["question"])
 
     def earlier(self, rows: Rows) -> float:
         """The share of those with a line whose line is an earlier price."""
@@ -288,14 +286,14 @@ class Board:
         """With the last line or, against `versus_then`, with the line of each forecast's time."""
         known = self._sums.compared.setdefault(rows, {})
         if against not in known:
-            weighed, events = rows[against], self.sheet.events[rows["question"]]
+            weighed, events = rows[against], self.column("event", rows)
             kept = ~np.isnan(weighed[:, 0])
             known[against] = conclude(weighed.compress(kept, 0), events[kept])
         return known[against]
 
     def closing_value(self, rows: Rows) -> closing.ClosingValue:
         if rows not in self._sums.valued:
-            events = self.sheet.events[rows["question"]]
+            events = self.column("event", rows)
             found = closing.summed(rows["value"], events, rows["untimed"], rows["unvalued"])
             self._sums.valued[rows] = found
         return self._sums.valued[rows]
@@ -304,7 +302,7 @@ class Board:
         """The official value after at most so many of its bets, evenly spread up to the last."""
         bets = rows.only(rows["unvalued"] == 0)
         counts = np.linspace(len(bets), 1, min(most, len(bets))).round().astype(int)[::-1]
-        events = self.sheet.events[bets["question"]]
+        events = self.column("event", bets)
         found = (closing.conclude(bets["value"][:n], events[:n]) for n in counts)
         return list({each.n: closing.official(each, self.entrants) for each in found}.values())
 

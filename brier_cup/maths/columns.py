@@ -26,18 +26,18 @@ def total(values: Array) -> float:
     """`math.fsum`, so that a published figure depends on neither the order nor the machine.
 
     Each pass takes off the leading digits, which add without rounding (Rump, Ogita and Oishi).
+    After two, next to nothing is left.
     """
     sums, room = [], (len(values) + 2).bit_length()
     if not (largest := np.abs(values).max(initial=0)) < 1e200:
         return float(values.sum())
-    rest, shift = values.astype(float), ldexp(1, frexp(largest)[1] + room)
-    while (rest != 0).any():
-        leading = rest + shift
+    for digits in room, 2 * room - 52:
+        shift = ldexp(1, frexp(largest)[1] + digits)
+        leading = values + shift
         leading -= shift
         sums.append(leading.sum())
-        rest -= leading
-        shift = ldexp(shift, room - 52)
-    return fsum(sums)
+        values = values - leading
+    return fsum(sums + values[values != 0].tolist())
 
 
 def padded(rows: Sequence[Sequence[Any]], width: int = 1) -> Array:

@@ -87,7 +87,8 @@ class Table:
     ) -> "Table":
         """Drop the rows whose question is `stale`, add others, and order them by `places`."""
         store, used = self.store, self.used
-        kept = [(who, own[~stale[store["question"][own]]]) for who, own in self.owned.items()]
+        fresh = ~stale.take(store["question"][:used])
+        kept = [(who, own[fresh.take(own)]) for who, own in self.owned.items()]
         if used + (more := sum(len(rows) for _, rows in added)) > len(store):
             added = [*((owner, store.take(own)) for owner, own in kept), *added]
             size = more + sum(len(own) for _, own in kept)
@@ -101,5 +102,5 @@ class Table:
         if places is not None:
             for owner in dict(added):
                 own = owned[owner]
-                owned[owner] = own[places[store["question"][own]].argsort(kind="stable")]
+                owned[owner] = own[places.take(store["question"].take(own)).argsort(kind="stable")]
         return Table(store, used, owned)

@@ -152,7 +152,7 @@ def at_level(comparison: Comparison, alpha: float) -> Comparison:
     verdict = UNDECIDED
     if n >= FEWEST_FOR_A_VERDICT and (high < 0 or low > 0):
         verdict = AHEAD if high < 0 else BEHIND
-    return replace(comparison, low=low, high=high, verdict=verdict, alpha=alpha)
+    return Comparison(n, gap, comparison.se, low, high, verdict, deviation, alpha)
 
 
 def official(comparison: Comparison, entrants: int) -> Comparison:
@@ -169,7 +169,8 @@ def official(comparison: Comparison, entrants: int) -> Comparison:
 
 def by_event(weighed: Array, events: Array) -> Array:
     """Averaging deviations instead of variances allows for an event's questions moving as one."""
-    if np.diff(np.sort(events)).all():
+    in_order = np.sort(events)
+    if (in_order[1:] != in_order[:-1]).all():
         return weighed
     order = events.argsort(kind="stable")
     _, starts, sizes = np.unique(events[order], return_index=True, return_counts=True)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import product
 
 from django.db.models import Q, QuerySet, prefetch_related_objects
@@ -14,7 +14,7 @@ from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Entrant, RosterChange
 from brier_cup.maths import field, kelly, standings
-from brier_cup.maths.board import Board
+from brier_cup.maths.board import Board, Field
 from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN, too_good_to_be_true
 from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score, score_all
@@ -39,6 +39,32 @@ def with_setups(entrants: QuerySet[Entrant]) -> list[Entrant]:
     set_up = [each for each in found if each.kind in (field.SETUP, field.REPLAY)]
     prefetch_related_objects(set_up, "setups")
     return found
+
+
+def _members(
+    competitions: Sequence[Competition],
+    included: list[Member],
+    first_forecast: Mapping[str, datetime],
+    quoted: bool,
+) -> dict[str, Member]:
+    changes: dict[int, list[tuple[str, datetime]]] = {}
+    stored = RosterChange.objects.order_by("id").values_list("entrant", "action", MADE_AT)
+    for entrant_id, action, time in stored:
+        changes.setdefault(entrant_id, []).append((action, time))
+
+    listing = field.listing([each.slug for each in competitions])
+    members, archived = {}, Record(competitions).archived
+    here = Q(archive__in=competitions) if archived else Q(archive=None)
+    for each in with_setups(Entrant.objects.filter(here).select_related("lab")):
+        stints = field.stints(changes.get(each.pk, ()))
+        expected = each.active and stints and listing.expects(each.kind)
+        if expected or each.slug in first_forecast:
+            # An archive has no seats, so an entrant takes its lab's with its first forecast.
+            seated = [start for start, _ in stints] or [first_forecast[each.slug]]
+            members[each.slug] = replace(_member(each), seated=seated, stints=stints)
+    if listing.has_market(archived=archived, quoted=quoted):
+        members[MARKET] = THE_MARKET
+    return {each.slug: each for each in included} | members
 
 
 @dataclass
@@ -133,25 +159,10 @@ class Record:
                 first_forecast[entry.entrant] = min(earliest, entry.made_at)
         return self._field(first_forecast, any(each.quotes for each in self.questions.values()))
 
-    def _field(self, first_forecast: Mapping[str, datetime], quoted: bool) -> dict[str, Member]:
-        changes: dict[int, list[tuple[str, datetime]]] = {}
-        stored = RosterChange.objects.order_by("id").values_list("entrant", "action", MADE_AT)
-        for entrant_id, action, time in stored:
-            changes.setdefault(entrant_id, []).append((action, time))
-
-        listing = field.listing([each.slug for each in self.competitions])
-        members = {}
-        here = Q(archive__in=self.competitions) if self.archived else Q(archive=None)
-        for each in with_setups(Entrant.objects.filter(here).select_related("lab")):
-            stints = field.stints(changes.get(each.pk, ()))
-            expected = each.active and stints and listing.expects(each.kind)
-            if expected or each.slug in first_forecast:
-                # An archive has no seats, so an entrant takes its lab's with its first forecast.
-                seated = [start for start, _ in stints] or [first_forecast[each.slug]]
-                members[each.slug] = replace(_member(each), seated=seated, stints=stints)
-        if listing.has_market(archived=self.archived, quoted=quoted):
-            members[MARKET] = THE_MARKET
-        return {each.slug: each for each in self._included} | members
+    @property
+    def _field(self) -> Field:
+        """Not a method, which would tie record and board in a cycle that outlives the request."""
+        return partial(_members, self.competitions, self._included)
 
     def include(self, entrants: QuerySet[Entrant]) -> None:
         """List these too, even if they have played no part here."""

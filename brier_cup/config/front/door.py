@@ -59,7 +59,7 @@ class Door:
             reply = await self._reply(wire.environ_of(scope), receive)
         except Refusal as refusal:
             reply = refusal.reply(scope["path"])
-        await wire.send_reply(reply, receive, send)
+        await wire.send_reply(reply, receive, send, self._lanes[lanes.PAGES].let_work)
 
     async def _reply(self, environ: Environ, receive: Receive) -> Reply:
         if wire.has_body(environ):

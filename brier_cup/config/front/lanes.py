@@ -1,6 +1,7 @@
 """Django's threads. Each kind of work has its own, so that none can take them all."""
 
 import asyncio
+import threading
 import time
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,8 @@ THREADS = {HEALTH: 2, PAGES: 4, DOWNLOADS: 1, PRIVATE: 4, WRITES: 4, ZIPS: MOST_
 TURN_SECONDS = 0.01
 PAUSE_SECONDS = 0.04
 """While a lane gives way, it still does a piece of work this often."""
+SLICE_SECONDS = 0.002
+"""Which leaves 16 MB a second for all long replies together."""
 
 
 def lane_for(environ: Environ, *, public: bool) -> str:
@@ -40,7 +43,7 @@ class Lane:
         self.threads = ThreadPoolExecutor(threads, name)
         self.in_hand: set[asyncio.Future[Any]] = set()
         self.gives_way_to: Lane | None = None
-        self._longest_pause = PAUSE_SECONDS * threads
+        self._pausing, self._sending = threading.Lock(), asyncio.Lock()
 
     def run(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         done = asyncio.get_running_loop().run_in_executor(self.threads, self._do, work, arguments)
@@ -50,10 +53,17 @@ class Lane:
 
     def _do(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
         # Threads share one interpreter, and a page loses it at every row that it fetches.
-        until = time.monotonic() + self._longest_pause
-        while self.gives_way_to and self.gives_way_to.in_hand and time.monotonic() < until:
-            time.sleep(TURN_SECONDS)
+        with self._pausing:
+            until = time.monotonic() + PAUSE_SECONDS
+            while self.gives_way_to and self.gives_way_to.in_hand and time.monotonic() < until:
+                time.sleep(TURN_SECONDS)
         return work(*arguments)
+
+    async def let_work(self) -> None:
+        """Sending takes the interpreter too, so while it is busy, long replies take turns."""
+        if self.in_hand:
+            async with self._sending:
+                await asyncio.sleep(SLICE_SECONDS if self.in_hand else 0)
 
 
 class Stream:

@@ -140,7 +140,9 @@ async def _hang_up(receive: Receive) -> None:
         pass
 
 
-async def send_reply(reply: Reply, receive: Receive, send: Send) -> None:
+async def send_reply(
+    reply: Reply, receive: Receive, send: Send, give_way: Callable[[], Awaitable[None]]
+) -> None:
     """A reply that is given up on is left unfinished, so it cannot pass for a whole one."""
     headers = [(name.encode("latin-1"), value.encode("latin-1")) for name, value in reply.headers]
     await send({"type": "http.response.start", "status": reply.status, "headers": headers})
@@ -153,6 +155,7 @@ async def send_reply(reply: Reply, receive: Receive, send: Send) -> None:
         async with aclosing(pieces):
             async for piece in pieces:
                 for start in range(0, len(piece), SLICE):
+                    await give_way()
                     if gone.done():
                         return
                     part = piece[start : start + SLICE]

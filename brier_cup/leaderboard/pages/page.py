@@ -10,7 +10,8 @@ from django.conf import settings
 from django.core.paginator import InvalidPage, Page, Paginator
 from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
+from django.template import Engine, RequestContext
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.cache import patch_cache_control
@@ -101,7 +102,10 @@ def respond(
         about["refresh_seconds"] = _refresh_seconds(scope)
         about["warnings"] = notices.warnings(scope.competitions, scope.record)
         about["provenance"] = scope.competition and notices.provenance(scope.competition)
-    return render(request, f"leaderboard/{template}.html", {**about, **context})
+    # Django's `render` leaves its values in a reference cycle, and ours hold megabytes of columns.
+    with (values := RequestContext(request)).push(about, **context):
+        found = Engine.get_default().get_template(f"leaderboard/{template}.html")
+        return HttpResponse(found.render(values))
 
 
 def _words_for(competition: str) -> words.Wording:

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any
-from urllib.parse import urlencode
 
 from django import template
 from django.core.paginator import Page
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 from django.utils.html import format_html
 
 from brier_cup.core.tables import iso
@@ -141,7 +141,12 @@ def link(context: template.Context, name: str, *args: object) -> str:
     query |= {key: value for key, value in carried.items() if key not in query}
     if name in IN_ONE_COMPETITION:
         query.pop("competition", None)
-    return reverse(name, args=args) + (f"?{urlencode(query)}" if query else "")
+    return _address(get_script_prefix(), name, tuple(map(str, args)), tuple(query.items()))
+
+
+@lru_cache(maxsize=4096)  # a list of teams has hundreds
+def _address(prefix: str, name: str, args: tuple[str, ...], query: tuple[Any, ...]) -> str:
+    return reverse(name, args=args, query=query)
 
 
 @register.filter
