@@ -107,7 +107,7 @@ def _watch(server: Server, services: Services) -> tuple[list[float], int]:
         asked = time.monotonic()
         page = server.get("/").raise_for_status().text
         slowest_load = max(slowest_load, time.monotonic() - asked)
-        if every := re.search(r'hx-trigger="every (\d+)s"', page):
+        if every := re.search(r'hx-trigger="every (\d+)s\b', page):
             interval = int(every[1])
         while re.search(rf"<span>Home {len(delays)}</span>\s*<b>1</b>", page):
             # A refresh that just missed it is followed by a whole interval, and one more load.

@@ -21,7 +21,7 @@ from brier_cup.maths.field import REPLAY
 from brier_cup.maths.markets import MARKET_TYPES
 from brier_cup.maths.odds import devig, margin
 from brier_cup.maths.record import QuestionRecord, Quote, leading_quote
-from brier_cup.maths.scoring import brier, score_question
+from brier_cup.maths.scoring import brier, scored_entries
 from brier_cup.monitoring.polls import old_scores
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
@@ -84,7 +84,7 @@ def forecast_rows(forecasts: QuerySet[Forecast], records: dict[int, QuestionReco
     seen = witnessed((pk for pk, row in stored.items() if row[-1] is None), records)
     rows = []
     for question in records.values():
-        outcomes = {score.forecast_id: score.outcome for score in score_question(question)}
+        outcomes = {entry.id: outcome for entry, outcome in scored_entries(question)}
         current = question.id not in other_sides
         standing = {entry.id for entry in question.standing_entries().values()}
         for entry in question.entries:

@@ -1,6 +1,6 @@
 """From a record of facts to one score per entrant and question."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from math import fsum, log
@@ -8,7 +8,7 @@ from math import fsum, log
 from brier_cup.maths.entry_prices import EntryPrice, entry_prices
 from brier_cup.maths.markets import SECONDS
 from brier_cup.maths.probabilities import EVERY_OUTCOME, Chances, Probabilities
-from brier_cup.maths.record import MARKET, QuestionRecord, Quote
+from brier_cup.maths.record import MARKET, Entry, QuestionRecord, Quote
 
 PRIOR_MATCHES = 10
 LEAST_PROBABILITY = 1e-6
@@ -110,39 +110,42 @@ class Score:
         return self.brier - brier(self.line_probabilities, self.outcome)
 
 
-def score_question(question: QuestionRecord) -> Iterator[Score]:
-    """Score each entrant once: on the match's own market where it priced both."""
-    ruling = question.ruling
-    if ruling is None:
-        return
-    own = question.market
-    if ruling.advanced and not question.archived:
-        own = SECONDS.get(own, own)
-    line = question.locked_line()
-    markets = {own, question.market, *(entry.market for entry in question.entries)}
-    fair = {market: line.probabilities(market) if line else None for market in markets}
-    outcomes = {market: ruling.settles(market) for market in markets}
+def _own_market(question: QuestionRecord) -> str:
+    tie = question.ruling and question.ruling.advanced and not question.archived
+    return SECONDS.get(question.market, question.market) if tie else question.market
 
-    chosen: dict[str, Score] = {}
-    entries = question.standing_entries().values()
-    for entry, price in zip(entries, entry_prices(question, entries, line), strict=True):
-        entrant, market = entry.entrant, entry.market
-        if (outcome := outcomes[market]) and (market == own or entrant not in chosen):
-            chosen[entrant] = Score(
-                question,
-                entrant,
-                entry.id,
-                market,
-                entry.probabilities,
-                outcome,
-                line,
-                fair[market],
-                price,
-            )
-    yield from chosen.values()
+
+def scored_entries(question: QuestionRecord) -> Collection[tuple[Entry, str]]:
+    """One for each entrant, with its outcome: on the match's own market where it priced both."""
+    if (ruling := question.ruling) is None:
+        return ()
+    own, entries = _own_market(question), question.standing_entries().values()
+    outcomes = {market: ruling.settles(market) for market in {each.market for each in entries}}
+    chosen = {}
+    for each in entries:
+        if (outcome := outcomes[each.market]) and (
+            each.market == own or each.entrant not in chosen
+        ):
+            chosen[each.entrant] = each, outcome
+    return chosen.values()
+
+
+def score_question(question: QuestionRecord) -> Iterator[Score]:
+    """The `scored_entries`, and then The Market."""
+    if question.ruling is None:
+        return
+    own, line, chosen = _own_market(question), question.locked_line(), scored_entries(question)
+    entries = [entry for entry, _ in chosen]
+    markets = {own, question.market, *(entry.market for entry in entries)}
+    fair = {market: line.probabilities(market) if line else None for market in markets}
+    for (entry, outcome), price in zip(chosen, entry_prices(question, entries, line), strict=True):
+        market, said = entry.market, entry.probabilities
+        yield Score(
+            question, entry.entrant, entry.id, market, said, outcome, line, fair[market], price
+        )
     market = own if fair[own] else question.market
-    if (quoted := fair[market]) and (outcome := outcomes[market]):
-        yield Score(question, MARKET, None, market, quoted, outcome, line, quoted)
+    if (quoted := fair[market]) and (happened := question.ruling.settles(market)):
+        yield Score(question, MARKET, None, market, quoted, happened, line, quoted)
 
 
 def score_all(questions: Iterable[QuestionRecord]) -> dict[str, list[Score]]:

@@ -1,14 +1,19 @@
 """Long tables are streamed and large answers compressed quickly, and neither changes a byte."""
 
 import csv
+import gc
 import gzip
+import zlib
 from io import StringIO
 
 import pytest
+from django.test import RequestFactory
+from django.urls import resolve
 
 from benchmarks.generate import generate
 from brier_cup.core import tables
 from brier_cup.leaderboard.pages import downloads
+from brier_cup.maths.board import Board
 from tests.support.helpers import rows
 
 pytestmark = pytest.mark.slow
@@ -45,6 +50,35 @@ def test_a_table_is_the_same_streamed_as_whole(season, client, monkeypatch):
         packed = client.get(address, headers={"Accept-Encoding": "gzip"})
         assert gzip.decompress(packed.getvalue()) == whole.content, address
         assert streamed["Content-Disposition"] == whole["Content-Disposition"]
+
+
+def test_a_compressed_table_can_be_read_from_its_first_piece(season, client, monkeypatch):
+    rows_at_once(monkeypatch, 3)
+    answer = client.get("/bankroll/?csv=ledger", headers={"Accept-Encoding": "gzip"})
+    assert answer["Content-Encoding"] == "gzip"
+    assert "Accept-Encoding" in answer["Vary"]
+    pieces, unpack = iter(answer), zlib.decompressobj(wbits=31).decompress
+    assert unpack(next(pieces)).decode("utf-8-sig").startswith("entrant,kickoff,")
+    assert unpack(next(pieces)).count(b"\r\n") == 3
+
+
+@pytest.mark.parametrize("address", ["/", "/matches/", "/bankroll/", "/api/state", "/feed.atom"])
+def test_an_answer_leaves_no_board_for_the_garbage_collector(season, address):
+    """One holds tens of megabytes at full scale. Django's test client would keep it."""
+
+    def boards():
+        return sum(type(each) is Board for each in gc.get_objects())
+
+    request = RequestFactory().get(address)
+    request.resolver_match = resolve(address)
+    gc.collect()
+    gc.disable()
+    try:
+        before = boards()
+        assert request.resolver_match.func(request).status_code == 200
+        assert boards() == before
+    finally:
+        gc.enable()
 
 
 def test_the_downloaded_ledger_is_the_commands(season, client):

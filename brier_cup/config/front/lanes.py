@@ -72,9 +72,11 @@ class Stream:
     def __init__(self, response: Any, lane: Lane) -> None:
         self.public = is_public(response)
         self._response, self._rest, self._lane = response, iter(response), lane
+        self._turn = -1.0  # so that the first part goes at once
 
     def _make(self) -> bytes:
-        piece, until = bytearray(), time.monotonic() + TURN_SECONDS
+        piece, until = bytearray(), time.monotonic() + self._turn
+        self._turn = TURN_SECONDS
         for part in self._rest:
             piece += part
             if len(piece) >= PIECE or (piece and time.monotonic() > until):

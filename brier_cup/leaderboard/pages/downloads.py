@@ -1,12 +1,14 @@
 """A page's table as a CSV file, and its chart as an SVG file."""
 
 import re
+import zlib
 from codecs import iterencode
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from itertools import chain, islice
 from typing import cast
 
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.middleware.gzip import re_accepts_gzip
 from django.utils.http import content_disposition_header
 
 from brier_cup.core.tables import ROWS_AT_ONCE, Row, csv_pieces
@@ -16,6 +18,7 @@ from brier_cup.leaderboard.scope import BadParameter, Scope
 
 SUPPLIED = "supplied_times"
 TYPES = {"csv": "text/csv; charset=utf-8", "svg": "image/svg+xml; charset=utf-8"}
+GZIP_HEADER = 16
 LONGEST_NAME = 180
 """In bytes. A file system takes 255."""
 
@@ -45,7 +48,18 @@ def download(
     if len(first) < ROWS_AT_ONCE:
         return HttpResponse(b"".join(pieces), headers=headers)
     # A long table is sent as it is made, so it starts at once and is never all in memory.
+    if re_accepts_gzip.search(request.headers.get("Accept-Encoding", "")):
+        headers |= {"Content-Encoding": "gzip", "Vary": "Accept-Encoding"}
+        pieces = _packed(pieces)
     return cast(HttpResponse, StreamingHttpResponse(pieces, headers=headers))
+
+
+def _packed(pieces: Iterable[bytes]) -> Generator[bytes, None, None]:
+    """Django's gzip would hold back the first few hundred rows."""
+    packer = zlib.compressobj(wbits=zlib.MAX_WBITS | GZIP_HEADER)
+    for piece in pieces:
+        yield packer.compress(piece) + packer.flush(zlib.Z_SYNC_FLUSH)
+    yield packer.flush()
 
 
 def picture(
