@@ -118,11 +118,13 @@ def bankrolls(share: Array, odds: Array, won: Array) -> Array:
     path = np.r_[float(STARTING_BANKROLL), growth].cumprod()
     too_small = np.flatnonzero(path[:-1] * share < least)
     if len(too_small):  # from the first stake that is not placed, each depends on the last
-        first, bankroll = too_small[0], path.item(too_small[0])
-        bets = zip((least / share[first:]).tolist(), growth[first:].tolist(), strict=True)
-        path[first + 1 :] = [
-            (bankroll := bankroll * grown) if bankroll >= needed else bankroll
-            for needed, grown in bets
-        ]
+        first, ruin = too_small[0], least / float(STAKE_CAP)
+        after = [bankroll := path.item(first)]
+        for needed, grown in zip((least / share[first:]).data, growth[first:].data, strict=True):
+            if bankroll < ruin:
+                break
+            after.append(bankroll := bankroll * grown if bankroll >= needed else bankroll)
+        path[first:] = bankroll
+        path[first : first + len(after)] = after
     every_row: Array = path[np.r_[0, wanted.cumsum()]]
     return every_row

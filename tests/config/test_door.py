@@ -11,7 +11,7 @@ from django.db import connection
 from django.http import HttpResponse, StreamingHttpResponse
 from django.urls import path
 
-from brier_cup.config.front import door, downloads, wire
+from brier_cup.config.front import door, downloads, lanes, wire
 from brier_cup.forecasts.models import Lab
 from tests.support.factories import LabFactory
 
@@ -140,6 +140,23 @@ def test_a_table_is_made_once_and_only_as_far_as_someone_has_read(app, monkeypat
 
     asyncio.run(visit())
     assert views.made == list(range(40))
+
+
+def test_a_long_reply_gives_way_to_a_page_but_does_not_wait_for_its_end(app, monkeypatch):
+    async def visit():
+        page = asyncio.create_task(visitor(app).get("/läbs"))
+        await until(lambda: views.made)
+        assert await Reader(app, "csv=a").finish() == PART * 40
+        monkeypatch.setattr(lanes, "SLICE_SECONDS", 600)
+        slowed = Reader(app, "csv=b")
+        await until(lambda: views.made.count(0) == 3)  # the page, and each table's first part
+        await asyncio.sleep(0.1)
+        assert [each["type"] for each in slowed.messages] == ["http.response.start"]
+        views.go.set()
+        await page
+        assert await Reader(app, "csv=c").finish() == PART * 40
+
+    asyncio.run(visit())
 
 
 def test_a_table_that_fails_looks_whole_to_no_reader(app):

@@ -23,7 +23,7 @@ TURN_SECONDS = 0.01
 PAUSE_SECONDS = 0.04
 """While a lane gives way, it still does a piece of work this often."""
 SLICE_SECONDS = 0.002
-"""Which leaves 16 MB a second for all long replies together."""
+"""For each `wire.SLICE`, which leaves 16 MB a second for all long replies together."""
 
 
 def lane_for(environ: Environ, *, public: bool) -> str:
