@@ -13,13 +13,14 @@ from django.db.models import QuerySet
 from brier_cup.arena.models import Round, Survey, SurveyQuestion
 from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.facts import exact
-from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.fixtures_app.questions import lock_for_good
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.answers import Malformed, objects_in
 from brier_cup.forecasts.attempts import Errand
 from brier_cup.forecasts.models import Forecast, ModelCall, Prompt, Purpose
 from brier_cup.forecasts.prompts import quoted_lines
+from brier_cup.markets.lines import Price, reprice
 from brier_cup.markets.models import Line, PolyMarket, Terms
 from brier_cup.markets.polymarket.questions import QUOTED_BY, event_of, result_of
 from brier_cup.maths.probabilities import BINARY, FIRST, OUTCOMES, SECOND, normalise
@@ -79,30 +80,15 @@ def pose(round: Round, at: datetime | None = None) -> Survey:
     prices = {each.terms: each.price for each in markets if each.terms and each.price}
     worded = list(prices)
     survey = Survey.objects.create(week=round.week, prompt=Prompt.of(write_prompt(worded, now)))
-    for terms in worded:
-        question = Question.objects.create(
-            competition=arena,
-            title=terms.question,
-            outcomes=OUTCOMES[BINARY],
-            event=event_of(terms.market),
+    lock = now + OPEN_FOR
+    for terms, mid in prices.items():
+        question = arena.questions.create(
+            title=terms.question, outcomes=OUTCOMES[BINARY], event=event_of(terms.market)
         )
         SurveyQuestion.objects.create(survey=survey, question=question, terms=terms)
-        Lock.objects.create(
-            question=question,
-            scheduled_at=now + OPEN_FOR,
-            locks_at=now + OPEN_FOR,
-            reason="an hour after it was posed",
-        )
-        _quote(question.pk, prices[terms], at)
+        question.locks.create(scheduled_at=lock, locks_at=lock, reason="an hour after it was posed")
+        reprice(question, Price([mid], QUOTED_BY, at), Line.Feed.POLYMARKET)
     return survey
-
-
-def _quote(question_id: int, mid: Decimal, at: datetime | None = None) -> None:
-    odds = exact({FIRST: 1 / mid, SECOND: 1 / (1 - mid)})
-    feed, source = Line.Feed.POLYMARKET, QUOTED_BY
-    Line.objects.create(
-        question_id=question_id, feed=feed, source=source, odds=odds, supplied_at=at
-    )
 
 
 def _open() -> QuerySet[SurveyQuestion]:
@@ -116,10 +102,9 @@ def still_open() -> QuerySet[PolyMarket]:
 def follow_prices() -> None:
     """Until the lock, The Market's forecast follows the midpoint."""
     fresh = _open().filter(terms__market__stale=False)
-    for question_id, mid in fresh.values_list("question", "terms__market__price"):
-        last = Line.objects.filter(question=question_id).latest("id")
-        if mid and last.prices[FIRST] != 1 / mid:
-            _quote(question_id, mid)
+    for each in fresh.select_related("question", "terms__market"):
+        if mid := each.terms.market.price:
+            reprice(each.question, Price([mid], QUOTED_BY), Line.Feed.POLYMARKET)
 
 
 def read_probabilities(content: str, asked: Mapping[str, int]) -> dict[int, dict[str, Decimal]]:

@@ -1,7 +1,6 @@
 """What a chain's next seal would hold, worked out without writing anything."""
 
 import secrets
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from django.db.models.query import EmptyQuerySet
 from brier_cup.audit import kinds, notes
 from brier_cup.audit.census import Census, Mark
 from brier_cup.audit.models import Note, Seal
+from brier_cup.core.tables import batches
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.sealed.format import FACTS, fact_hash
 
@@ -45,10 +45,6 @@ def hashed(kind: str, pk: int, body: kinds.Body, salt: str | None = None) -> Has
 
 def newest(competition: Competition) -> Seal | None:
     return competition.seals.order_by("number").last()
-
-
-def _batches(ids: Sequence[int]) -> Iterator[Sequence[int]]:
-    return (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
 
 
 class Draft:
@@ -94,7 +90,7 @@ class Draft:
             ids = list(new.values_list("pk", flat=True)[:room])
             if len(ids) == room:
                 self.complete, reached = False, census.up_to(kind, ids[-1])
-            for some in _batches(ids):
+            for some in batches(ids, BATCH):
                 self._add(kind, kinds.table(kind).filter(pk__in=some))
         self._marks[kind] = reached
 
@@ -103,7 +99,7 @@ class Draft:
         absent, tried = kinds.absent("prompt", self.competition), set[int]()
         while wanted := sorted(self._prompts - tried):
             tried.update(wanted)
-            for some in _batches(wanted):
+            for some in batches(wanted, BATCH):
                 self._add("prompt", absent.filter(pk__in=some))
 
     def _add(self, kind: str, rows: QuerySet[Any]) -> None:

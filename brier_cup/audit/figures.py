@@ -6,6 +6,7 @@ from typing import Any
 from brier_cup.arena import portfolios
 from brier_cup.audit.kinds import belonging
 from brier_cup.audit.models import Seal
+from brier_cup.core.tables import batches
 from brier_cup.fixtures_app.models import Competition, Question
 from brier_cup.maths.record import QuestionRecord
 from brier_cup.sealed.published import closing_values, general_figures, main_figures
@@ -19,9 +20,8 @@ def _questions(record: Record, hidden_forecasts: Container[int]) -> dict[int, Qu
     """A few at a time, so that the database's rows are never all in memory."""
     ids = list(record.question_rows().order_by("pk").values_list("pk", flat=True))
     found: dict[int, QuestionRecord] = {}
-    for start in range(0, len(ids), QUESTIONS_AT_ONCE):
-        some = Question.objects.filter(pk__in=ids[start : start + QUESTIONS_AT_ONCE])
-        for pk, question in load_questions(some).items():
+    for some in batches(ids, QUESTIONS_AT_ONCE):
+        for pk, question in load_questions(Question.objects.filter(pk__in=some)).items():
             # Hidden ones score nothing, but could list an entrant that a verifier cannot find.
             shown = (each for each in question.entries if each.id not in hidden_forecasts)
             question.entries, found[pk] = list(shown), question

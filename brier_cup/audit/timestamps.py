@@ -15,7 +15,7 @@ from rfc3161_client import HashAlgorithm, PKIStatus, TimeStampRequest, Timestamp
 from brier_cup.audit.models import Seal, Timestamp
 from brier_cup.audit.sealing import statement
 from brier_cup.core.errors import Refused
-from brier_cup.core.http import ServiceError, fetch, raise_if_gone
+from brier_cup.core.http import ServiceError, fetch
 from brier_cup.sealed.format import seal_bytes
 from brier_cup.sealed.seals import CLOCK_TOLERANCE
 from brier_cup.sealed.timestamps import read_response, time_of
@@ -58,9 +58,7 @@ def ask(message: bytes) -> tuple[bytes, datetime]:
         headers={"Content-Type": "application/timestamp-query"},
         content=request.as_bytes(),
     )
-    raise_if_gone(reply.status, "timestamps")
-    if reply.status != 200:
-        raise ServiceError(f"HTTP {reply.status}")
+    reply.raise_unless_ok("timestamps")
     return reply.body, _granted_time(reply.body, request)
 
 

@@ -4,11 +4,10 @@ import re
 import secrets
 from hashlib import sha256
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from brier_cup.bots.models import Bot
-from brier_cup.core.db import database_now, in_turn, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts.models import Entrant, Lab
 from brier_cup.forecasts.roster import set_active
@@ -43,14 +42,14 @@ def add(name: str, *, secret: str = "") -> tuple[Bot, str]:
     return bot, _issue(bot, secret)
 
 
-@transaction.atomic
+@in_turn("roster")
 def reissue(name: str, *, secret: str = "") -> tuple[Bot, str]:
     """A new token, which ends the old one."""
     bot = _playing(name)
     return bot, _issue(bot, secret)
 
 
-@transaction.atomic
+@in_turn("roster")
 def revoke(name: str) -> Bot:
     bot = _playing(name)
     bot.token_hash, bot.token_issued_at = "", None
@@ -58,7 +57,7 @@ def revoke(name: str) -> Bot:
     return bot
 
 
-@transaction.atomic
+@in_turn("roster")
 def retire(name: str) -> Bot:
     bot = revoke(name)
     set_active(bot.entrant, False)
@@ -76,7 +75,6 @@ def _slug(name: str) -> str:
 
 
 def _playing(name: str) -> Bot:
-    take_turn("roster")
     slug = _slug(name)
     bot = bots().filter(entrant__slug=slug).first()
     if bot is None:

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from json import loads
 from typing import Any
 
 import httpx
@@ -62,6 +63,17 @@ class Reply:
     status: int
     headers: httpx.Headers
     body: bytes
+
+    def raise_unless_ok(self, endpoint: str) -> None:
+        raise_if_gone(self.status, endpoint)
+        if self.status != 200:
+            raise ServiceError(f"HTTP {self.status}")
+
+    def json(self, error: type[ServiceError] = ServiceError, **how: Any) -> Any:
+        try:
+            return loads(self.body, **how)
+        except (ValueError, ArithmeticError, RecursionError):
+            raise error("the reply is not JSON") from None
 
 
 def _client(url: str, headers: Mapping[str, str] | None) -> httpx.AsyncClient:

@@ -31,10 +31,14 @@ def _cell(value: object) -> object:
     return value
 
 
+def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    return iter(lambda: list(islice(rest, size)), [])
+
+
 def in_batches(items: Iterable[T], rows_of: Callable[[list[T]], Iterable[R]]) -> Iterator[R]:
     """For rows that are dear to make: only those about to be written are."""
-    waiting = iter(items)
-    while batch := list(islice(waiting, ROWS_AT_ONCE)):
+    for batch in batches(items, ROWS_AT_ONCE):
         yield from rows_of(batch)
 
 

@@ -1,8 +1,6 @@
 """Putting right a seat that does not answer. Nothing here touches a valid answer or a fact."""
 
-from django.db import transaction
-
-from brier_cup.core.db import database_now, in_turn, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Entrant, RosterChange
@@ -17,7 +15,7 @@ def retry(slug: str) -> Entrant:
     return model
 
 
-@transaction.atomic
+@in_turn("roster")
 def correct(slug: str, new: str, *, name: str = "") -> Entrant:
     """Respell a model that has never answered. Whatever was taken from its slug follows."""
     entrant = _unanswered(slug, "Substitute it instead")
@@ -44,7 +42,7 @@ def correct(slug: str, new: str, *, name: str = "") -> Entrant:
     return entrant
 
 
-@transaction.atomic
+@in_turn("roster")
 def withdraw(slug: str) -> Entrant | None:
     """Unseat a model that has never answered. Returns whom it replaced, who has the seat again."""
     entrant = _unanswered(slug, "Retire or substitute it instead")
@@ -74,7 +72,6 @@ def predecessor(entrant: Entrant) -> Entrant | None:
 
 
 def _unanswered(slug: str, instead: str) -> Entrant:
-    take_turn("roster")
     roster.refuse_setup(slug, "Seat the corrected file, or retire it")
     entrant = roster.seated(slug)
     # Holds back a first answer until this is saved.

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.conf import settings
 
-from brier_cup.core.http import Reply, ServiceError, Unreachable, fetch, raise_if_gone
+from brier_cup.core.http import Reply, ServiceError, Unreachable, fetch
 from brier_cup.core.text import storable
 
 FREE = Decimal(0)
@@ -58,9 +58,7 @@ def _call(path: str, deadline: float, body: Any = None) -> Reply:
 def get(path: str) -> Any:
     """The `data` of a GET, such as /models or /key."""
     reply = _call(path, settings.FEED_DEADLINE_SECONDS)
-    raise_if_gone(reply.status, f"OpenRouter's {path}")
-    if reply.status != 200:
-        raise ServiceError(f"HTTP {reply.status}")
+    reply.raise_unless_ok(f"OpenRouter's {path}")
     try:
         return json.loads(reply.body)["data"]
     except (ValueError, LookupError, TypeError, RecursionError):

@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.db import connection, transaction
 
-from brier_cup.core.db import database_now, in_turn, is_migrated, take_turn
+from brier_cup.core.db import database_now, in_turn, is_migrated
 from brier_cup.core.errors import Refused
 from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.lineup import active as active
@@ -80,7 +80,7 @@ def retire(slug: str, *, at: datetime | None = None) -> Entrant:
     return entrant
 
 
-@transaction.atomic
+@in_turn("roster")
 def substitute(
     old: str,
     new: str,
@@ -97,7 +97,6 @@ def substitute(
     """
     if old == new:
         raise Refused(f"{old!r} cannot replace itself.")
-    take_turn("roster")
     refuse_setup(old, "Retire it, and seat a file with the new model under another name")
     old_twin = seated(old).twins.filter(active=True).first()
     leaving = retire(old, at=at)

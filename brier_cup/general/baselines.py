@@ -3,11 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db import transaction
-
 from brier_cup.baselines import entrants, live
 from brier_cup.baselines.forecasters import coin_flip
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.jobs import Report
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition, Lock, Question
@@ -19,10 +17,9 @@ from brier_cup.settlement.archive.prices import JUST_BEFORE
 from brier_cup.settlement.loading import load_questions
 
 
-@transaction.atomic
+@in_turn(FAMILY)
 def flip_coins(archive: Competition) -> int:
     """For each question that lacks one. Counts the forecasts stored."""
-    take_turn(FAMILY)
     coin = entrants.enter(entrants.COIN_FLIP, archive)
     lacking = archive.questions.exclude(pk__in=coin.forecasts.values("question"))
     rows = list(lacking.values_list("pk", "outcomes", Lock.time_in_force()))
@@ -53,10 +50,9 @@ def _news() -> Iterator[Forecast]:
                 yield opinion.forecast(baseline, pk, None)
 
 
-@transaction.atomic
+@in_turn(FAMILY)
 def after_the_models(*, report: Report, **_: Any) -> None:
     """Whenever `predict` runs. Safe to repeat and to race."""
-    take_turn(FAMILY)
     if new := list(_news()):
         append_all(Forecast, iter(new))
         report.summary += f" Baselines: stored {counted(len(new), 'general forecast')}."

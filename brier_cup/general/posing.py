@@ -3,52 +3,26 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from decimal import Decimal
 
-from django.db import transaction
-
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.errors import Refused
-from brier_cup.core.facts import exact
+from brier_cup.core.tables import batches
 from brier_cup.core.text import storable
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.fixtures_app.names import tidy
 from brier_cup.general.family import FAMILY
 from brier_cup.general.models import Origin
+from brier_cup.markets.lines import LONGEST_NAME, Price
 from brier_cup.markets.models import Line
-from brier_cup.maths.probabilities import PLACES, normalise
-from brier_cup.settlement.archive.bulk import append_all, batches
+from brier_cup.maths.probabilities import PLACES
+from brier_cup.settlement.archive.bulk import BATCH, append_all
 from brier_cup.zero.models import Brief
 from brier_cup.zero.questions import checked_labels
 
 YES_NO = ("Yes", "No")
-LONGEST_NAME = 200
-LEAST_CHANCE = Decimal("1e-9")
-"""A line is odds, and a price of 0 has none."""
 
 Key = tuple[str, str, date | None, datetime]
 """Source, id there, resolution date and lock. A market that is asked again is a new question."""
-
-
-@dataclass(frozen=True, slots=True)
-class Price:
-    chances: Sequence[Decimal]
-    """One for each outcome. Of two, the first's alone will do."""
-    quoted_by: str
-    at: datetime | None = None
-    """None in a live competition, where the database stamps it."""
-
-    def line(self, question_id: int | None, outcomes: int, feed: str) -> Line:
-        """Unsaved. Raises `ValueError` with the cause."""
-        chances, places = list(self.chances), PLACES[:outcomes]
-        if len(chances) == 1 and outcomes == 2:
-            chances.append(1 - chances[0])
-        if len(chances) != outcomes:
-            raise ValueError(f"the price needs a probability for each of {outcomes} outcomes")
-        fair = normalise(dict(zip(places, chances, strict=True)), places)
-        odds = {name: 1 / min(max(p, LEAST_CHANCE), 1 - LEAST_CHANCE) for name, p in fair.items()}
-        quoted = {"source": storable(self.quoted_by)[:LONGEST_NAME], "supplied_at": self.at}
-        return Line(question_id=question_id, feed=feed, odds=exact(odds), **quoted)
 
 
 @dataclass(slots=True, kw_only=True)
@@ -119,14 +93,13 @@ def stored(competition: Competition) -> dict[Key, int]:
     return {(s, i, day, lock): pk for s, i, day, lock, pk in origins.values_list(*key, "question")}
 
 
-@transaction.atomic
+@in_turn(FAMILY)
 def pose(competition: Competition, drafts: Iterable[Draft], feed: str = Line.Feed.ARCHIVE) -> Posed:
     """Add those that the competition lacks. `feed` is that of their prices."""
     if competition.family != FAMILY:
         raise Refused(f"{competition.slug} holds {competition.family}, not general questions.")
-    take_turn(FAMILY)
     posed = Posed(stored(competition))
-    for batch in batches(drafts):
+    for batch in batches(drafts, BATCH):
         new: dict[Key, Draft] = {}
         again = []
         for draft in batch:
@@ -179,13 +152,3 @@ def _add(competition: Competition, drafts: Sequence[Draft], feed: str) -> list[i
     )
     append_all(Line, (d.price.line(q, len(d.labels), feed) for q, d in made if d.price))
     return ids
-
-
-def reprice(question: Question, price: Price, feed: str) -> Line | None:
-    """Store a price that has moved. The caller sees to it that the question is open."""
-    line = price.line(question.pk, len(question.outcomes), feed)
-    last = question.lines.order_by("id").last()
-    if last and last.prices == line.prices:
-        return None
-    line.save()
-    return line

@@ -8,17 +8,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.errors import Refused
+from brier_cup.core.tables import batches
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.fixtures_app.questions import lock_for_good
 from brier_cup.general.family import FAMILY
 from brier_cup.general.models import HeldResult
 from brier_cup.maths.markets import PLACES
-from brier_cup.settlement.archive.bulk import append_all, batches
+from brier_cup.settlement.archive.bulk import BATCH, append_all
 from brier_cup.settlement.models import Result
 
 
@@ -59,7 +59,7 @@ def told(outcome: str, labels: Sequence[str]) -> str:
     return labels[PLACES.index(outcome)] if outcome else "void"
 
 
-@transaction.atomic
+@in_turn(FAMILY)
 def resolve(
     competition: Competition,
     resolutions: Iterable[Resolution] = (),
@@ -71,22 +71,20 @@ def resolve(
 
     `as_of` is the time up to which their source has told every outcome, and now unless given.
     """
-    take_turn(FAMILY)
     now, tally = database_now(), Resolved()
     as_of = min(as_of or now, now)
-    for batch in batches(resolutions):
+    for batch in batches(resolutions, BATCH):
         _record(competition, batch, source, as_of, now, tally)
     tally.added += release(competition)
     return tally
 
 
-@transaction.atomic
+@in_turn(FAMILY)
 def release(competition: Competition | None = None) -> int:
     """Record what was held for a close that has now passed, in one competition or in all.
 
     A set's outcomes come in dated files. Only a later file, with the late Noes, releases those.
     """
-    take_turn(FAMILY)
     by_clock = Q(question__origin__question_set="") | Q(source=Result.Source.OPERATOR)
     held = HeldResult.objects.filter(by_clock)
     # Few are held. Filtering by competition in SQL would walk all of a large archive's questions.
@@ -154,10 +152,9 @@ def _record(
     tally.held += len(held)
 
 
-@transaction.atomic
+@in_turn(FAMILY)
 def rule(question: Question, outcome: str, *, reason: str) -> Result | HeldResult:
     """The operator's ruling, which no feed or import overrides. An empty outcome voids."""
-    take_turn(FAMILY)
     if outcome not in ("", *question.outcomes):
         raise Refused(f"The outcome is one of {', '.join(question.outcomes)}, not {outcome!r}.")
     if not (reason := reason.strip()):

@@ -41,7 +41,7 @@ def entry_prices(
             return EntryPrice(then, line, NO_EARLY_PRICE)
         if _bookmaker(line) != _bookmaker(last):
             return EntryPrice(then, line, OTHER_SOURCE)
-        return EntryPrice(then, line, "", _is_untimed(line))
+        return EntryPrice(then, line, "", is_earlier_price(line.source))
 
     found = []
     shared: dict[tuple[int | None, str, bool], EntryPrice] = {}  # most entries meet the same one
@@ -53,8 +53,9 @@ def entry_prices(
     return found
 
 
-def _is_untimed(line: Quote) -> bool:
-    found = _FOOTBALL_DATA.search(line.source)
+def is_earlier_price(source: str) -> bool:
+    """Is it one of football-data's from before the close, whose time is not known?"""
+    found = _FOOTBALL_DATA.search(source)
     return found is not None and found[1] != "closing"
 
 

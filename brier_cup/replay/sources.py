@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from brier_cup.core.db import database_now
 from brier_cup.core.facts import MADE_AT
+from brier_cup.core.tables import batches
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.families import RELATED, Matches, asked
 from brier_cup.forecasts.setups import subjects
@@ -37,8 +38,7 @@ def as_they_stood(
     questions: Sequence[int], locked: dict[int, datetime]
 ) -> Iterator[subjects.Subject]:
     """A few at a time, so that memory does not grow with their number."""
-    for start in range(0, len(questions), BATCH):
-        batch = questions[start : start + BATCH]
+    for batch in batches(questions, BATCH):
         found = Question.objects.select_related(*RELATED).in_bulk(batch)
         now = database_now()
         for pk in batch:

@@ -15,7 +15,7 @@ from brier_cup.sealed import format, replies
 from brier_cup.sealed.failure import Failed, Place, blaming
 from brier_cup.sealed.replies import Numbers
 from brier_cup.sealed.seals import Fact
-from brier_cup.sealed.wording import counted
+from brier_cup.sealed.text import counted
 
 PRECISION = 1e-9
 PARTS_OF_A_SAMPLES_ERRAND = 6

@@ -9,7 +9,7 @@ from brier_cup.sealed import format
 from brier_cup.sealed.contents import Contents
 from brier_cup.sealed.failure import Failed, Place
 from brier_cup.sealed.seals import Seal
-from brier_cup.sealed.wording import counted
+from brier_cup.sealed.text import counted
 
 DECISIVE = ("result", "line", "forecast", "lock")
 """Named first, since scores follow from them."""

@@ -9,9 +9,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any
 
 from brier_cup.sealed.reading import Row
+from brier_cup.sealed.text import storable
 
 Numbers = Mapping[str, str]
 """The numbers in one object, as text."""
@@ -24,7 +24,6 @@ ORDERS = {
 }
 
 _START = re.compile(r'\{\s*"')
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def objects_in(reply: str) -> list[Row]:
@@ -69,21 +68,22 @@ def shares(said: Iterable[Numbers], names: Sequence[str]) -> Iterator[list[float
 def choices_in(objects: Iterable[Row]) -> Iterator[tuple[str, list[Row]]]:
     """Each action with its orders, as a decision stores them."""
     for each in objects:
-        action = _stored(each.get("action", "")).upper()
+        action = as_stored(each.get("action", "")).upper()
         if action == "HOLD":
             yield action, []
         elif action in ORDERS and isinstance(listed := each.get(ORDERS[action][0]), list):
-            given = (order if isinstance(order, dict) else {} for order in listed)
-            names = ORDERS[action][1]
-            yield (
-                action,
-                [{name: _stored(order.get(name, "")) for name in names} for order in given],
-            )
+            yield action, stored_orders(action, listed)
 
 
-def _stored(value: Any) -> str:
+def stored_orders(action: str, listed: Iterable[object]) -> list[dict[str, str]]:
+    """The site stores them through this, so a change here would fail old records."""
+    given = (order if isinstance(order, dict) else {} for order in listed)
+    return [{name: as_stored(order.get(name, "")) for name in ORDERS[action][1]} for order in given]
+
+
+def as_stored(value: object) -> str:
     if isinstance(value, list | dict):
         return "…"
-    text = str(value) if isinstance(value, str | Decimal) else json.dumps(value)
-    text = _UNSTORABLE.sub("\ufffd", text).strip()
+    text = storable(str(value) if isinstance(value, str | Decimal) else json.dumps(value)).strip()
+    # The mark keeps a number that was cut short from being read as another number.
     return text if len(text) <= LONGEST_VALUE else text[:LONGEST_VALUE] + "…"

@@ -16,8 +16,8 @@ from brier_cup.sealed.locks import moved_earlier
 from brier_cup.sealed.proofs import by_strength
 from brier_cup.sealed.rebuilding import rebuild
 from brier_cup.sealed.seals import Seal
+from brier_cup.sealed.text import counted
 from brier_cup.sealed.timestamps import load_certificates
-from brier_cup.sealed.wording import counted
 
 
 @contextmanager

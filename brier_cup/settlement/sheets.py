@@ -12,12 +12,13 @@ from django.db.models import QuerySet
 
 from brier_cup.core.arrivals import Arrivals, Keeper
 from brier_cup.core.db import id_list
+from brier_cup.core.tables import batches
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.forecasts.models import Forecast, ModelCall, Purpose
 from brier_cup.markets.models import Line
+from brier_cup.maths.entry_prices import is_earlier_price
 from brier_cup.maths.record import QuestionRecord
 from brier_cup.maths.sheet import Reading, Sheet
-from brier_cup.settlement.archive.football_data.quotes import is_earlier_price
 from brier_cup.settlement.loading import as_text, load_questions
 from brier_cup.settlement.models import Proof, Result
 from brier_cup.settlement.verification import conflicts
@@ -40,9 +41,8 @@ def _costs(calls: QuerySet[ModelCall]) -> dict[tuple[int, str], float]:
 
 
 def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[Reading]:
-    waiting = sorted(ids)
-    for start in range(0, len(waiting), QUESTIONS_AT_ONCE):
-        some = Question.objects.filter(pk__in=id_list(waiting[start : start + QUESTIONS_AT_ONCE]))
+    for batch in batches(sorted(ids), QUESTIONS_AT_ONCE):
+        some = Question.objects.filter(pk__in=id_list(batch))
         homes = {
             pk: home for pk, home in some.values_list("pk", "competition") if home in competitions
         }

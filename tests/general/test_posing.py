@@ -10,6 +10,7 @@ from brier_cup.core.errors import Refused
 from brier_cup.fixtures_app.models import Question
 from brier_cup.general import posing, resolving
 from brier_cup.general.models import HeldResult
+from brier_cup.markets import lines
 from brier_cup.settlement.models import Result
 from tests.support.admin import text, url
 from tests.support.general_scene import LOCK, competition, draft, pose, price, resolve
@@ -61,7 +62,7 @@ def test_a_bad_draft_is_named_with_its_place(fields, cause):
 def test_only_a_price_that_moved_is_stored():
     question = pose(kind="live", price=price(0.3, at=None))
     for chance in (0.3, 0.4, 0.4):
-        posing.reprice(question, price(chance, at=None), "polymarket")
+        lines.reprice(question, price(chance, at=None), "polymarket")
     assert question.lines.count() == 2
 
 

@@ -1,6 +1,5 @@
 """Fetching a scoreboard."""
 
-import json
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
@@ -9,7 +8,7 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 from pydantic import ValidationError
 
-from brier_cup.core.http import Gone, ServiceError, fetch, raise_if_gone
+from brier_cup.core.http import Gone, ServiceError, fetch
 from brier_cup.fixtures_app.espn.wire import League
 
 # The default of 100 cuts the list without a sign, and values above 500 have returned just 25.
@@ -40,19 +39,14 @@ def scoreboard(league: str, dates: str, *, known: bool = False, address: str = "
         params={"dates": dates, "limit": str(LIMIT)},
         deadline=settings.FEED_DEADLINE_SECONDS,
     )
-    raise_if_gone(reply.status, ENDPOINT)
     if reply.status == 400 and known:  # which is how it retired ranges of dates
         raise Gone(ENDPOINT, f"HTTP 400 for {league}, which it used to serve")
     if reply.status == 400:
         raise UnknownLeague(f"HTTP 400, as it answers when it has no league {league!r}")
     if reply.status == 403:
         raise ServiceError("HTTP 403: it filters by user agent, so try another HTTP_USER_AGENT")
-    if reply.status != 200:
-        raise ServiceError(f"HTTP {reply.status}")
-    try:
-        body = json.loads(reply.body)
-    except (ValueError, RecursionError):
-        raise ServiceError("the reply is not JSON") from None
+    reply.raise_unless_ok(ENDPOINT)
+    body = reply.json()
     if not isinstance(body, dict) or not isinstance(body.get("events"), list):
         raise ServiceError("the reply has no list of events")
     try:

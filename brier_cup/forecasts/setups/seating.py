@@ -2,9 +2,7 @@
 
 from datetime import date, datetime
 
-from django.db import transaction
-
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.forecasts import roster
 from brier_cup.forecasts.models import Entrant, ListedModel, ModelCall, Setup
@@ -15,7 +13,7 @@ LABS = {Entrant.Kind.SETUP: "{} (setup)", Entrant.Kind.REPLAY: "{} (replay)"}
 """A lab's members fold into one record, so each setup has a lab of its own."""
 
 
-@transaction.atomic
+@in_turn("roster")
 def seat(file: SetupFile, *, at: datetime | None = None) -> Entrant:
     """Seat it live, or bring a seated one's address and key up to date. Safe to repeat."""
     entrant = _enter(file, None)
@@ -24,7 +22,7 @@ def seat(file: SetupFile, *, at: datetime | None = None) -> Entrant:
     return entrant
 
 
-@transaction.atomic
+@in_turn("roster")
 def enter(file: SetupFile, archive: Competition) -> Entrant:
     """Its entrant in an archive, made on first use."""
     entrant = _enter(file, archive)
@@ -39,7 +37,6 @@ def enter(file: SetupFile, archive: Competition) -> Entrant:
 
 
 def _enter(file: SetupFile, archive: Competition | None) -> Entrant:
-    take_turn("roster")
     kind = Entrant.Kind.REPLAY if archive else Entrant.Kind.SETUP
     lab = roster.lab_named(LABS[kind].format(file.name))
     peers = Entrant.objects.filter(archive=archive)

@@ -7,15 +7,15 @@ from itertools import islice
 from urllib.parse import quote
 
 from django.conf import settings
-from django.db import transaction
 
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Report
 from brier_cup.fixtures_app.models import Competition, Lock
 from brier_cup.general import posing
 from brier_cup.general.daily import OPEN_FOR, SLUG
 from brier_cup.general.family import FAMILY
+from brier_cup.markets.lines import Price
 from brier_cup.markets.models import Line
 from brier_cup.markets.polymarket import catalogue, prices, store
 from brier_cup.markets.polymarket.questions import QUOTED_BY, event_of
@@ -80,7 +80,7 @@ def _drafts(
                 closes_at=listing.ends_at,
                 url=_address(market.slug),
                 credit=CREDIT,
-                price=posing.Price(
+                price=Price(
                     [mid if market.tokens[0] == listing.tokens[0] else 1 - mid], QUOTED_BY, at
                 ),
                 place=f"Market {listing.id} is left out",
@@ -99,8 +99,7 @@ def pose(competition: Competition, report: Report, at: datetime | None = None) -
     drafts = list(islice(_drafts(found, report, now, at), settings.POLYMARKET_DAILY_QUESTIONS))
     # By id, since the order of volume says something about the prices.
     drafts.sort(key=lambda each: each.source_id)
-    with transaction.atomic():
-        take_turn(FAMILY)
+    with in_turn(FAMILY):
         if is_posed(competition, now):
             return 0
         return posing.pose(competition, drafts, Line.Feed.POLYMARKET).added

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from django.db import transaction
 from django.db.models import QuerySet
 
-from brier_cup.core.db import database_now, take_turn
+from brier_cup.core.db import database_now, in_turn
 from brier_cup.core.jobs import Report
 from brier_cup.fixtures_app.models import Competition, Lock, Question
 from brier_cup.fixtures_app.questions import lock_for_good
-from brier_cup.general import posing, resolving
+from brier_cup.general import resolving
 from brier_cup.general.daily import OPEN_FOR, SLUG
 from brier_cup.general.family import FAMILY
+from brier_cup.markets.lines import Price, reprice
 from brier_cup.markets.models import Line, PolyMarket
 from brier_cup.markets.polymarket import catalogue, prices
 from brier_cup.markets.polymarket.questions import QUOTED_BY, result_of
@@ -58,9 +58,8 @@ def _cut_off(listing: Listing, posed_at: datetime, now: datetime) -> datetime | 
     return min((each for each in passed if each > posed_at), default=now)
 
 
-@transaction.atomic
+@in_turn(FAMILY)
 def _lock_if_due(question: Question, listing: Listing) -> None:
-    take_turn(FAMILY)
     now, due = database_now(), question.locks.latest("id").scheduled_at
     if (cut_off := _cut_off(listing, due - OPEN_FOR, now)) or due <= now:
         why = "its market closed or its event began before its lock"
@@ -84,7 +83,7 @@ def quote(questions: QuerySet[Question], at: datetime | None = None) -> None:
     mids = prices.midpoints(market.tokens[0] for _, market in pairs)
     for question, market in pairs:
         if mid := mids.get(market.tokens[0]):
-            posing.reprice(question, posing.Price([mid], QUOTED_BY, at), Line.Feed.POLYMARKET)
+            reprice(question, Price([mid], QUOTED_BY, at), Line.Feed.POLYMARKET)
 
 
 def read_awaited(daily: Competition, report: Report, since: datetime) -> None:

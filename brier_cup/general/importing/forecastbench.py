@@ -17,7 +17,8 @@ from brier_cup.general.importing.contents import (
     end_of,
     words,
 )
-from brier_cup.general.posing import Draft, Price
+from brier_cup.general.posing import Draft
+from brier_cup.markets.lines import Price
 from brier_cup.maths.markets import PLACES
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.json_lines import cell, parse

@@ -1,6 +1,5 @@
 """Storing prices and forecasts, once each."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 from decimal import Decimal
@@ -107,10 +106,7 @@ def store_forecasts(archive: Competition, index: Index, file: Contents) -> Tally
 
     append_all(Forecast, forecasts())
     locks = {question: lock for _, question, lock in joined}
-    in_time = Counter((q, who) for q, who, at in stored if q in locks and at < locks[q])
-    for (_, entrant), number in in_time.items():
-        if number > 1:
-            tally.superseded[names[entrant]] += number - 1
+    tally.count_superseded((names[who], q) for q, who, at in stored if at < locks.get(q, at))
     return tally
 
 

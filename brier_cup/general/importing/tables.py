@@ -24,8 +24,9 @@ from brier_cup.general.importing.contents import (
     words,
 )
 from brier_cup.general.importing.forecastbench import FORECASTS, KINDS, SetFile
-from brier_cup.general.posing import YES_NO, Price
+from brier_cup.general.posing import YES_NO
 from brier_cup.general.resolving import place_of
+from brier_cup.markets.lines import Price
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.json_lines import JsonLines, cell, parse
 from brier_cup.settlement.archive.layouts import entrant_and_lab

@@ -6,10 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 
-from django.db import transaction
 from django.utils import timezone
 
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.http import Gone, ServiceError
 from brier_cup.core.jobs import Report
 from brier_cup.markets.models import PolyMarket
@@ -89,8 +88,7 @@ def sync_top(report: Report, at: datetime | None = None) -> bool:
             if wanted and market.state == State.OPEN:
                 top.append(market.pk)
 
-    with transaction.atomic():
-        take_turn("polymarket ranks")
+    with in_turn("polymarket ranks"):
         ranks = {pk: rank for rank, pk in enumerate(top, 1)}
         before = dict(PolyMarket.objects.exclude(rank=None).values_list("pk", "rank"))
         # In order of key, as whoever else locks several markets should.

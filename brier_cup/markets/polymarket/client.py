@@ -1,6 +1,5 @@
 """The four requests that we make. Each returns JSON or raises `ServiceError`."""
 
-import json
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from decimal import Decimal
@@ -9,7 +8,7 @@ from urllib.parse import quote
 
 from django.conf import settings
 
-from brier_cup.core.http import Gone, ServiceError, fetch, raise_if_gone
+from brier_cup.core.http import Gone, ServiceError, fetch
 
 DEADLINE_SECONDS = 30
 PAGE_SIZE, CONTROLS = 100, 3
@@ -28,15 +27,10 @@ def _call(
     lookup: bool = False,
 ) -> Any:
     reply = fetch(url, deadline=DEADLINE_SECONDS, params=params, json=body)
-    raise_if_gone(reply.status, endpoint, lookup=lookup)
-    if reply.status == 404:
+    if lookup and reply.status == 404:
         raise NotFound("HTTP 404")
-    if reply.status != 200:
-        raise ServiceError(f"HTTP {reply.status}")
-    try:
-        return json.loads(reply.body, parse_float=Decimal)
-    except (ValueError, ArithmeticError, RecursionError):
-        raise ServiceError("the reply is not JSON") from None
+    reply.raise_unless_ok(endpoint)
+    return reply.json(parse_float=Decimal)
 
 
 def page(

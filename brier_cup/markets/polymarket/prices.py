@@ -1,15 +1,16 @@
 """Order books, and the midpoints that positions are valued at."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from decimal import Decimal
-from typing import TypeVar
 
 from django.db import transaction
 from django.utils import timezone
 
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Report
+from brier_cup.core.tables import T as T
+from brier_cup.core.tables import batches
 from brier_cup.markets.models import PolyMarket, Price
 from brier_cup.markets.polymarket import client, wire
 from brier_cup.maths.book import Book
@@ -17,16 +18,10 @@ from brier_cup.maths.book import Book
 BATCH = 200  # 500 are allowed, but a deep book is 17 kB
 NEVER_ALL_MISSING = 20
 
-T = TypeVar("T")
-
-
-def _batches(items: list[T]) -> Iterator[list[T]]:
-    return (items[start : start + BATCH] for start in range(0, len(items), BATCH))
-
 
 def _by_token(tokens: Iterable[str]) -> dict[str, Book]:
     found: dict[str, Book] = {}
-    for batch in _batches(list(dict.fromkeys(tokens))):
+    for batch in batches(dict.fromkeys(tokens), BATCH):
         found |= (some := wire.books(client.books(batch)))
         if not some and len(batch) >= NEVER_ALL_MISSING:
             raise ServiceError(f"the CLOB has none of {len(batch)} books")
@@ -74,7 +69,7 @@ def reprice(markets: Iterable[PolyMarket], report: Report, at: datetime | None =
     """
     now = at or timezone.now()
     unresolved = [market for market in markets if market.state != PolyMarket.State.RESOLVED]
-    for batch in _batches(unresolved):
+    for batch in batches(unresolved, BATCH):
         try:
             found = _by_token(token for market in batch for token in market.tokens[:1])
         except ServiceError as error:

@@ -5,6 +5,7 @@ from itertools import pairwise
 
 from django.db.models import F, QuerySet
 
+from brier_cup.core.tables import batches
 from brier_cup.markets.models import PolyMarket, Price
 
 ALL_FOR, HOURLY_FOR = timedelta(days=2), timedelta(days=30)
@@ -46,5 +47,5 @@ def thin(markets: QuerySet[PolyMarket], now: datetime) -> None:
         for rows in by_market.values()
         for index in surplus([at for _, at in rows], now)
     ]
-    for start in range(0, len(dropped), BATCH):
-        Price.objects.filter(pk__in=dropped[start : start + BATCH]).delete()
+    for batch in batches(dropped, BATCH):
+        Price.objects.filter(pk__in=batch).delete()

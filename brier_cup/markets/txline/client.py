@@ -1,6 +1,5 @@
 """Calling TxLINE. No message quotes a reply's body, which could echo a credential."""
 
-import json
 import re
 import threading
 from collections.abc import Generator, Mapping
@@ -50,7 +49,7 @@ def _guest_jwt(refused: str | None) -> str:
             raise_if_gone(reply.status, endpoint("/auth/guest/start"))
             if reply.status != 200:
                 raise ServiceError(f"HTTP {reply.status} when asked for a guest session")
-            body = _parsed(reply.body)
+            body = reply.json(BadReply)
             jwt = body.get("token") if isinstance(body, dict) else None
             if not (isinstance(jwt, str) and re.fullmatch(r"[!-~]+", jwt)):
                 raise ServiceError("the guest session came without a usable token")
@@ -60,13 +59,6 @@ def _guest_jwt(refused: str | None) -> str:
 
 def _headers(jwt: str) -> dict[str, str]:
     return {"Authorization": f"Bearer {jwt}", "X-Api-Token": settings.TXODDS_API_TOKEN}
-
-
-def _parsed(body: bytes) -> Any:
-    try:
-        return json.loads(body)
-    except (ValueError, RecursionError):
-        raise BadReply("the reply is not JSON") from None
 
 
 def endpoint(path: str) -> str:
@@ -100,7 +92,7 @@ def get(path: str, params: Mapping[str, object] | None = None) -> Any:
         reply = ask(headers=_headers(_guest_jwt(jwt)))
     if reply.status != 200:
         raise _refusal(reply.status, path)
-    return _parsed(reply.body)
+    return reply.json(BadReply)
 
 
 def get_list(path: str, params: Mapping[str, object] | None = None) -> list[Any]:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from brier_cup.core.db import take_turn
+from brier_cup.core.db import in_turn
 from brier_cup.core.http import ServiceError
 from brier_cup.core.jobs import Report
 from brier_cup.fixtures_app.models import Competition, Fixture
@@ -49,8 +48,7 @@ def refresh(report: Report) -> None:
                 name = str(raw.get("FixtureId"))[:40] if isinstance(raw, dict) else "?"
                 report.fail(f"Skipped TxLINE's fixture {name}: {wire.cause(error)}.")
     # One transaction, so that nobody reads new names beside an old match.
-    with transaction.atomic():
-        take_turn("txline:fixtures")
+    with in_turn("txline:fixtures"):
         TxFixture.objects.bulk_create(
             [_row(each, now) for each in listings.values()],
             update_conflicts=True,

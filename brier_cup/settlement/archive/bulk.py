@@ -1,21 +1,15 @@
 """Appending very many facts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from django.db import connections
 from django.db.models import Field
 
 from brier_cup.core.facts import Fact
+from brier_cup.core.tables import batches
 
 BATCH = 1000
-T = TypeVar("T")
-
-
-def batches(items: Iterable[T]) -> Iterator[list[T]]:
-    rest = iter(items)
-    return iter(lambda: list(islice(rest, BATCH)), [])
 
 
 def _preparing(field: "Field[Any, Any]") -> Callable[[object], Any]:
@@ -54,5 +48,5 @@ def append_all(model: type[Fact], facts: Iterator[Fact], *, also: Sequence[str] 
     columns = [(field.attname, _preparing(field)) for field in fields]
     rows = ([prepare(getattr(fact, name)) for name, prepare in columns] for fact in facts)
     with connection.cursor() as cursor:
-        for batch in batches(rows):
+        for batch in batches(rows, BATCH):
             cursor.executemany(statement, batch)

@@ -40,6 +40,12 @@ class Tally:
     superseded: Counter[str] = field(default_factory=Counter)
     """By entrant, the forecasts that were in time and gave way to a later one."""
 
+    def count_superseded(self, in_time: Iterable[tuple[str, Hashable]]) -> None:
+        """From each such forecast's entrant, by name, and what it is about."""
+        for (name, _), number in Counter(in_time).items():
+            if number > 1:
+                self.superseded[name] += number - 1
+
 
 class _Sieve:
     """Lets through what is new, skips a repeat, and refuses a contradiction."""
@@ -235,14 +241,11 @@ def store_forecasts(
     append_all(Forecast, forecasts())
     names = {each.pk: each.name for each in entrants.values()}
     kickoffs = {fixture.question_id: fixture.kickoff for _, fixture in joined}
-    in_time = Counter(
-        (question, entrant, market)
+    sieve.tally.count_superseded(
+        (names[entrant], (question, market))
         for question, entrant, market, made_at in sieve.seen()
         if entrant in names and question in kickoffs and made_at < kickoffs[question]
     )
-    for (_, entrant, _), number in in_time.items():
-        if number > 1:
-            sieve.tally.superseded[names[entrant]] += number - 1
     return sieve.tally
 
 

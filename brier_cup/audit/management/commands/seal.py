@@ -1,11 +1,7 @@
-from typing import Any
-
 from brier_cup.audit.job import seal
-from brier_cup.core.commands import CupCommand
+from brier_cup.core.commands import JobCommand
 
 
-class Command(CupCommand):
+class Command(JobCommand):
     help = "Seal every competition's new facts, and have the authority timestamp them."
-
-    def handle(self, *_: Any, **options: Any) -> None:
-        self.finish([seal(self.say)])
+    job = staticmethod(seal)

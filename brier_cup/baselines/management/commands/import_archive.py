@@ -6,7 +6,6 @@ from typing import Any
 from brier_cup.baselines.backtest import walk_forward
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
-from brier_cup.maths.markets import WINNER
 from brier_cup.settlement.management.commands import import_archive
 
 
@@ -23,6 +22,6 @@ class Command(import_archive.Command):
         super().handle(*args, slug=slug, **options)
         archive, wanted = Competition.objects.get(slug=slug), options["baselines"]
         if wanted is None:
-            wanted = options["results"] and archive.sport.posed.name == WINNER
+            wanted = options["results"] and archive.sport.two_way
         if wanted:
             self.say(f"Baselines: {counted(walk_forward(archive, self.say), 'forecast')} added.")

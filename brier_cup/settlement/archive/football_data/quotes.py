@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from brier_cup.core.errors import Refused
+from brier_cup.maths.entry_prices import is_earlier_price as is_earlier_price
 from brier_cup.maths.probabilities import OUTCOMES, REGULATION
 from brier_cup.settlement.archive import cells
 from brier_cup.settlement.archive.spreadsheet import Row
@@ -28,8 +29,6 @@ _EARLIER = {
     "SB": "Sportingbet",
 }
 
-_EARLIER_PRICE, _SITE = "earlier price", "football-data.co.uk"
-
 
 def _headings(prefix: str) -> list[str]:
     return [prefix + letter for letter in "HDA"]
@@ -47,8 +46,9 @@ class Quoter:
     closing: bool
 
     def __str__(self) -> str:
-        when = "closing" if self.closing else _EARLIER_PRICE
-        return f"{self.name}, {when} ({_SITE} {'/'.join(_headings(self.prefix))})"
+        """`is_earlier_price` reads this back from a stored line."""
+        when = "closing" if self.closing else "earlier price"
+        return f"{self.name}, {when} (football-data.co.uk {'/'.join(_headings(self.prefix))})"
 
     @property
     def earlier(self) -> "Quoter | None":
@@ -69,11 +69,6 @@ class Quoter:
             return self.odds(row) is not None
         except Refused:
             return True  # or damaged columns would lose to others unnoticed
-
-
-def is_earlier_price(source: str) -> bool:
-    """Does a stored line's source name a `Quoter` that is not closing?"""
-    return f", {_EARLIER_PRICE} ({_SITE} " in source
 
 
 def choose(played: Sequence[Row], unplayed: Sequence[Row], *, extra: bool) -> Quoter | None:
