@@ -8,7 +8,7 @@ from typing import Self
 from django.db import transaction
 
 from brier_cup.baselines import entrants, history
-from brier_cup.baselines.forecasters import Learner, Pairing, plays
+from brier_cup.baselines.forecasters import Learner, Pairing
 from brier_cup.core.db import in_turn
 from brier_cup.core.errors import Refused
 from brier_cup.core.jobs import Progress, quietly
@@ -16,6 +16,7 @@ from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition
 from brier_cup.fixtures_app.sports import Sport
 from brier_cup.forecasts.models import Entrant, Forecast
+from brier_cup.maths.field import plays
 from brier_cup.maths.played import Played
 from brier_cup.settlement.archive.bulk import append_all
 from brier_cup.settlement.archive.football_data.calendar import UK

@@ -20,11 +20,6 @@ from brier_cup.maths.probabilities import Probabilities
 LONGEST_MATCH = Sport.longest
 
 
-def plays(slug: str, market: str) -> bool:
-    """Dixon-Coles is a model of football's low scores."""
-    return slug != DIXON_COLES or market != WINNER
-
-
 @dataclass(frozen=True, slots=True)
 class Pairing:
     home: int

@@ -13,13 +13,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from brier_cup.baselines import entrants, history
-from brier_cup.baselines.forecasters import Learner, Opinion, Pairing, plays
+from brier_cup.baselines.forecasters import Learner, Opinion, Pairing
 from brier_cup.core.db import database_now, take_turn
 from brier_cup.core.jobs import Report
 from brier_cup.core.text import counted
 from brier_cup.fixtures_app.models import Competition, Fixture, Question
 from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.maths.averaging import pooled_mean
+from brier_cup.maths.field import plays
 from brier_cup.maths.played import Played
 from brier_cup.maths.record import Entry
 from brier_cup.settlement.archive.bulk import append_all

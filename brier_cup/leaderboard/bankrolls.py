@@ -1,8 +1,8 @@
 """Bankrolls as plain rows."""
 
-from brier_cup.baselines.forecasters import plays
 from brier_cup.leaderboard import marks, words
 from brier_cup.leaderboard.rows import Row
+from brier_cup.maths.field import plays
 from brier_cup.maths.luck import Luck
 from brier_cup.maths.record import MARKET
 from brier_cup.settlement.record import Record

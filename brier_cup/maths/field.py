@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from brier_cup.maths.record import ARENA, MARKET, ZERO
+from brier_cup.maths.markets import WINNER
+from brier_cup.maths.record import ARENA, MARKET, ZERO, QuestionRecord
 
 MODEL, TWIN, BOT, BASELINE = "model", "twin", "bot", "baseline"
 IMPORTED, REFERENCE, CLAIM = "imported", "reference", "claim"
@@ -43,6 +44,20 @@ BASELINE_NAMES = {
 }
 BASELINE_LABS = {slug: f"{name} (baseline)" for slug, name in BASELINE_NAMES.items()}
 """Plain "Elo" would fold into one record with an imported entrant of that name."""
+
+
+def plays(slug: str, market: str) -> bool:
+    """Dixon-Coles is a model of football's low scores."""
+    return slug != f"{BASELINE_PREFIX}dixon-coles" or market != WINNER
+
+
+def first_forecasts(questions: Iterable[QuestionRecord]) -> dict[str, datetime]:
+    first: dict[str, datetime] = {}
+    for question in questions:
+        for entry in question.entries:
+            first[entry.entrant] = min(first.get(entry.entrant, entry.made_at), entry.made_at)
+    return first
+
 
 Stint = tuple[datetime, datetime | None]
 

@@ -1,7 +1,7 @@
 """From an export's contents to the plain values that the maths folds."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -73,13 +73,10 @@ def rebuild(contents: Contents, *, archived: bool) -> Rebuilt:
 
 
 def _members(
-    contents: Contents, questions: Iterable[QuestionRecord], competitions: list[str]
+    contents: Contents, questions: Collection[QuestionRecord], competitions: list[str]
 ) -> dict[str, Member]:
     """Whoever has forecast here, and the active roster."""
-    first: dict[str, datetime] = {}
-    for question in questions:
-        for entry in question.entries:
-            first[entry.entrant] = min(first.get(entry.entrant, entry.made_at), entry.made_at)
+    first, markets = field.first_forecasts(questions), {each.market for each in questions}
     changes: defaultdict[object, list[tuple[str, datetime]]] = defaultdict(list)
     for change in contents.in_order("roster_change"):
         with blaming(change.place):
@@ -90,7 +87,8 @@ def _members(
         slug, name, lab, kind = (note.body[each] for each in ("slug", "name", "lab", "kind"))
         stints = field.stints(changes[id])
         expected = note.body["active"] and stints and field.is_expected(kind, competitions)
-        if id in contents.forecasters or expected:
+        able = all(field.plays(slug, market) for market in markets)
+        if id in contents.forecasters or (expected and able):
             if slug in members:
                 raise Failed(note.place, f"two entrants have the slug {slug}")
             seated = [start for start, _ in stints] or [first[slug]]

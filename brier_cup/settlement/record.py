@@ -12,10 +12,12 @@ from brier_cup.core.db import id_list
 from brier_cup.core.facts import MADE_AT as MADE_AT
 from brier_cup.core.periods import ALWAYS, Period
 from brier_cup.fixtures_app.models import Competition, Lock, Question
+from brier_cup.fixtures_app.sports import SPORTS
 from brier_cup.forecasts.models import Entrant, RosterChange
 from brier_cup.maths import field, kelly, standings
 from brier_cup.maths.board import Board, Field
 from brier_cup.maths.cautions import ANONYMOUS, CAUTIONS, LEAK, SEEN, too_good_to_be_true
+from brier_cup.maths.markets import WINNER
 from brier_cup.maths.record import MARKET, QuestionRecord
 from brier_cup.maths.scoring import Score, score_all
 from brier_cup.maths.standings import THE_MARKET, Member, Standing
@@ -53,12 +55,16 @@ def _members(
         changes.setdefault(entrant_id, []).append((action, time))
 
     listing = field.listing([each.slug for each in competitions])
+    # A verifier knows the sport only by its questions, so without one nobody is left out.
+    two_way = all(each.family in SPORTS and each.sport.two_way for each in competitions)
+    asked = two_way and Question.objects.filter(competition__in=competitions).exists()
     members, archived = {}, Record(competitions).archived
     here = Q(archive__in=competitions) if archived else Q(archive=None)
     for each in with_setups(Entrant.objects.filter(here).select_related("lab")):
         stints = field.stints(changes.get(each.pk, ()))
         expected = each.active and stints and listing.expects(each.kind)
-        if expected or each.slug in first_forecast:
+        able = not asked or field.plays(each.slug, WINNER)
+        if (expected and able) or each.slug in first_forecast:
             # An archive has no seats, so an entrant takes its lab's with its first forecast.
             seated = [start for start, _ in stints] or [first_forecast[each.slug]]
             members[each.slug] = replace(_member(each), seated=seated, stints=stints)
@@ -152,11 +158,7 @@ class Record:
         """Whoever has forecast here, the active roster, and The Market where it can play."""
         if self.period:
             return dict(self.board.members)
-        first_forecast: dict[str, datetime] = {}
-        for question in self.questions.values():
-            for entry in question.entries:
-                earliest = first_forecast.get(entry.entrant, entry.made_at)
-                first_forecast[entry.entrant] = min(earliest, entry.made_at)
+        first_forecast = field.first_forecasts(self.questions.values())
         return self._field(first_forecast, any(each.quotes for each in self.questions.values()))
 
     @property

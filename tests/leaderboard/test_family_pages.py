@@ -6,6 +6,7 @@ import time
 import pytest
 
 from tests.support import cup, leagues, question_scene
+from tests.support.exports import exported
 from tests.support.general_scene import resolve
 from tests.support.helpers import run, words
 from tests.support.pages import crawl
@@ -89,6 +90,16 @@ def test_basketball_is_told_in_its_own_words(openrouter, client):
     assert {
         address: found[0] for address, text in told.items() if (found := foreign.search(text))
     } == {}
+
+
+def test_dixon_coles_is_listed_only_in_football_and_the_exports_agree(three, client, tmp_path):
+    run("baselines", "seat", "baseline/dixon-coles")
+    for slug, listed in ((cup.LEAGUE, True), ("nba", False)):
+        rows = client.get("/api/leaderboard", {"competition": slug}).json()["leaderboard"]
+        assert any(each["entrant"] == "baseline/dixon-coles" for each in rows) == listed
+        export = exported(slug, tmp_path / slug)
+        assert ("dixon-coles" in (export.folder / "published.json").read_text()) == listed
+        assert export.verdict() == "VERIFIED"
 
 
 def test_dixon_coles_has_a_bankroll_only_in_football(three, client):
