@@ -32,10 +32,11 @@ def is_earlier(question: QuestionRecord) -> bool:
     return bool(line and is_earlier_price(line.source)) or question.price_is_earlier()
 
 
-def _costs(calls: QuerySet[ModelCall]) -> dict[tuple[int, str], float]:
-    """Summed here, since the database would sort them first."""
+def costs_of(calls: QuerySet[ModelCall]) -> dict[tuple[int, str], float]:
+    """By question and entrant. Summed here, since the database would sort them first."""
     costs: dict[tuple[int, str], float] = defaultdict(float)
-    for question, slug, cost in calls.values_list("question", "entrant__slug", as_text("cost")):
+    known = calls.exclude(cost=None)
+    for question, slug, cost in known.values_list("question", "entrant__slug", as_text("cost")):
         costs[question, slug] += float(cost)
     return costs
 
@@ -49,8 +50,8 @@ def _readings(ids: Collection[int], competitions: Collection[int]) -> Iterator[R
         if not homes:
             continue
         records = load_questions(Question.objects.filter(pk__in=id_list(homes)))
-        calls = ModelCall.objects.filter(question__in=id_list(homes), cost__isnull=False)
-        costs, in_play = _costs(calls), _costs(calls.filter(purpose=Purpose.IN_PLAY))
+        calls = ModelCall.objects.filter(question__in=id_list(homes))
+        costs, in_play = costs_of(calls), costs_of(calls.filter(purpose=Purpose.IN_PLAY))
         unruled = [pk for pk, each in records.items() if each.ruling is None]
         held = conflicts(Question.objects.filter(pk__in=id_list(unruled))) if unruled else {}
         earlier = {pk for pk, each in records.items() if each.ruling and is_earlier(each)}

@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import chain
 from operator import attrgetter
 
-from django.db.models import FloatField, Sum
 from django.db.models.functions import Coalesce
 
 from brier_cup.core.db import id_list
@@ -22,7 +21,7 @@ from brier_cup.maths.scoring import Score, brier, score_question, skill
 from brier_cup.settlement.loading import load_questions
 from brier_cup.settlement.models import Result
 from brier_cup.settlement.record import Record
-from brier_cup.settlement.sheets import is_earlier
+from brier_cup.settlement.sheets import costs_of, is_earlier
 
 TEXT, NUMBER, WHOLE, FLAG = "string", "float64", "int64", "bool"
 EACH = "OUTCOME"
@@ -173,10 +172,7 @@ class Forecasts:
         here = {"question__in": id_list(ids)}
         reasons = dict(Forecast.everything.filter(**here).values_list("pk", "rationale"))
         calls = ModelCall.objects.filter(**here).exclude(purpose=Purpose.IN_PLAY)
-        paid = calls.values_list("question", "entrant__slug").annotate(
-            total=Sum("cost", output_field=FloatField())
-        )
-        costs = {(pk, slug): total and round(total, 9) for pk, slug, total in paid}
+        costs = {key: round(total, 9) for key, total in costs_of(calls).items()}
         origins = self._origins(ids)
         of_question, _, of_price, of_forecast = self._parts
         for pk in ids:

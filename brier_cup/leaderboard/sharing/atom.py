@@ -1,6 +1,5 @@
 """The news as an Atom feed."""
 
-import re
 from datetime import UTC, datetime
 
 from django.contrib.syndication.views import Feed
@@ -9,16 +8,15 @@ from django.urls import reverse
 from django.utils.feedgenerator import Atom1Feed
 from django.utils.html import escape
 
+from brier_cup.leaderboard.drawings import NOT_XML
 from brier_cup.leaderboard.scope import Scope
 from brier_cup.leaderboard.sharing import news, previews
 from brier_cup.leaderboard.sharing.news import Entry
 from brier_cup.leaderboard.sharing.table import Table
 
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-
 
 def _plain(text: str) -> str:
-    return _NOT_IN_XML.sub(" ", text)
+    return NOT_XML.sub(" ", text)
 
 
 class Steady(Atom1Feed):
