@@ -1,10 +1,12 @@
 """A real `serve`, with clients that stall and a database that is locked."""
 
 import json
+import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 from django.db import connection, transaction
@@ -13,7 +15,7 @@ from benchmarks.generate import generate
 from brier_cup.bots import limits, registry
 from brier_cup.bots.models import Bot
 from tests.support.helpers import eventually
-from tests.support.processes import environment, serving, suites_database
+from tests.support.processes import descendants, environment, serving, suites_database
 
 pytestmark = pytest.mark.slow
 
@@ -69,6 +71,15 @@ def test_two_hundred_stalled_clients_hold_up_nobody(site):
             assert site.get(path), path
         assert (site.get(TABLE), site.get(FILE)) == (table, file)
         assert answered(sent(site, "POST", "/api/admin/login", "{}"))[0] == 400
+
+
+def test_each_process_has_glibc_hand_memory_back(site):
+    """Without it, `serve` passes its 700 MB in the benchmark."""
+    running = [pid for pid, command in descendants(os.getpid()).items() if site.bind in command]
+    assert len(running) > 1
+    for pid in running:
+        given = set(Path(f"/proc/{pid}/environ").read_text().split("\0"))
+        assert given >= {"MALLOC_ARENA_MAX=2", "MALLOC_MMAP_THRESHOLD_=262144"}
 
 
 def test_a_long_write_holds_up_only_other_writes(site):
