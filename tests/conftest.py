@@ -6,13 +6,14 @@ import pytest
 from django.conf import settings as django_settings
 from django.db import connection
 from django.db.backends.signals import connection_created
+from django.db.migrations.loader import MigrationLoader
 from django.dispatch import receiver
-from django.test import TransactionTestCase
+from django.test import TestCase, TransactionTestCase
 from hypothesis import settings as hypothesis_settings
 
 import brier_cup.config.celery  # noqa: F401
 from brier_cup.core import triggers
-from tests.support import resetting
+from tests.support import resetting, scenes
 from tests.support.fakes import FakeEspn, FakeOpenRouter
 
 pytest_plugins = [
@@ -64,20 +65,43 @@ def never_wait_for_the_disk(connection, **_):
     )
 
 
+@pytest.fixture(scope="session", autouse=True)
+def migration_files_are_read_once():
+    """Every command looks for unapplied migrations. Which are applied is still asked each time."""
+    found = MigrationLoader(None)
+
+    def load_disk(loader):
+        for name in ("disk_migrations", "migrated_apps", "unmigrated_apps"):
+            setattr(loader, name, getattr(found, name).copy())
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(MigrationLoader, "load_disk", load_disk)
+        yield
+
+
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():
         reset = resetting.snapshot()
-    flush = TransactionTestCase._fixture_teardown
+    flush, roll_back = TransactionTestCase._fixture_teardown, TestCase._fixture_teardown
 
     def empty(case):
         nonlocal reset
+        scenes.copied = False
         if not reset():
             triggers.remove(connection)  # or they would refuse the flush, which puts them back
             flush(case)
             reset = resetting.snapshot()  # permissions have new ids
 
+    def undo(case):
+        try:
+            roll_back(case)
+        finally:
+            if scenes.copied:
+                empty(case)
+
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(TestCase, "_fixture_teardown", undo)
         patch.setattr(TransactionTestCase, "_fixture_teardown", empty)
         yield
     with django_db_blocker.unblock():

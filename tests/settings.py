@@ -53,6 +53,9 @@ with contextlib.chdir(_scratch):
 DATABASES["default"]["TEST"] = {
     "NAME": f"test_brier_cup_{os.getpid()}" if DATABASE_URL else f"{_scratch}/test.sqlite3"
 }
+if not DATABASE_URL:
+    # Preparing an INSERT compiles its table's triggers, and the tests repeat the same few hundred.
+    DATABASES["default"]["OPTIONS"]["cached_statements"] = 2000
 SEED_DEFAULTS = False
 BACKOFF_SECONDS = 0.01
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

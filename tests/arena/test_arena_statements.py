@@ -12,13 +12,14 @@ from tests.support import arena_scene
 from tests.support.arena_scene import LATE, ONE, TWO
 from tests.support.helpers import words
 from tests.support.pages import pick, sheet
+from tests.support.scenes import shared
 
 pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
 def scene():
-    return arena_scene.build()
+    return shared(arena_scene.build)
 
 
 def exact(amounts):

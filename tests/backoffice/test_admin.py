@@ -52,6 +52,7 @@ from tests.support.factories import (
     ListedModelFactory,
 )
 from tests.support.helpers import in_hours
+from tests.support.scenes import shared
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
 
@@ -396,8 +397,12 @@ def test_logs_are_searchable(admin_client):
 # The Arena
 
 
-def test_the_arena_has_a_section_of_searchable_lists(admin_client):
-    populate(1), populate(2)
+@pytest.fixture
+def two_of_each(db):
+    shared(populate, 1), shared(populate, 2)
+
+
+def test_the_arena_has_a_section_of_searchable_lists(two_of_each, admin_client):
     menu = {
         each["name"]: each["models"] for each in admin_client.get("/admin/").context["app_list"]
     }
@@ -513,8 +518,7 @@ def test_an_unknown_id_is_a_404(admin_client):
     ],
     ids=lambda value: str(value)[:20],
 )
-def test_a_bad_parameter_is_a_400_that_names_it(admin_client, model, name, value):
-    populate(1), populate(2)
+def test_a_bad_parameter_is_a_400_that_names_it(two_of_each, admin_client, model, name, value):
     response = admin_client.get(url(model, "changelist"), {"o": "1", name: value})
     assert response.status_code == 400
     assert repr(name) in text(response)
@@ -562,7 +566,7 @@ def test_each_step_needs_all_of_its_permissions(woken):
 
 
 def test_the_dashboard_shows_only_what_the_user_may_view():
-    populate(1)
+    shared(populate, 1)
     parts = ("Run now", "<h2>Jobs", "Spend today", "Stale")
     needs = ("add_jobrun", "view_jobrun", "view_modelcall", "view_competition")
     for part, permission in zip(parts, needs, strict=True):

@@ -12,6 +12,7 @@ from brier_cup.forecasts.endpoints import Endpoint
 from brier_cup.forecasts.models import Entrant
 from brier_cup.leaderboard.api.base import PublicView
 from tests.support.admin import admin_pages, everything, populate, routes, staff, text, url
+from tests.support.scenes import shared
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("woken")]
 
@@ -75,7 +76,7 @@ def test_a_viewer_changes_nothing(woken):
 
 
 def test_each_step_needs_every_one_of_its_permissions():
-    populate(1)
+    shared(populate, 1)
     for model, page in admin.site._registry.items():
         steps = [(model.objects.latest("pk"), each) for each in getattr(page, "operations", ())]
         for target, step in steps + [
@@ -90,7 +91,7 @@ def test_each_step_needs_every_one_of_its_permissions():
 @pytest.mark.parametrize("name", API)
 def test_the_api_needs_what_the_admin_needs(name, woken, settings):
     settings.OPENROUTER_API_KEY = "key"
-    populate(1)
+    shared(populate, 1)
     method = "POST" if name == "api-predict" else "GET"
     for needed in API[name]:
         refusal = all_but(needed).generic(method, reverse(name))

@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from brier_cup.config import tasks
 from brier_cup.core.jobs import QUEUES
 from tests.support.processes import MANAGE, environment
@@ -55,6 +57,7 @@ def test_only_the_polls_have_no_limit():
     assert QUEUES.keys() - tasks.MOST_RUNS.keys() == {"poll_feeds", "sync_fixtures"}
 
 
+@pytest.mark.slow
 def test_a_flood_of_jobs_that_hang_starves_no_other_and_loses_no_request(tmp_path):
     ran = subprocess.run(
         [sys.executable, "-c", FLOOD],

@@ -28,13 +28,14 @@ from tests.support.factories import (
 )
 from tests.support.helpers import rows, run, words
 from tests.support.pages import crawl, pick, sheet
+from tests.support.scenes import shared
 
 OUTSIDE = r'<script>|(src|href)="(https?:)?//(?!testserver/)|<[^<>]* style='
 
 
 @pytest.fixture
 def scene(db):
-    return arena_scene.build()
+    return shared(arena_scene.build)
 
 
 def curve(found, slug, measure="pnl"):

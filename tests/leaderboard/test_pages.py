@@ -132,7 +132,8 @@ def test_a_lab_page_has_its_lineage_its_calls_and_each_members_ledger(openrouter
     assert "3.6%" in words(client.get("/bankroll/"))  # the margin of 2.0 / 3.5 / 4.0
 
 
-def test_all_competitions_joins_live_ones_and_never_an_archive(db, client, tmp_path):
+@pytest.fixture
+def two_leagues_and_an_archive(db, tmp_path):
     for league in ("test.1", "test.2"):
         forecast(see(KICKOFF, league=league), 0.6, 0.2, 0.2)
         time.sleep(0.002)
@@ -147,6 +148,8 @@ def test_all_competitions_joins_live_ones_and_never_an_archive(db, client, tmp_p
     )
     run("import_archive", "old", "--results", tmp_path / "r.csv", "--forecasts", tmp_path / "f.csv")
 
+
+def test_all_competitions_joins_live_ones_and_never_an_archive(two_leagues_and_an_archive, client):
     def n(query):
         return {row["entrant"]: row["n"] for row in sheet(client, f"/?csv=standings&{query}")}[
             "acme/one"
@@ -161,6 +164,10 @@ def test_all_competitions_joins_live_ones_and_never_an_archive(db, client, tmp_p
         "competition=old",
     )
     assert [n(query) for query in queries] == ["2", "2", "1", "2", "0", "1"]
+
+
+@pytest.mark.slow
+def test_every_page_of_an_archive_says_that_it_is_one(two_leagues_and_an_archive, client):
     for address, response in crawl(client).items():
         assert response.status_code == 200, address
         about_the_site = address.startswith(("/about", "/changelog", "/methodology", "/record"))

@@ -174,7 +174,10 @@ class World(LoopbackServer):
 
 
 @pytest.fixture
-def world(settings, tmp_path):
+def world(settings, tmp_path, monkeypatch):
+    # Each call to the node makes a client, which would read every certificate for plain HTTP.
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     with World(tmp_path) as world:
         settings.SOLANA_RPC_URL = f"{world.url}/rpc?api-key={RPC_KEY}"
         settings.TXODDS_API_ORIGIN = world.url

@@ -7,8 +7,6 @@ from math import log
 
 import numpy as np
 import pytest
-from sklearn.isotonic import IsotonicRegression
-from sklearn.metrics import brier_score_loss, log_loss
 
 from brier_cup import analysis
 from brier_cup.maths import blend, calibration, kelly, luck, simulation, verdict
@@ -54,6 +52,9 @@ def test_log_score_and_rps_by_hand():
 
 
 def test_scores_agree_with_scikit_learn():
+    # It takes seconds to import, which at the top every worker would spend on collecting.
+    from sklearn.metrics import brier_score_loss, log_loss
+
     ours, _, outcomes, questions = season(200)
     found = analysis.scores(ours, outcomes)
     assert np.mean(found.brier) == pytest.approx(brier_score_loss(outcomes, ours))
@@ -66,6 +67,9 @@ def test_scores_agree_with_scikit_learn():
 
 
 def test_calibration_agrees_with_scikit_learn():
+    from sklearn.isotonic import IsotonicRegression
+    from sklearn.metrics import brier_score_loss
+
     ours, _, outcomes, questions = season(300)
     said, happened = ours.ravel(), np.eye(3)[outcomes].ravel()
     fitted = IsotonicRegression().fit_transform(said, happened)

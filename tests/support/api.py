@@ -16,6 +16,7 @@ from tests.support import arena_scene, general_scene
 from tests.support.cup import LEAGUE, forecast, model, see
 from tests.support.factories import ForecastFactory, LockFactory, ModelCallFactory, ResultFactory
 from tests.support.helpers import in_hours, run
+from tests.support.scenes import shared
 
 KICKOFF = in_hours(5)
 SLUG, OWL = "lab/model-1.5", "Wise Owl 2.0"
@@ -67,7 +68,7 @@ def play_the_cup(tmp_path):
 
 @pytest.fixture
 def cup(db, tmp_path):
-    play_the_cup(tmp_path)
+    shared(play_the_cup, tmp_path)
 
 
 def state_probabilities(round, by):
@@ -83,11 +84,15 @@ def state_probabilities(round, by):
     return made
 
 
+def play_both(tmp_path):
+    state_probabilities(arena_scene.build().rounds[0], arena_scene.ONE)
+    play_the_cup(tmp_path)
+
+
 @pytest.fixture
 def both(db, tmp_path):
     """The Arena, with the Cup beside it."""
-    state_probabilities(arena_scene.build().rounds[0], arena_scene.ONE)
-    play_the_cup(tmp_path)
+    shared(play_both, tmp_path)
 
 
 def public_paths():

@@ -12,13 +12,14 @@ from tests.support.arena_scene import LATE, ONE, RANDOM, TWO
 from tests.support.cup import model
 from tests.support.factories import ForecastFactory
 from tests.support.pages import sheet
+from tests.support.scenes import shared
 
 pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
 def scene():
-    return arena_scene.build()
+    return shared(arena_scene.build)
 
 
 def test_an_empty_arena_answers(client):
