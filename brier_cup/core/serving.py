@@ -53,8 +53,7 @@ def _declare_queues() -> None:
 def prepare(bind: str, roles: Sequence[str], say: Callable[[str], None]) -> Parts:
     """The parts that fill these roles, ready for the supervisor."""
     jobs = [role for role in roles if role != WEB]
-    # One job runner can set up SQLite's broker alone, and the site need not wait a second for it.
-    if jobs if settings.REDIS_URL else len(roles) == 1:
+    if jobs if settings.REDIS_URL else not settings.BROKER_FILE.exists():  # it takes a second
         _declare_queues()
     if os.geteuid() == 0:
         say("This is running as root. On a server, give it a user of its own.")

@@ -23,8 +23,8 @@ class Columns:
     def __len__(self) -> int:
         return self._size
 
-    def __getitem__(self, column: str) -> Array:
-        return self._columns[column]
+    def __getitem__(self, key: Any) -> Array:
+        return self._columns[key] if isinstance(key, str) else self.take(np.arange(len(self)))[key]
 
     def __setitem__(self, where: slice | Array, rows: "Array | Columns") -> None:
         for name, column in self._columns.items():

@@ -146,6 +146,8 @@ class Sheet:
         places = [bisect(others, each, key=headings.__getitem__) for each in settled]
         order = np.insert(others, places, [each.id for each in settled])
         asked["place"][order] = np.arange(len(order))
+        for id in order[min(places, default=len(order)) :].tolist():
+            headings[id] = headings.pop(id)  # so that they stay in order
         scored = self.scores.updated(scores, stale, asked["place"])
         # Rows of a store that has been outgrown cannot be joined to those of the new one.
         known = self.sums.copy() if scored.store is self.scores.store else {}

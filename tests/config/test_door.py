@@ -152,6 +152,7 @@ def test_a_long_reply_gives_way_to_a_page_but_does_not_wait_for_its_end(app, mon
         await until(lambda: views.made.count(0) == 3)  # the page, and each table's first part
         await asyncio.sleep(0.1)
         assert [each["type"] for each in slowed.messages] == ["http.response.start"]
+        assert await Reader(app, "no=download").finish() == PART * 40
         views.go.set()
         await page
         assert await Reader(app, "csv=c").finish() == PART * 40

@@ -159,6 +159,8 @@ def test_a_board_is_right_after_each_change_while_its_sheet_outgrows_its_room():
         questions[pk] = invented(pk, dice)
         sheet = sheet.updated([reading([questions[pk]])])
         stores.append(sheet.scores.store)
+        assert list(sheet.headings.values()) == sorted(sheet.headings.values())
+        assert sheet.asked[pk]["settled"] == (pk in sheet.headings) == bool(questions[pk].ruling)
         chosen = [each for each in questions.values() if each.id % 2]
         within = np.isin(np.arange(len(sheet.asked)), [each.id for each in chosen])
         # Only now and then, so that some of what a board kept is older than the rest.

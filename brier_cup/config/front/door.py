@@ -55,11 +55,13 @@ class Door:
         self._tables_begun = 0
 
     async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        lane = lanes.PAGES
         try:
-            reply = await self._reply(wire.environ_of(scope), receive)
+            reply = await self._reply(environ := wire.environ_of(scope), receive)
+            lane = lanes.lane_for(environ, public=True)
         except Refusal as refusal:
             reply = refusal.reply(scope["path"])
-        await wire.send_reply(reply, receive, send, self._lanes[lanes.PAGES].let_work)
+        await wire.send_reply(reply, receive, send, self._lanes[lane].give_way)
 
     async def _reply(self, environ: Environ, receive: Receive) -> Reply:
         if wire.has_body(environ):

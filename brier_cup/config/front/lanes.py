@@ -23,7 +23,7 @@ TURN_SECONDS = 0.01
 PAUSE_SECONDS = 0.04
 """While a lane gives way, it still does a piece of work this often."""
 SLICE_SECONDS = 0.002
-"""For each `wire.SLICE`, which leaves 16 MB a second for all long replies together."""
+"""For each `wire.SLICE`, which leaves 16 MB a second for a lane's replies together."""
 
 
 def lane_for(environ: Environ, *, public: bool) -> str:
@@ -55,15 +55,18 @@ class Lane:
         # Threads share one interpreter, and a page loses it at every row that it fetches.
         with self._pausing:
             until = time.monotonic() + PAUSE_SECONDS
-            while self.gives_way_to and self.gives_way_to.in_hand and time.monotonic() < until:
+            while self._is_in_the_way() and time.monotonic() < until:
                 time.sleep(TURN_SECONDS)
         return work(*arguments)
 
-    async def let_work(self) -> None:
-        """Sending takes the interpreter too, so while it is busy, long replies take turns."""
-        if self.in_hand:
+    def _is_in_the_way(self) -> bool:
+        return bool(self.gives_way_to and self.gives_way_to.in_hand)
+
+    async def give_way(self) -> None:
+        """Sending takes the interpreter too, so its replies then take turns."""
+        if self._is_in_the_way():
             async with self._sending:
-                await asyncio.sleep(SLICE_SECONDS if self.in_hand else 0)
+                await asyncio.sleep(SLICE_SECONDS * self._is_in_the_way())
 
 
 class Stream:
