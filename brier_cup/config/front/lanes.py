@@ -20,10 +20,10 @@ HEALTH, PAGES, DOWNLOADS, PRIVATE, WRITES = "health", "pages", "downloads", "pri
 ZIPS = "zips"
 THREADS = {HEALTH: 2, PAGES: 4, DOWNLOADS: 1, PRIVATE: 4, WRITES: 4, ZIPS: MOST_WAITING + 2}
 TURN_SECONDS = 0.01
-PAUSE_SECONDS = 0.04
+PAUSE_SECONDS = 0.1
 """While a lane gives way, it still does a piece of work this often."""
 SLICE_SECONDS = 0.002
-"""For each `wire.SLICE`, which leaves 16 MB a second for a lane's replies together."""
+"""And one of its replies gets a `wire.SLICE` this often."""
 
 
 def lane_for(environ: Environ, *, public: bool) -> str:
@@ -44,6 +44,8 @@ class Lane:
         self.in_hand: set[asyncio.Future[Any]] = set()
         self.gives_way_to: Lane | None = None
         self._pausing, self._sending = threading.Lock(), asyncio.Lock()
+        self._last_done = threading.Event()
+        self._last_done.set()
 
     def run(self, work: Callable[..., T], *arguments: Any) -> asyncio.Future[T]:
         done = asyncio.get_running_loop().run_in_executor(self.threads, self._do, work, arguments)
@@ -52,12 +54,18 @@ class Lane:
         return done
 
     def _do(self, work: Callable[..., T], arguments: tuple[Any, ...]) -> T:
+        if not self.gives_way_to:
+            return work(*arguments)
         # Threads share one interpreter, and a page loses it at every row that it fetches.
         with self._pausing:
-            until = time.monotonic() + PAUSE_SECONDS
+            self._last_done.wait(PAUSE_SECONDS)  # any longer, and it is only waiting for a build
+            until, self._last_done = time.monotonic() + PAUSE_SECONDS, (done := threading.Event())
             while self._is_in_the_way() and time.monotonic() < until:
                 time.sleep(TURN_SECONDS)
-        return work(*arguments)
+        try:
+            return work(*arguments)
+        finally:
+            done.set()
 
     def _is_in_the_way(self) -> bool:
         return bool(self.gives_way_to and self.gives_way_to.in_hand)
