@@ -31,7 +31,7 @@ class Server:
         self.client = httpx.Client(base_url=url, timeout=PATIENCE, limits=limits)
 
     def get(self, path: str, encoding: str = "gzip") -> httpx.Response:
-        return self.client.get(path, headers={"Accept-Encoding": encoding})
+        return self.client.get(path, headers={"Accept-Encoding": encoding}, follow_redirects=True)
 
     def get_many(self, path: str, encoding: str = "gzip") -> list[httpx.Response]:
         with ThreadPoolExecutor(AT_ONCE) as pool:

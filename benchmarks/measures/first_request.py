@@ -28,7 +28,7 @@ def _after_results(bench: Bench, address: str) -> Figure:
         answer = bench.server.get(address)
         if not answer.is_success and answer.status_code != ANSWERS.get(answer.url.path):
             return Figure(what, f"HTTP {answer.status_code}", f"≤ {MOST_MS} ms", False)
-        times.append(answer.elapsed.total_seconds() * 1000)
+        times.append(sum(each.elapsed.total_seconds() for each in (*answer.history, answer)) * 1000)
         if times[-1] > HOPELESS_MS:
             break
     return Figure.at_most(what, median(times), MOST_MS, "ms", size(len(answer.content)))
