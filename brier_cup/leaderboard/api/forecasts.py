@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from brier_cup.core.db import id_list
 from brier_cup.fixtures_app.models import Question
-from brier_cup.forecasts.models import Forecast
+from brier_cup.forecasts.models import Entrant, Forecast
 from brier_cup.forecasts.models.forecasts import hidden_now
 from brier_cup.leaderboard.api import scoping, shapes
 from brier_cup.leaderboard.api.base import PublicView
@@ -105,9 +105,9 @@ class ForecastList(PublicView):
             matching(asked, season="fixture__season", match_id="fixture__external_id"),
             competition__in=scoping.listed(asked),
         )
-        wanted = matching(
-            asked, entrant="entrant__slug", market="market", since="made__gte", until="made__lt"
-        )
+        wanted = matching(asked, market="market", since="made__gte", until="made__lt")
+        if "entrant" in asked:  # with a join, SQLite would read every entrant's forecasts
+            wanted &= Q(entrant__in=list(Entrant.objects.filter(slug=asked["entrant"])))
         return paged(request, asked, Newest(questions, wanted), standalone_rows)
 
 

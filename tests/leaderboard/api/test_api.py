@@ -133,6 +133,13 @@ def test_lists_filter(cup, client):
         assert column(client, f"/api/{path}", key) == expected, path
 
 
+def test_a_name_finds_its_forecasts_in_every_archive_that_has_it(cup, client, tmp_path):
+    archive(tmp_path, "older", sides="Camelot,Dunwich")
+    found = column(client, f"/api/forecasts?entrant={OWL}", "competition")
+    assert sorted(found) == ["old", "older"]
+    assert column(client, "/api/forecasts?entrant=nobody", "competition") == []
+
+
 def test_pages_link_up_and_lose_no_row(cup, client):
     for name in ("competitions", "matches", "forecasts", "bets"):
         seen, path = [], f"/api/{name}?page_size=1"
