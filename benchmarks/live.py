@@ -31,11 +31,13 @@ PATIENCE, LOOK_EVERY = 120, 0.2
 class Services(Models):
     """ESPN with one league's matches, and models that all take the same time."""
 
-    def __init__(self, matches: int, kickoff_in: timedelta, call_seconds: float) -> None:
+    def __init__(
+        self, matches: int, kickoff_in: timedelta, call_seconds: float, hosts: str = "Home"
+    ) -> None:
         super().__init__([each.slug for each in roster.active()], call_seconds)
         self.kickoff, self.goals = timezone.now() + kickoff_in, [0] * matches
         self.scored_at: list[float] = []
-        self.scoring, self.minute = False, 5
+        self.scoring, self.minute, self.hosts = False, 5, hosts
 
     def answer(self, request: Request) -> Response:
         if request.path.endswith("/scoreboard"):
@@ -53,17 +55,17 @@ class Services(Models):
 
     def _event(self, number: int) -> dict[str, Any]:
         live = self.kickoff < timezone.now()
-        name, state = ("STATUS_FIRST_HALF", "in") if live else ("STATUS_SCHEDULED", "pre")
+        phase, state = ("STATUS_FIRST_HALF", "in") if live else ("STATUS_SCHEDULED", "pre")
         sides = [
             {
                 "homeAway": side,
                 "score": str(goals),
-                "team": {"id": f"{side}{number}", "displayName": f"{side.title()} {number}"},
+                "team": {"id": f"{name.lower()}{number}", "displayName": f"{name} {number}"},
             }
-            for side, goals in (("home", self.goals[number]), ("away", 0))
+            for side, name, goals in (("home", self.hosts, self.goals[number]), ("away", "Away", 0))
         ]
         status = {
-            "type": {"name": name, "state": state, "completed": False},
+            "type": {"name": phase, "state": state, "completed": False},
             "period": int(live),
             "clock": 60 * self.minute * live,
             "displayClock": f"{self.minute * live}'",
@@ -109,7 +111,7 @@ def _watch(server: Server, services: Services) -> tuple[list[float], int]:
         slowest_load = max(slowest_load, time.monotonic() - asked)
         if every := re.search(r'hx-trigger="every (\d+)s\b', page):
             interval = int(every[1])
-        while re.search(rf"<span>Home {len(delays)}</span>\s*<b>1</b>", page):
+        while re.search(rf"<span>{services.hosts} {len(delays)}</span>\s*<b>1</b>", page):
             # A refresh that just missed it is followed by a whole interval, and one more load.
             delays.append(asked - services.scored_at[len(delays)] + interval + slowest_load)
             give_up = time.monotonic() + PATIENCE
@@ -121,7 +123,8 @@ def _watch(server: Server, services: Services) -> tuple[list[float], int]:
 
 def goal(bench: Bench) -> Iterator[Figure]:
     """The real `serve` at its real pace, with every model busy on every match."""
-    services = Services(LIVE_MATCHES, timedelta(minutes=-5), THINKING_SECONDS)
+    # Named apart from a match day's teams, whose goals may still be on the page.
+    services = Services(LIVE_MATCHES, timedelta(minutes=-5), THINKING_SECONDS, hosts="Scorers")
     with following(bench, "benchmark.live", services), serving() as server:
         server.get_many("/")  # a page that is open has been loaded before
         services.scoring = True
