@@ -3,8 +3,10 @@
 import gzip
 import time
 from datetime import timedelta
+from unittest.mock import patch
 
 import pytest
+from django.core.handlers.base import BaseHandler
 from django.db import connection
 from django.db.models import Value
 from django.db.models.functions import Concat
@@ -40,15 +42,18 @@ def patient(settings):
     settings.PAGE_CACHE_SECONDS = 600
 
 
+def without_a_view(client, path, **headers):
+    no_view = patch.object(BaseHandler, "resolve_request", side_effect=AssertionError("It ran."))
+    with no_view, CaptureQueriesContext(connection) as queries:
+        response = client.get(path, headers=headers)
+    # On PostgreSQL a commit to any database, another test's too, has the queries asked again.
+    assert len(queries) <= 1 or connection.vendor == "postgresql"
+    return response
+
+
 def kept(client, path, **headers):
-    """An answer that no view made. On PostgreSQL, a write to any database is a change."""
-
-    def attempt():
-        with CaptureQueriesContext(connection) as queries:
-            response = client.get(path, headers=headers)
-        return len(queries) <= 1 and [response]
-
-    return eventually(attempt)[0]
+    client.get(path, headers=headers)
+    return without_a_view(client, path, **headers)
 
 
 def brier(response):
@@ -164,15 +169,8 @@ def test_an_ignored_parameter_neither_misses_the_cache_nor_reaches_a_page(client
     joined = path + "&?"["?" not in path]
     first = client.get(f"{joined}utm_source=marker&q=marker")
     assert b"marker" not in first.content
-    count = iter(range(10_000))
-
-    def attempt():
-        with CaptureQueriesContext(connection) as queries:
-            assert client.get(f"{joined}fbclid={next(count)}").content == first.content
-        return len(queries) <= 1
-
-    eventually(attempt, 10)
-    assert client.get(path).content == first.content
+    for address in (f"{joined}fbclid=1", f"{joined}fbclid=2", path):
+        assert without_a_view(client, address).content == first.content
 
 
 @pytest.mark.slow
