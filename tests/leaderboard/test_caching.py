@@ -43,12 +43,15 @@ def patient(settings):
 
 
 def without_a_view(client, path, **headers):
-    no_view = patch.object(BaseHandler, "resolve_request", side_effect=AssertionError("It ran."))
-    with no_view, CaptureQueriesContext(connection) as queries:
-        response = client.get(path, headers=headers)
-    # On PostgreSQL a commit to any database, another test's too, has the queries asked again.
-    assert len(queries) <= 1 or connection.vendor == "postgresql"
-    return response
+    """In one query at most. On PostgreSQL that waits for a moment when no other test commits."""
+
+    def attempt():
+        with CaptureQueriesContext(connection) as queries:
+            response = client.get(path, headers=headers)
+        return len(queries) <= 1 and [response]
+
+    with patch.object(BaseHandler, "resolve_request", side_effect=AssertionError("A view ran.")):
+        return eventually(attempt)[0]
 
 
 def kept(client, path, **headers):
